@@ -1,8 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PACKAGES := spec policies validation components stacks sandbox cli
-# mypy and import-linter cannot follow pip's editable finder, so they read the packages through these links.
-LINKS := .venv/links
+PACKAGES := spec policies validation components stacks operations sandbox cli
 WORKERS ?= 2
 # A worker gets whole files, because a file's tests share its sandbox.
 SIDE_BY_SIDE := $(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder
@@ -14,8 +12,8 @@ install: .venv/installed
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[dev]'
-	mkdir -p $(LINKS)/gpuyard
-	for package in $(PACKAGES); do ln -sfn ../../../$$package $(LINKS)/gpuyard/$$package; done
+	@# Editors and import-linter cannot follow pip's editable finder. They can follow the links in src/.
+	@echo "$(CURDIR)/src" > "$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')/gpuyard-src.pth"
 	touch $@
 
 rehearse: install
@@ -45,8 +43,8 @@ test-long: install
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	MYPYPATH=$(LINKS) $(BIN)/mypy --strict $(PACKAGES:%=-p gpuyard.%)
-	PYTHONPATH=$(LINKS) $(BIN)/lint-imports
+	$(BIN)/mypy --strict $(PACKAGES:%=-p gpuyard.%)
+	$(BIN)/lint-imports
 
 bench: install
 	for benchmark in benchmarks/*.py; do $(BIN)/python $$benchmark || exit; done

@@ -8,9 +8,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from gpuyard.operations.render import render
 from gpuyard.policies.review import review_file
 from gpuyard.stacks import AiCluster
-from gpuyard.stacks.render import render
 
 Resource = dict[str, Any]
 

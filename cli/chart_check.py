@@ -69,8 +69,8 @@ class StackCharts:
     @cached_property
     def _without_overrides(self) -> Mapping[str, Json]:
         """The inputs of each release, by its name, if the stack file had no `charts`."""
+        from gpuyard.operations.render import render
         from gpuyard.stacks import AiCluster
-        from gpuyard.stacks.render import render
 
         cluster = replace(self._cluster, spec=self._cluster.spec.model_copy(update={"charts": {}}))
         resources = render(lambda: AiCluster(cluster.name, cluster))

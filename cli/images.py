@@ -21,7 +21,7 @@ def images(
     """List what to copy into a mirror: each image, and after it, where `mirror` expects the copy."""
     cluster = load_cluster(file)
 
-    from gpuyard.stacks.inventory import inventory
+    from gpuyard.operations.images import inventory
 
     found = inventory(cluster)
     if as_json:

@@ -125,7 +125,7 @@ def _casualties(changes: Json) -> Table:
 
 
 def _changes(plan: Json) -> Iterator[Block]:
-    from gpuyard.stacks.disruption import EFFECTS
+    from gpuyard.operations.disruption import EFFECTS
 
     changes = plan["changes"]
     counts = ", ".join(f"{count} to {op}" for op, count in changes["resources"].items() if count)

@@ -18,8 +18,8 @@ def render(file: Annotated[Path, typer.Argument(help="A Pulumi stack file.")]) -
     """Print every resource as JSON, with no engine, credentials or network."""
     cluster = load_cluster(file)
 
+    from gpuyard.operations.render import render
     from gpuyard.stacks import AiCluster
-    from gpuyard.stacks.render import render
 
     resources = render(lambda: AiCluster(cluster.name, cluster), stack_name=file.stem.removeprefix("Pulumi."))
     typer.echo(json.dumps({"resources": [{key: each[key] for key in _KEYS} for each in resources]}, indent=2))

@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 
 from gpuyard.cli.sandbox import sandbox_for
+from gpuyard.operations.render import render
 from gpuyard.policies import preflight
 from gpuyard.sandbox.cluster.api import Api, Json, dig
 from gpuyard.sandbox.cluster.mirror import Mirror
@@ -12,7 +13,6 @@ from gpuyard.spec.names import QUEUE_LABEL
 from gpuyard.spec.resolved import Cluster
 from gpuyard.spec.sharing import WHOLE_GPU
 from gpuyard.stacks import AiCluster
-from gpuyard.stacks.render import render
 from replay.figures import Replay, Run
 from replay.trace import GPUS, GPUS_PER_NODE, GUARANTEE, NODES, TEAMS, Job, Trace
 

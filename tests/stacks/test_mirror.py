@@ -12,12 +12,12 @@ from typer.testing import CliRunner
 from gpuyard.cli.main import app
 from gpuyard.components.dynamic.chart_crds import WITHOUT_UPGRADE_HOOK
 from gpuyard.components.pull_secrets import pull_secrets
+from gpuyard.operations.images import images_in
 from gpuyard.policies import preflight
 from gpuyard.spec.charts import ChartSettings, merged
 from gpuyard.spec.images import chart_images, value_at
 from gpuyard.spec.versions import CHARTS
 from gpuyard.stacks import AiCluster
-from gpuyard.stacks.inventory import images_in
 from support.fabrics import FABRICS
 from support.rendering import rendered_program
 from support.stacks import ROOT, stack_document, stack_file

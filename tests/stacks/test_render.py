@@ -3,7 +3,7 @@ import pulumi_aws as aws
 import pytest
 
 from gpuyard.components.kubernetes import declare, manifest
-from gpuyard.stacks.render import render
+from gpuyard.operations.render import render
 
 
 def program():

@@ -8,9 +8,9 @@ import yaml
 
 from gpuyard.components.immutable import IMMUTABLE
 from gpuyard.components.protection import RECORD
+from gpuyard.operations.changes import BOOKKEEPING, changes
 from gpuyard.sandbox.aws.givens import Givens
 from gpuyard.sandbox.events import Update
-from gpuyard.stacks.changes import BOOKKEEPING, changes
 from support.data_edits import (
     BASE,
     SUBNETS,

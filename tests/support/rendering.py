@@ -3,7 +3,7 @@
 import json
 from functools import cache, cached_property
 
-from gpuyard.stacks.render import render
+from gpuyard.operations.render import render
 from support.stacks import cluster
 
 

@@ -10,9 +10,9 @@ from gpuyard.components.cluster.volume_guard import GUARDS
 from gpuyard.components.immutable import IMMUTABLE, NODE_GROUP, forcing_inputs
 from gpuyard.components.protection import RECORD
 from gpuyard.components.rename_guard import RENAME_GATE
+from gpuyard.operations.render import render
 from gpuyard.spec.resolved import Cluster
 from gpuyard.stacks.ai_cluster import AiCluster
-from gpuyard.stacks.render import render
 
 __all__ = ["BOOKKEEPING", "NODE_GROUP", "Change", "changes"]
 

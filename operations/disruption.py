@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from gpuyard.operations.changes import NODE_GROUP, Change
 from gpuyard.spec.resolved import Cluster, Pool
 from gpuyard.spec.resolved.eks_nodes import system_pool
-from gpuyard.stacks.changes import NODE_GROUP, Change
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from gpuyard.operations.render import render
 from gpuyard.spec.charts import MirrorSpec, qualified
 from gpuyard.spec.images import chart_images
 from gpuyard.spec.resolved import Cluster
 from gpuyard.stacks.ai_cluster import AiCluster
-from gpuyard.stacks.render import render
 
 Resources = Sequence[Mapping[str, Any]]
 
