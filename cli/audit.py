@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 import typer
 
 if TYPE_CHECKING:
-    from gpuyard.validation.audit import Audit
+    from gpuyard.operations.audit import Audit
 
 app = typer.Typer(add_completion=False)
 
@@ -23,7 +23,7 @@ def audit(
     from botocore.parsers import ResponseParserError
 
     from gpuyard.cli.stack import load_cluster
-    from gpuyard.validation import audit as auditing
+    from gpuyard.operations import audit as auditing
 
     cluster = load_cluster(file)
     if not cluster.spec.eks:

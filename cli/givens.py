@@ -1,9 +1,9 @@
 """What a stack file says that its AWS account holds already, for the sandbox."""
 
 from gpuyard.sandbox.aws.givens import Givens
-from gpuyard.spec.eks import EksSpec
 from gpuyard.spec.resolved import Cluster
-from gpuyard.spec.resolved.network import region_of
+from gpuyard.spec.sites.eks.network import region_of
+from gpuyard.spec.sites.eks.settings import EksSpec
 from gpuyard.spec.storage import EfsSpec, FileSystemSpec, S3Spec
 
 _PODS = "pods.eks.amazonaws.com"

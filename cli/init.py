@@ -35,8 +35,8 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to wr
 def _project_files(folder_name: str) -> dict[str, str]:
     import jinja2
 
-    from gpuyard.spec.eks_versions import DEFAULT_VERSION
     from gpuyard.spec.schema import stack_file_schema
+    from gpuyard.spec.sites.eks.versions import DEFAULT_VERSION
 
     name = re.sub(r"[^a-z0-9]+", "-", folder_name.lower()).strip("-")[:26].rstrip("-") or "cluster"
     # Quoted, so that a folder called 2024 or `no` still gives a string.

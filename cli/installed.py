@@ -5,15 +5,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from gpuyard.components.cluster import gpu_operator, kueue
+from gpuyard.components.cluster import kueue
+from gpuyard.components.nvidia import gpu_operator
 from gpuyard.components.workloads import operators
 from gpuyard.sandbox.cluster.api import Api
 from gpuyard.sandbox.cluster.crds import chart_crds, is_established
 from gpuyard.sandbox.errors import SandboxError
 from gpuyard.sandbox.project import Project
 from gpuyard.sandbox.runtime import Sandbox
-from gpuyard.spec.existing import ExistingSpec
 from gpuyard.spec.resolved import Cluster
+from gpuyard.spec.sites.existing.settings import ExistingSpec
 
 _PROGRAM = """\
 import json

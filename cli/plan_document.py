@@ -8,10 +8,10 @@ from typing import Any
 from gpuyard.spec.catalog import PRICES_DATE, PRICES_REGION
 from gpuyard.spec.guardrails import HOURS_PER_MONTH
 from gpuyard.spec.resolved import Cluster
-from gpuyard.spec.resolved.charges import Charge, bill
 from gpuyard.spec.resolved.cost import PoolCost
-from gpuyard.spec.resolved.eks_upgrade import as_deployed
-from gpuyard.spec.upgrades import step_problem
+from gpuyard.spec.sites.eks.charges import Charge, bill
+from gpuyard.spec.sites.eks.upgrade import as_deployed
+from gpuyard.spec.sites.eks.version_skew import step_problem
 
 Json = dict[str, Any]
 Bill = dict[str, PoolCost | Charge]

@@ -7,7 +7,7 @@ import typer
 
 from gpuyard.spec.kubeconfig import aws_login, kubeconfig
 from gpuyard.spec.resolved import Cluster
-from gpuyard.spec.resolved.network import region_of
+from gpuyard.spec.sites.eks.network import region_of
 
 
 def fail(message: str) -> NoReturn:

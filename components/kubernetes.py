@@ -11,10 +11,11 @@ from pulumi_kubernetes.helm.v3 import Release
 from pydantic.alias_generators import to_snake
 
 from gpuyard.components.pull_secrets import pull_secrets
+from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.charts import ChartSettings, merged
 from gpuyard.spec.images import chart_images
 from gpuyard.spec.names import PULL_SECRET
-from gpuyard.spec.versions import CHARTS, ChartPin
+from gpuyard.spec.versions import ChartPin
 
 Manifest = dict[str, Any]
 

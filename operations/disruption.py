@@ -6,7 +6,7 @@ from typing import Any
 
 from gpuyard.operations.changes import NODE_GROUP, Change
 from gpuyard.spec.resolved import Cluster, Pool
-from gpuyard.spec.resolved.eks_nodes import system_pool
+from gpuyard.spec.sites.eks.nodes import system_pool
 
 
 @dataclass(frozen=True)

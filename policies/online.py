@@ -7,10 +7,11 @@ from functools import cache
 from typing import Any
 
 from gpuyard.policies.online_reservations import check_reservations
-from gpuyard.spec.eks_versions import support_notice
 from gpuyard.spec.findings import Finding, suggest
 from gpuyard.spec.names import SYSTEM_POOL
-from gpuyard.spec.resolved import Cluster, Pool, eks_nodes
+from gpuyard.spec.resolved import Cluster, Pool
+from gpuyard.spec.sites.eks import nodes as eks_nodes
+from gpuyard.spec.sites.eks.versions import support_notice
 
 # Service Quotas' codes for EC2's vCPU limits, by the first letter of the instance family and by market.
 QUOTAS = {

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, SecretStr, model_validator
 
+from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.base import Model, Name, refuse, spelled
 from gpuyard.spec.secret import secret
-from gpuyard.spec.versions import CHARTS
 
 REGISTRY = r"[A-Za-z0-9][A-Za-z0-9.-]*(:\d+)?(/[a-z0-9][a-z0-9._-]*)*/?"
 ChartKey = Annotated[str, AfterValidator(lambda key: spelled(key, CHARTS, "unknown-chart", "chart"))]

@@ -4,14 +4,14 @@ from pydantic import Field
 
 from gpuyard.spec.base import Name
 from gpuyard.spec.charts import ChartSettings
-from gpuyard.spec.eks import EksSpec
-from gpuyard.spec.existing import ExistingSpec
 from gpuyard.spec.guardrails import Guardrails
 from gpuyard.spec.monitoring import MonitoringSpec
 from gpuyard.spec.pool import PoolSpec
 from gpuyard.spec.queues import QueuesSpec
 from gpuyard.spec.security import SecuritySpec
 from gpuyard.spec.services import ServicesSpec
+from gpuyard.spec.sites.eks.settings import EksSpec
+from gpuyard.spec.sites.existing.settings import ExistingSpec
 from gpuyard.spec.storage import StorageSpec
 from gpuyard.spec.team import TeamSpec
 from gpuyard.spec.validation import ValidationSpec

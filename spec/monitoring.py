@@ -6,13 +6,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 
+from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.base import AnyCase, Model, Name, OneOrMore, refuse, spelled
 from gpuyard.spec.findings import Finding
 from gpuyard.spec.quantity import GIB, Size
 from gpuyard.spec.secret import in_clear, secret
 from gpuyard.spec.taints import LabelKey, LabelValue
 from gpuyard.spec.thresholds import ALERTS, Duration, Thresholds
-from gpuyard.spec.versions import CHARTS
 
 CHANNELS = ("slack", "pagerduty", "webhook")
 _URL = r"https?://[^\s/]+(/\S*)?"

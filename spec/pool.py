@@ -6,10 +6,10 @@ from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt, StringC
 
 from gpuyard.spec.base import AnyCase, Model, OneOrMore, spelled
 from gpuyard.spec.catalog import GPUS
-from gpuyard.spec.ec2 import Ec2Options
 from gpuyard.spec.fabric import FabricSpec
 from gpuyard.spec.quantity import Size
 from gpuyard.spec.sharing import SharingSpec
+from gpuyard.spec.sites.eks.ec2 import Ec2Options
 from gpuyard.spec.taints import LabelKey, LabelValue, TaintText
 
 GpuName = Annotated[str, AfterValidator(lambda name: spelled(name, GPUS, "gpu-model", "GPU model"))]

@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, NonNegativeInt, PlainValidator, StringConstraints, model_validator
 
 from gpuyard.spec.base import AnyCase, Model, Name, refuse
-from gpuyard.spec.eks_account import PolicyArn, RoleArn
 from gpuyard.spec.quantity import Size
+from gpuyard.spec.sites.eks.account import PolicyArn, RoleArn
 from gpuyard.spec.workloads import WorkloadSpec
 
 Role = Annotated[Literal["scientist", "engineer", "viewer"], AnyCase]

@@ -13,13 +13,13 @@ from gpuyard.components.preflight import cluster_from_config, require
 from gpuyard.components.rename_guard import RenameGuard
 from gpuyard.spec.cluster import ClusterSpec
 from gpuyard.spec.resolved import Cluster, resolve
-from gpuyard.stacks.existing import build_existing
 from gpuyard.stacks.gpus import build_operators
 from gpuyard.stacks.late_values import judged
 from gpuyard.stacks.maintenance import settled_pools
 from gpuyard.stacks.outputs import describe
 from gpuyard.stacks.services import build_services
-from gpuyard.stacks.site import Site
+from gpuyard.stacks.sites.existing import build_existing
+from gpuyard.stacks.sites.site import Site
 from gpuyard.stacks.teams import build_teams
 from gpuyard.stacks.workloads import build_workloads
 
@@ -106,6 +106,6 @@ def _build_site(name: str, cluster: Cluster, parent: pulumi.Resource) -> Site:
     if cluster.spec.existing:
         return build_existing(name, cluster, cluster.spec.existing, parent)
     # Importing pulumi_aws takes half a second, which an existing cluster need not pay.
-    from gpuyard.stacks.eks import build_eks
+    from gpuyard.stacks.sites.eks.cluster import build_eks
 
     return build_eks(name, cluster, parent)

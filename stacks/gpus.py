@@ -2,14 +2,14 @@
 
 import pulumi
 
-from gpuyard.components.cluster.dra import DraDriver
-from gpuyard.components.cluster.gpu_isolation import GpuIsolation, needs_gpu_isolation
-from gpuyard.components.cluster.gpu_operator import GpuOperator
-from gpuyard.components.cluster.monitoring.dcgm import exporter_values
-from gpuyard.components.cluster.network_operator import NetworkOperator
 from gpuyard.components.dynamic.chart_priority import ChartPriority
+from gpuyard.components.nvidia.dcgm import exporter_values
+from gpuyard.components.nvidia.dra import DraDriver
+from gpuyard.components.nvidia.gpu_isolation import GpuIsolation, needs_gpu_isolation
+from gpuyard.components.nvidia.gpu_operator import GpuOperator
+from gpuyard.components.nvidia.network_operator import NetworkOperator
 from gpuyard.spec.resolved import Cluster
-from gpuyard.stacks.site import Site
+from gpuyard.stacks.sites.site import Site
 
 
 def build_operators(

@@ -6,7 +6,7 @@ import pulumi
 
 from gpuyard.components.dynamic.cordon import Cordon
 from gpuyard.spec.resolved import Cluster
-from gpuyard.stacks.site import Site
+from gpuyard.stacks.sites.site import Site
 
 
 def settled_pools(

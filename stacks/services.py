@@ -10,7 +10,7 @@ from gpuyard.components.dynamic.chart_priority import ChartPriority
 from gpuyard.components.services import Platform, Service, service_classes
 from gpuyard.spec.resolved import Cluster
 from gpuyard.spec.team import PeerSpec
-from gpuyard.stacks.site import Site
+from gpuyard.stacks.sites.site import Site
 
 
 def service_openings(cluster: Cluster) -> list[Opening]:
@@ -40,7 +40,7 @@ def build_services(
         ChartPriority(f"{name}-fluid", "fluid", fluid.namespace, site.access, site.options(parent, fluid))
     if spec.custom:
         # It imports pulumi_aws.
-        from gpuyard.components.services.custom import Custom
+        from gpuyard.components.addons.custom import Custom
 
         # A user's chart may hold any kind that ours bring, and so meet their webhooks.
         after = site.options(parent, *site.running, *site.storage_class_ready, *monitoring, *services.values())

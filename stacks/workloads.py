@@ -11,7 +11,7 @@ from gpuyard.components.workloads import Workload
 from gpuyard.components.workloads.operators import Operators, monitors
 from gpuyard.spec.resolved import Cluster
 from gpuyard.spec.workloads.facts import team_facts
-from gpuyard.stacks.site import Site
+from gpuyard.stacks.sites.site import Site
 
 
 def build_workload_operators(name: str, cluster: Cluster, site: Site, parent: pulumi.Resource) -> list[pulumi.Resource]:

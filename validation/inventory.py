@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from kubernetes.utils import parse_quantity
 
+from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.names import DRA_DEVICE_CLASS, POOL_LABEL, SIMULATED_LABEL, VALIDATION
 from gpuyard.spec.quantity import GIB
 from gpuyard.spec.resolved import Cluster
-from gpuyard.spec.versions import CHARTS
 from gpuyard.validation.connection import Json, Kube
 from gpuyard.validation.karpenter import cannot_launch
 from gpuyard.validation.plan import PoolPlan

@@ -7,7 +7,8 @@ from pydantic import Field
 
 from gpuyard.spec import versions
 from gpuyard.spec.names import PULL_SECRET
-from gpuyard.spec.resolved import Cluster, Pool, eks_nodes
+from gpuyard.spec.resolved import Cluster, Pool
+from gpuyard.spec.sites.eks import nodes as eks_nodes
 from gpuyard.spec.storage import DEFAULT_CLASS, EbsSpec, LustreSpec, SharedSpec
 from gpuyard.spec.validation import ValidationSpec
 from gpuyard.validation.floors import Floors, floors

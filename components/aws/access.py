@@ -8,9 +8,9 @@ import pulumi_aws as aws
 from gpuyard.components.aws.target import EksTarget
 from gpuyard.components.base import Component
 from gpuyard.components.dynamic.aws_deployer import DeployerAccess
-from gpuyard.spec.eks_account import OidcSpec
-from gpuyard.spec.resolved.eks_access import Principal
-from gpuyard.spec.resolved.network import partition_of
+from gpuyard.spec.sites.eks.access import Principal
+from gpuyard.spec.sites.eks.account import OidcSpec
+from gpuyard.spec.sites.eks.network import partition_of
 
 
 class ClusterAccess(Component):

@@ -9,7 +9,7 @@ import pulumi_aws as aws
 from gpuyard.components.aws import iam
 from gpuyard.components.aws.target import EksTarget
 from gpuyard.components.base import Component
-from gpuyard.spec.resolved.network import PLATFORM_PODS, WARM_ADDRESSES
+from gpuyard.spec.sites.eks.network import PLATFORM_PODS, WARM_ADDRESSES
 
 
 def addon(

@@ -6,12 +6,13 @@ from gpuyard.components.aws import iam
 from gpuyard.components.aws.target import EksTarget
 from gpuyard.components.base import Component
 from gpuyard.components.kubernetes import release
+from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.charts import ChartSettings
-from gpuyard.spec.eks_versions import pins
-from gpuyard.spec.resolved import Pool, eks_nodes
+from gpuyard.spec.resolved import Pool
 from gpuyard.spec.sharing import WHOLE_GPU
-from gpuyard.spec.upgrades import minor
-from gpuyard.spec.versions import CHARTS
+from gpuyard.spec.sites.eks import nodes as eks_nodes
+from gpuyard.spec.sites.eks.version_skew import minor
+from gpuyard.spec.sites.eks.versions import pins
 
 _CHART = _SERVICE_ACCOUNT = "cluster-autoscaler"
 _TEMPLATE = "k8s.io/cluster-autoscaler/node-template"

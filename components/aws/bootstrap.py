@@ -11,10 +11,10 @@ from gpuyard.components.aws.bucket import bucket_rights, lifecycle, private_buck
 from gpuyard.components.aws.target import Account
 from gpuyard.components.base import Component
 from gpuyard.components.protection import guarded
-from gpuyard.spec.bootstrap import GITHUB, BootstrapSpec
-from gpuyard.spec.eks_account import IamSpec
 from gpuyard.spec.findings import Refused
-from gpuyard.spec.resolved.network import partition_of
+from gpuyard.spec.sites.eks.account import IamSpec
+from gpuyard.spec.sites.eks.bootstrap import GITHUB, BootstrapSpec
+from gpuyard.spec.sites.eks.network import partition_of
 
 OLD_STATE_DAYS = 90
 DEPLOY_SECONDS = 6 * 3600

@@ -14,13 +14,13 @@ from gpuyard.components.dynamic.aws_log_sweep import LogGroupSweep, log_group_na
 from gpuyard.components.dynamic.aws_rollout import NodeImage
 from gpuyard.components.dynamic.upgrade import UpgradeGate
 from gpuyard.components.protection import guarded
-from gpuyard.spec.eks import EksSpec
-from gpuyard.spec.eks_versions import support_notice
 from gpuyard.spec.kubeconfig import aws_login, kubeconfig
 from gpuyard.spec.names import CLUSTER_TAG, POOL_LABEL, SYSTEM_POOL
-from gpuyard.spec.resolved.eks_egress import proxy_environment
-from gpuyard.spec.resolved.network import region_of
-from gpuyard.spec.upgrades import MOST_SKEW, minor
+from gpuyard.spec.sites.eks.egress import proxy_environment
+from gpuyard.spec.sites.eks.network import region_of
+from gpuyard.spec.sites.eks.settings import EksSpec
+from gpuyard.spec.sites.eks.version_skew import MOST_SKEW, minor
+from gpuyard.spec.sites.eks.versions import support_notice
 
 LOG_DAYS = 90
 _FIXED_AT_CREATION = [

@@ -14,7 +14,7 @@ from gpuyard.components.kubernetes import release
 from gpuyard.components.preflight import require
 from gpuyard.spec.charts import ChartSettings
 from gpuyard.spec.resolved import Pool
-from gpuyard.spec.resolved.eks_nodes import EFA_NODES
+from gpuyard.spec.sites.eks.nodes import EFA_NODES
 
 _IMAGE = "602401143452.dkr.ecr.us-west-2.amazonaws.com/eks/aws-efa-k8s-device-plugin"
 

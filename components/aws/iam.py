@@ -8,7 +8,7 @@ import pulumi
 import pulumi_aws as aws
 
 from gpuyard.components.aws.target import Account, EksTarget
-from gpuyard.spec.resolved.network import partition_of
+from gpuyard.spec.sites.eks.network import partition_of
 
 Statement = dict[str, Any]
 

@@ -8,7 +8,8 @@ import pulumi
 from gpuyard.components.aws.efa import EfaNetwork
 from gpuyard.components.aws.target import EksTarget
 from gpuyard.components.aws.user_data import user_data
-from gpuyard.spec.resolved import Pool, eks_nodes
+from gpuyard.spec.resolved import Pool
+from gpuyard.spec.sites.eks import nodes as eks_nodes
 
 ROOT_DEVICE = "/dev/xvda"
 

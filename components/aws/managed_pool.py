@@ -18,7 +18,8 @@ from gpuyard.components.dynamic.aws_rebalancing import SuspendedRebalancing
 from gpuyard.components.dynamic.aws_rollout import Rollout, minor_of
 from gpuyard.components.preflight import require
 from gpuyard.spec.names import CLUSTER_TAG, POOL_LABEL, SYSTEM_POOL
-from gpuyard.spec.resolved import Pool, eks_nodes
+from gpuyard.spec.resolved import Pool
+from gpuyard.spec.sites.eks import nodes as eks_nodes
 
 _EFFECTS = {"NoSchedule": "NO_SCHEDULE", "NoExecute": "NO_EXECUTE", "PreferNoSchedule": "PREFER_NO_SCHEDULE"}
 _SIZES = ["scalingConfig.desiredSize", "scalingConfig.minSize", "scalingConfig.maxSize"]

@@ -8,7 +8,7 @@ import pulumi_aws as aws
 
 from gpuyard.components.aws.target import Account
 from gpuyard.components.base import Component
-from gpuyard.spec.resolved.network import zone_subnets
+from gpuyard.spec.sites.eks.network import zone_subnets
 
 ANYWHERE = "0.0.0.0/0"
 

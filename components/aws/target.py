@@ -6,10 +6,10 @@ from typing import Any
 
 import pulumi
 
-from gpuyard.spec.eks_account import IamSpec
-from gpuyard.spec.eks_versions import EKS, pins
 from gpuyard.spec.names import CLUSTER_TAG
-from gpuyard.spec.resolved.network import region_of
+from gpuyard.spec.sites.eks.account import IamSpec
+from gpuyard.spec.sites.eks.network import region_of
+from gpuyard.spec.sites.eks.versions import EKS, pins
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,9 @@ import pulumi
 from gpuyard.components.aws.target import EksTarget
 from gpuyard.components.base import digest
 from gpuyard.spec.charts import merged
-from gpuyard.spec.resolved import Pool, eks_nodes
-from gpuyard.spec.upgrades import minor
+from gpuyard.spec.resolved import Pool
+from gpuyard.spec.sites.eks import nodes as eks_nodes
+from gpuyard.spec.sites.eks.version_skew import minor
 
 # Containers inherit containerd's limit. RDMA pins memory, and baseline Pod Security allows no IPC_LOCK.
 _UNLIMITED_LOCKED_MEMORY = """#!/bin/bash

@@ -1,9 +1,7 @@
-from .dra import DraDriver
-from .gpu_operator import GpuOperator
 from .kueue import Kueue
 from .monitoring import Monitoring
-from .network_operator import NetworkOperator
 from .nodes import ExistingNodes
+from .nvidia import DraDriver, GpuOperator, NetworkOperator
 from .queues import PoolQueue
 from .tenancy import Kinds, Opening, Tenancy, Tenant
 from .validation import Validation

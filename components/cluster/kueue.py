@@ -12,11 +12,11 @@ from gpuyard.components.cluster.namespaces import platform_namespace
 from gpuyard.components.cluster.queues import KUEUE_API
 from gpuyard.components.kubernetes import Manifest, declare, manifest, release
 from gpuyard.components.preflight import require
+from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.cluster import ClusterSpec
 from gpuyard.spec.names import DRA_DEVICE_CLASS, DRA_GPU, TEAM_LABEL
 from gpuyard.spec.queues import QueuesSpec
 from gpuyard.spec.resolved import Cluster
-from gpuyard.spec.versions import CHARTS
 
 TEAM_NAMESPACES = {"matchExpressions": [{"key": TEAM_LABEL, "operator": "Exists"}]}
 

@@ -13,9 +13,9 @@ from gpuyard.components.dynamic.validation import ValidationRun
 from gpuyard.components.kubernetes import declare, manifest
 from gpuyard.components.preflight import require
 from gpuyard.components.pull_secrets import pull_secrets
+from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.names import VALIDATION
 from gpuyard.spec.resolved import Cluster, Pool
-from gpuyard.spec.versions import CHARTS
 from gpuyard.validation.plan import PlatformPlan, claim_name, platform_plan, pool_plan
 from gpuyard.validation.report import REPORT_DIR, Outcome, combine
 

@@ -9,7 +9,7 @@ from pulumi.dynamic import CheckFailure, CheckResult, CreateResult, DiffResult, 
 from gpuyard.components.dynamic.aws_group_health import BEYOND_REPAIR, failure_report
 from gpuyard.components.dynamic.aws_session import Props, client
 from gpuyard.spec.names import POOL_LABEL
-from gpuyard.spec.upgrades import MOST_SKEW, minor
+from gpuyard.spec.sites.eks.version_skew import MOST_SKEW, minor
 
 
 class NodeGroupGateProvider(ResourceProvider):

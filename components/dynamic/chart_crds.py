@@ -17,7 +17,7 @@ from pulumi.dynamic import CreateResult, DiffResult, Resource, ResourceProvider,
 
 from gpuyard.components.base import KubeAccess
 from gpuyard.components.dynamic.nodes import Props, node_api
-from gpuyard.spec.versions import CHARTS
+from gpuyard.spec.addons.catalog import CHARTS
 
 WITHOUT_UPGRADE_HOOK = ("jobset", "kuberay-operator", "lws")
 _WAIT_SECONDS = 900

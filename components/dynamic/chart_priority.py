@@ -12,7 +12,7 @@ from pulumi.dynamic import CreateResult, DiffResult, Resource, ResourceProvider,
 from gpuyard.components.base import KubeAccess
 from gpuyard.components.cluster.priority import priority_class_name
 from gpuyard.components.dynamic.nodes import Props, node_api
-from gpuyard.spec.versions import CHARTS
+from gpuyard.spec.addons.catalog import CHARTS
 
 _WAIT_SECONDS = 900
 

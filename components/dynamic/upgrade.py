@@ -4,8 +4,8 @@ import pulumi
 from pulumi.dynamic import CheckFailure, CheckResult, CreateResult, DiffResult, Resource, ResourceProvider, UpdateResult
 
 from gpuyard.components.dynamic.aws_session import Props, client
-from gpuyard.spec.eks_versions import EKS
-from gpuyard.spec.upgrades import step_problem
+from gpuyard.spec.sites.eks.version_skew import step_problem
+from gpuyard.spec.sites.eks.versions import EKS
 
 
 class UpgradeGateProvider(ResourceProvider):

@@ -12,5 +12,6 @@ __all__ = ["Platform", "Service", "service_classes"]
 def service_classes(spec: ServicesSpec) -> dict[str, type[Service[Any]]]:
     """Of the built-in services that are on. The others are never imported, and some import pulumi_aws."""
     return {
-        key: getattr(importlib.import_module(f"{__name__}.{key}"), key.title().replace("_", "")) for key in spec.enabled
+        key: getattr(importlib.import_module(f"gpuyard.components.addons.{key}"), key.title().replace("_", ""))
+        for key in spec.enabled
     }

@@ -13,8 +13,8 @@ from gpuyard.components.aws.security_groups import admit, security_group
 from gpuyard.components.aws.target import EksTarget
 from gpuyard.components.protection import guarded
 from gpuyard.components.services.service import Service, Spec
-from gpuyard.spec.resolved.network import partition_of
-from gpuyard.spec.services.backing import FIRST_DATABASE_GIB, KeepsData
+from gpuyard.spec.addons.data_stores import FIRST_DATABASE_GIB, KeepsData
+from gpuyard.spec.sites.eks.network import partition_of
 from gpuyard.spec.versions import POSTGRES
 
 POSTGRES_PORT = 5432

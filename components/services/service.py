@@ -15,8 +15,8 @@ from gpuyard.components.cluster.tenancy.kept import kept
 from gpuyard.components.cluster.volumes import SharedStore
 from gpuyard.components.kubernetes import Manifest, declare, manifest, release
 from gpuyard.components.preflight import require
+from gpuyard.spec.addons.data_stores import KeepsData
 from gpuyard.spec.resolved import Cluster, Team
-from gpuyard.spec.services.backing import KeepsData
 
 if TYPE_CHECKING:
     from gpuyard.components.aws.target import EksTarget

@@ -10,14 +10,14 @@ from gpuyard.components.base import Component, KubeAccess
 from gpuyard.components.cluster.monitoring.monitors import operator_object
 from gpuyard.components.cluster.namespaces import platform_namespace
 from gpuyard.components.cluster.priority import priority_class, priority_class_name
-from gpuyard.components.cluster.tenancy.openings import Kinds, Opening
 from gpuyard.components.dynamic.chart_priority import ChartPriority
 from gpuyard.components.kubernetes import Manifest, declare, release
 from gpuyard.components.preflight import require
 from gpuyard.components.workloads import volcano
+from gpuyard.spec.addons.catalog import CHARTS
+from gpuyard.spec.addons.opening import Kinds, Opening
 from gpuyard.spec.resolved import Cluster
 from gpuyard.spec.team import PeerSpec
-from gpuyard.spec.versions import CHARTS
 
 _NEEDS = {"kubeflow-trainer": ("jobset",), "kserve": ("cert-manager", "kserve-crd")}
 _PRIORITY = "operators"

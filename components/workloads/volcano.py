@@ -4,12 +4,12 @@ import yaml
 
 from gpuyard.components.admission import Check, literal, policy, resources
 from gpuyard.components.cluster.kueue import TEAM_NAMESPACES
-from gpuyard.components.cluster.tenancy.openings import Kinds, Opening
 from gpuyard.components.kubernetes import Manifest, manifest
+from gpuyard.spec.addons.catalog import CHARTS
+from gpuyard.spec.addons.opening import Kinds, Opening
 from gpuyard.spec.names import POOL_LABEL, QUEUE_LABEL
 from gpuyard.spec.resolved import Cluster, Pool, Team
 from gpuyard.spec.resolved.quota import in_proportion, quantity, reach
-from gpuyard.spec.versions import CHARTS
 
 CONTROLLER = f"system:serviceaccount:{CHARTS['volcano'].namespace}:volcano-controllers"
 

@@ -5,9 +5,9 @@ from gpuyard.spec.catalog import PRICES_REGION, instance_type_names
 from gpuyard.spec.findings import suggest
 from gpuyard.spec.guardrails import HOURS_PER_MONTH
 from gpuyard.spec.resolved import Cluster
-from gpuyard.spec.resolved.charges import bill, charges
 from gpuyard.spec.resolved.cost import costs
-from gpuyard.spec.resolved.network import region_of
+from gpuyard.spec.sites.eks.charges import bill, charges
+from gpuyard.spec.sites.eks.network import region_of
 
 
 @cluster_rule("price")

@@ -6,7 +6,8 @@ from typing import Any
 
 from gpuyard.policies.registry import Problem, Problems, cluster_rule
 from gpuyard.spec.charts import REGISTRY
-from gpuyard.spec.resolved import Cluster, Pool, eks_nodes
+from gpuyard.spec.resolved import Cluster, Pool
+from gpuyard.spec.sites.eks import nodes as eks_nodes
 from gpuyard.spec.storage import LustreSpec
 from gpuyard.spec.taints import Taint
 from gpuyard.spec.workloads.operators import ALL_CHARTS

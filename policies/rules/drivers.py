@@ -3,9 +3,10 @@
 import re
 
 from gpuyard.policies.registry import Problem, Problems, cluster_rule
-from gpuyard.spec.catalog import drivers
-from gpuyard.spec.eks_versions import pins
-from gpuyard.spec.resolved import Cluster, eks_nodes
+from gpuyard.spec.accelerators.nvidia import drivers
+from gpuyard.spec.resolved import Cluster
+from gpuyard.spec.sites.eks import nodes as eks_nodes
+from gpuyard.spec.sites.eks.versions import pins
 
 
 def _needs(gpu: str, branch: int) -> str:

@@ -6,9 +6,11 @@ from ipaddress import IPv4Network, collapse_addresses
 
 from gpuyard.policies.exposure import admits_the_internet
 from gpuyard.policies.registry import Problem, Problems, cluster_rule
-from gpuyard.spec.resolved import Cluster, eks_nodes, network
-from gpuyard.spec.resolved.eks_access import PRINCIPAL
-from gpuyard.spec.resolved.eks_egress import PRIVATE_RANGES
+from gpuyard.spec.resolved import Cluster
+from gpuyard.spec.sites.eks import network
+from gpuyard.spec.sites.eks import nodes as eks_nodes
+from gpuyard.spec.sites.eks.access import PRINCIPAL
+from gpuyard.spec.sites.eks.egress import PRIVATE_RANGES
 
 _MOST_API_RANGES = 40
 # Of AWS's 50 on a resource, EKS, Karpenter, the autoscaler's hints and gpuyard take the rest.

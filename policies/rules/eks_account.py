@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from pydantic.alias_generators import to_camel
 
 from gpuyard.policies.registry import Problem, Problems, cluster_rule
-from gpuyard.spec.resolved import Cluster, eks_nodes
-from gpuyard.spec.resolved.network import region_of
+from gpuyard.spec.resolved import Cluster
+from gpuyard.spec.sites.eks import nodes as eks_nodes
+from gpuyard.spec.sites.eks.network import region_of
 from gpuyard.spec.storage import AwsStoreSpec, EbsSpec, EfsSpec, FileSystemSpec, LustreSpec, S3Spec
 
 _MOST_POLICIES = 10

@@ -2,7 +2,8 @@
 
 from gpuyard.policies.registry import Problem, Problems, cluster_rule, pool_rule
 from gpuyard.spec.catalog import instance_type, instance_type_names
-from gpuyard.spec.resolved import Cluster, Pool, eks_nodes
+from gpuyard.spec.resolved import Cluster, Pool
+from gpuyard.spec.sites.eks import nodes as eks_nodes
 
 _DISK_GIB = (20, 16384)
 _IMAGE_GIB = 20

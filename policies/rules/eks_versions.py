@@ -1,8 +1,8 @@
 """The Kubernetes version of an EKS cluster: whether AWS supports it, and whether gpuyard knows it."""
 
 from gpuyard.policies.registry import Problem, Problems, cluster_rule
-from gpuyard.spec.eks_versions import EKS, NEWEST_VERSION, support_notice
 from gpuyard.spec.resolved import Cluster
+from gpuyard.spec.sites.eks.versions import EKS, NEWEST_VERSION, support_notice
 
 
 @cluster_rule("eks-support", "warning")

@@ -5,14 +5,16 @@ from collections.abc import Iterable, Iterator
 from pydantic.alias_generators import to_camel
 
 from gpuyard.policies.registry import Problem, Problems, cluster_rule
+from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.findings import suggest
 from gpuyard.spec.quantity import GIB, bytes_quantity
-from gpuyard.spec.resolved import Cluster, eks_nodes
-from gpuyard.spec.resolved.network import partition_of, region_of
+from gpuyard.spec.resolved import Cluster
 from gpuyard.spec.services import CHARTS_OF
 from gpuyard.spec.services.ml import DatasetSpec
+from gpuyard.spec.sites.eks import nodes as eks_nodes
+from gpuyard.spec.sites.eks.network import partition_of, region_of
 from gpuyard.spec.storage import SharedSpec
-from gpuyard.spec.versions import CHARTS, ISTIO_HUB
+from gpuyard.spec.versions import ISTIO_HUB
 
 _OWN_STORE = "Give `objectStore` the endpoint, bucket and keys of an S3-compatible store."
 

@@ -6,9 +6,10 @@ from gpuyard.policies.registry import Problem, Problems, pool_rule
 from gpuyard.spec.catalog import GPUS, layout_fits
 from gpuyard.spec.catalog.mig import media_engines_suffice
 from gpuyard.spec.findings import suggest
-from gpuyard.spec.resolved import Pool, eks_nodes
+from gpuyard.spec.resolved import Pool
 from gpuyard.spec.resolved.pod_slots import pod_slots
 from gpuyard.spec.sharing import SharingSpec
+from gpuyard.spec.sites.eks import nodes as eks_nodes
 
 
 def _is_cpu_pool(pool: Pool) -> bool:

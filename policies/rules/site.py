@@ -3,8 +3,8 @@
 from pydantic.alias_generators import to_camel
 
 from gpuyard.policies.registry import Problem, Problems, cluster_rule
-from gpuyard.spec.ec2 import Ec2Options
 from gpuyard.spec.resolved import Cluster, Pool
+from gpuyard.spec.sites.eks.ec2 import Ec2Options
 
 
 @cluster_rule("site")

@@ -3,7 +3,8 @@
 from gpuyard.policies.registry import Problem, Problems, cluster_rule
 from gpuyard.spec.findings import suggest
 from gpuyard.spec.quantity import GIB
-from gpuyard.spec.resolved import Cluster, eks_nodes
+from gpuyard.spec.resolved import Cluster
+from gpuyard.spec.sites.eks import nodes as eks_nodes
 from gpuyard.spec.storage import DEFAULT_CLASS, EbsSpec, EfsSpec, LocalSpec, LustreSpec, S3Spec
 
 _LUSTRE_SMALLEST, _LUSTRE_STEP = 1200, 2400

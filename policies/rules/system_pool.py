@@ -4,7 +4,7 @@ from gpuyard.policies.registry import Problem, Problems, cluster_rule
 from gpuyard.spec.catalog import InstanceType, instance_type
 from gpuyard.spec.resolved import Cluster
 from gpuyard.spec.resolved.allocatable import kubelet_allocatable
-from gpuyard.spec.resolved.platform_pods import Load, Pods, load, system_pods
+from gpuyard.spec.sites.eks.system_pods import Load, Pods, load, system_pods
 
 _PATH = "eks.system.instanceType"
 _LARGER = ("m6i.xlarge", "m6i.2xlarge", "m6i.4xlarge")

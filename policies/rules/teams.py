@@ -1,10 +1,10 @@
 """Rules on teams: their names, members, volumes and network openings."""
 
 from gpuyard.policies.registry import Problem, Problems, cluster_rule, team_rule
+from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.findings import suggest
 from gpuyard.spec.resolved import Cluster, Team
 from gpuyard.spec.storage import SharedSpec
-from gpuyard.spec.versions import CHARTS
 
 # Groups that Kubernetes, EKS and gpuyard fill themselves, with nodes, pods or other teams' people.
 _RESERVED_GROUPS = ("system:", "eks:", "gpuyard:")

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from gpuyard.policies.registry import Problem, Problems, cluster_rule
-from gpuyard.spec.resolved import Cluster, eks_nodes
-from gpuyard.spec.upgrades import MOST_SKEW, minor
+from gpuyard.spec.resolved import Cluster
+from gpuyard.spec.sites.eks import nodes as eks_nodes
+from gpuyard.spec.sites.eks.version_skew import MOST_SKEW, minor
 
 
 def _skews(cluster: Cluster) -> Iterator[tuple[str, str, int]]:

@@ -5,7 +5,7 @@ import json
 from gpuyard.sandbox.cluster.crds import chart_crds
 from gpuyard.sandbox.layout import Layout
 from gpuyard.sandbox.upstream import builds
-from gpuyard.spec.versions import CHARTS
+from gpuyard.spec.addons.catalog import CHARTS
 
 
 def write_charts(layout: Layout) -> None:

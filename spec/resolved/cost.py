@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from gpuyard.spec.resolved.cluster import Cluster
-from gpuyard.spec.resolved.eks_nodes import system_pool
 from gpuyard.spec.resolved.pool import Pool
+from gpuyard.spec.sites.eks.nodes import system_pool
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from gpuyard.spec.addons.data_stores import DatabaseSpec, KeepsData, ObjectStoreSpec, Port
 from gpuyard.spec.base import Model, Name, OneOrMore, refuse
-from gpuyard.spec.eks_account import shaped
 from gpuyard.spec.quantity import Size
-from gpuyard.spec.services.backing import DatabaseSpec, KeepsData, ObjectStoreSpec, Port
+from gpuyard.spec.sites.eks.account import shaped
 from gpuyard.spec.storage import AbsolutePath
 from gpuyard.spec.team import Peers
 

@@ -4,11 +4,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from gpuyard.spec.addons.data_stores import KeepsData, ObjectStoreSpec, Port
 from gpuyard.spec.base import AnyCase, Model, Name, OneOrMore, refuse
-from gpuyard.spec.eks_account import shaped
 from gpuyard.spec.monitoring import Link
-from gpuyard.spec.services.backing import KeepsData, ObjectStoreSpec, Port
 from gpuyard.spec.services.ml import Teams
+from gpuyard.spec.sites.eks.account import shaped
 from gpuyard.spec.thresholds import Duration
 from gpuyard.spec.workloads.common import Schedule
 

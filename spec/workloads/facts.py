@@ -11,8 +11,8 @@ from gpuyard.spec.base import Model
 from gpuyard.spec.charts import MirrorSpec
 from gpuyard.spec.names import DRA_GPU
 from gpuyard.spec.resolved import Cluster, Pool, Team
-from gpuyard.spec.resolved.eks_nodes import ephemeral_gib
 from gpuyard.spec.resolved.quota import in_proportion, pool_total, queue_quota, reach
+from gpuyard.spec.sites.eks.nodes import ephemeral_gib
 from gpuyard.spec.team import PeerSpec
 
 CONFIG_MAP, CONFIG_MAP_KEY = "gpuyard", "facts.json"

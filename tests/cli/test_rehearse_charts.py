@@ -13,7 +13,7 @@ from gpuyard.cli import chart_report
 from gpuyard.sandbox import programs
 from gpuyard.sandbox.charts.check import Failure, Result
 from gpuyard.sandbox.upstream import builds
-from gpuyard.spec.versions import CHARTS
+from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.validation.report import Report
 from support.small_charts import pod_spec, repository, without_helm_settings, workload, write_chart
 

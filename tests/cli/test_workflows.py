@@ -13,7 +13,7 @@ from gpuyard.cli.init import init
 from gpuyard.cli.stack import load_cluster
 from gpuyard.operations.images import inventory
 from gpuyard.sandbox import programs
-from gpuyard.spec.versions import CHARTS
+from gpuyard.spec.addons.catalog import CHARTS
 from support.stacks import ROOT, stack_file
 
 OWN_BRANCH = "github.event.pull_request.head.repo.full_name == github.repository"

@@ -1,6 +1,6 @@
 import pytest
 
-from gpuyard.spec.versions import CHARTS
+from gpuyard.spec.addons.catalog import CHARTS
 from support.reviewing import reviewed
 from support.upstream import default_values
 

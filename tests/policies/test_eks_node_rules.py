@@ -2,7 +2,7 @@
 
 import pytest
 
-from gpuyard.spec.catalog.drivers import OPERATOR_BRANCH
+from gpuyard.spec.accelerators.nvidia.drivers import OPERATOR_BRANCH
 from support.reviewing import found
 from support.stacks import cluster
 from support.upstream import default_values

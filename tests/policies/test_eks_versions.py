@@ -2,8 +2,8 @@
 
 import pytest
 
-from gpuyard.spec.eks_versions import DEFAULT_VERSION, EKS, hourly_fee, standard_support_end, today
-from gpuyard.spec.resolved.eks_upgrade import as_deployed
+from gpuyard.spec.sites.eks.upgrade import as_deployed
+from gpuyard.spec.sites.eks.versions import DEFAULT_VERSION, EKS, hourly_fee, standard_support_end, today
 from support.rendering import rendered
 from support.reviewing import found, reviewed
 from support.stacks import cluster

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gpuyard.spec.versions import CHARTS
+from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.stacks import AiCluster
 from support.rendering import rendered_program
 from support.reviewing import found

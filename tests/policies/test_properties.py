@@ -12,8 +12,8 @@ from gpuyard.policies.pack import POLICIES
 from gpuyard.policies.pack.policy import Declared
 from gpuyard.policies.review import review
 from gpuyard.sandbox.cluster.crds import chart_crds
+from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.loading.messages import fields_at
-from gpuyard.spec.versions import CHARTS
 from gpuyard.stacks import AiCluster
 from support.generating import REGION, accepted, clusters
 from support.rendering import rendered_program

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gpuyard.spec.resolved.platform_pods import EKS_ADDONS, load, system_pods
+from gpuyard.spec.sites.eks.system_pods import EKS_ADDONS, load, system_pods
 from support import services
 from support.rendering import rendered
 from support.reviewing import reviewed

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from gpuyard.policies import Refused, preflight
 from gpuyard.policies.review import review_file
 from gpuyard.spec import PoolSpec
-from gpuyard.spec.bootstrap import BootstrapSpec
+from gpuyard.spec.sites.eks.bootstrap import BootstrapSpec
 from gpuyard.stacks import AiCluster
 from support.rendering import rendered_program
 from support.reviewing import line_of, only_error, retyped

@@ -2,9 +2,9 @@
 
 import pytest
 
+from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.charts import MirrorSpec
 from gpuyard.spec.images import chart_images, value_at
-from gpuyard.spec.versions import CHARTS
 from support.upstream import default_values
 
 # A chart's source names a staging image, or the release before. Its published package has the pinned version's.

@@ -7,9 +7,9 @@ import pytest
 import yaml
 
 from gpuyard.policies.review import review_file
-from gpuyard.spec.bootstrap import BootstrapSpec
 from gpuyard.spec.findings import Refused, errors
 from gpuyard.spec.loading.document import read_document
+from gpuyard.spec.sites.eks.bootstrap import BootstrapSpec
 from support.stacks import ROOT
 
 PATTERNS = ("", ".github/pins/", "examples/*/", "tests/*/", "tests/*/*/")

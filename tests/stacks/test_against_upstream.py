@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from gpuyard.sandbox.cluster.crds import chart_crds
-from gpuyard.spec.versions import CHARTS
+from gpuyard.spec.addons.catalog import CHARTS
 from support.fabrics import FABRICS
 from support.rendering import rendered
 from support.sandbox_fixtures import create_crds, kubectl

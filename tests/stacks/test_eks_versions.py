@@ -23,7 +23,7 @@ PROGRAM = """
 import os
 
 os.environ["GPUYARD_TODAY"] = "2027-01-01"
-from gpuyard.spec import eks_versions
+from gpuyard.spec.sites.eks import versions as eks_versions
 
 eks_versions.DEFAULT_VERSION = "{default}"
 from gpuyard.stacks import AiCluster

@@ -14,9 +14,9 @@ from gpuyard.components.dynamic.chart_crds import WITHOUT_UPGRADE_HOOK
 from gpuyard.components.pull_secrets import pull_secrets
 from gpuyard.operations.images import images_in
 from gpuyard.policies import preflight
+from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.charts import ChartSettings, merged
 from gpuyard.spec.images import chart_images, value_at
-from gpuyard.spec.versions import CHARTS
 from gpuyard.stacks import AiCluster
 from support.fabrics import FABRICS
 from support.rendering import rendered_program

@@ -17,7 +17,7 @@ pytestmark = pytest.mark.full
 
 PROGRAM = (ROOT / "__main__.py").read_text()
 A_NEWER_GPUYARD = """
-from gpuyard.spec.eks_versions import DEFAULT_VERSION, EKS
+from gpuyard.spec.sites.eks.versions import DEFAULT_VERSION, EKS
 
 EKS[DEFAULT_VERSION] = EKS[DEFAULT_VERSION]._replace(node_release=f"{DEFAULT_VERSION}.99-20990101")
 """

@@ -10,8 +10,8 @@ from gpuyard.components.aws.karpenter.permissions import controller_statements
 from gpuyard.components.aws.target import EksTarget
 from gpuyard.components.base import Component
 from gpuyard.components.kubernetes import release
+from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.charts import ChartSettings
-from gpuyard.spec.versions import CHARTS
 
 _CHART = _SERVICE_ACCOUNT = "karpenter"
 _EVENTS = {

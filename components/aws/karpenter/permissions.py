@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from gpuyard.components.aws.iam import Statement, allow
-from gpuyard.spec.resolved.network import partition_of
+from gpuyard.spec.sites.eks.network import partition_of
 
 _LAUNCH = ("ec2:RunInstances", "ec2:CreateFleet")
 _CREATED = ("fleet", "instance", "volume", "network-interface", "launch-template", "spot-instances-request")

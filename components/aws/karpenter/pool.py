@@ -13,8 +13,9 @@ from gpuyard.components.kubernetes import Manifest, declare, manifest
 from gpuyard.components.preflight import require
 from gpuyard.spec.names import POOL_LABEL
 from gpuyard.spec.quantity import count_quantity
-from gpuyard.spec.resolved import Pool, eks_nodes
+from gpuyard.spec.resolved import Pool
 from gpuyard.spec.sharing import WHOLE_GPU
+from gpuyard.spec.sites.eks import nodes as eks_nodes
 
 _GROUP = "karpenter.k8s.aws"
 _DRAIN = "15m"

@@ -11,7 +11,7 @@ from gpuyard.components.kubernetes import Manifest, declare, manifest
 from gpuyard.components.pull_secrets import pull_secrets, pulls
 from gpuyard.spec.charts import ChartSettings, MirrorSpec
 from gpuyard.spec.names import POOL_LABEL
-from gpuyard.spec.resolved.eks_nodes import LOCAL_DISKS_PATH
+from gpuyard.spec.sites.eks.nodes import LOCAL_DISKS_PATH
 from gpuyard.spec.storage import LocalSpec
 from gpuyard.spec.versions import LOCAL_PATH_HELPER, LOCAL_PATH_PROVISIONER
 

@@ -3,10 +3,10 @@
 from typing import Any
 
 from gpuyard.components.kubernetes import Manifest, manifest
+from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.monitoring import MonitoringSpec
 from gpuyard.spec.names import SIDECAR_METRICS_PORT
 from gpuyard.spec.resolved import Cluster
-from gpuyard.spec.versions import CHARTS
 
 _POD = "__meta_kubernetes_pod_"
 

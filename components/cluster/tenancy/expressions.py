@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from gpuyard.components.admission import literal, resources
 from gpuyard.components.cluster.tenancy.namespace import SEPARATOR
-from gpuyard.components.cluster.tenancy.openings import Opening
+from gpuyard.spec.addons.catalog import CHARTS
+from gpuyard.spec.addons.opening import Opening
 from gpuyard.spec.names import QUEUE_LABEL
-from gpuyard.spec.versions import CHARTS
 
 QUEUE = literal(QUEUE_LABEL)
 ADMITTED = literal("kueue.x-k8s.io/local-queue-name")

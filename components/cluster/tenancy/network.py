@@ -5,8 +5,8 @@ from ipaddress import IPv4Network, collapse_addresses
 from itertools import chain
 from typing import Any
 
-from gpuyard.components.cluster.tenancy.openings import Opening
 from gpuyard.components.kubernetes import Manifest, manifest
+from gpuyard.spec.addons.opening import Opening
 from gpuyard.spec.names import SERVER_LABEL
 from gpuyard.spec.resolved import Cluster, Team
 from gpuyard.spec.team import PeerSpec

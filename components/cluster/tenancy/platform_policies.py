@@ -10,8 +10,8 @@ from gpuyard.components.admission import Check, literal, policy, resources
 from gpuyard.components.cluster.kueue import TEAM_NAMESPACES
 from gpuyard.components.cluster.tenancy import expressions, namespace
 from gpuyard.components.cluster.tenancy.expressions import ADMITTED, QUEUE
-from gpuyard.components.cluster.tenancy.openings import Opening
 from gpuyard.components.kubernetes import Manifest
+from gpuyard.spec.addons.opening import Opening
 from gpuyard.spec.names import POOL_LABEL, QUEUE_LABEL, SYSTEM_POOL
 from gpuyard.spec.queues import QueuesSpec
 

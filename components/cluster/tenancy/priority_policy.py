@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from gpuyard.components.admission import Check, literal, policy, resources
 from gpuyard.components.cluster.kueue import TEAM_NAMESPACES
 from gpuyard.components.cluster.tenancy import expressions
-from gpuyard.components.cluster.tenancy.openings import Opening
 from gpuyard.components.kubernetes import Manifest
+from gpuyard.spec.addons.opening import Opening
 from gpuyard.spec.queues import QueuesSpec
 
 _LABEL = literal("kueue.x-k8s.io/priority-class")

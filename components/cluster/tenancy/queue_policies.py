@@ -11,8 +11,8 @@ from gpuyard.components.admission import Check, literal, policy, resources
 from gpuyard.components.cluster.kueue import TEAM_NAMESPACES
 from gpuyard.components.cluster.tenancy import expressions, namespace, queue_upkeep
 from gpuyard.components.cluster.tenancy.expressions import ADMITTED, GATE, QUEUE
-from gpuyard.components.cluster.tenancy.openings import Opening
 from gpuyard.components.kubernetes import Manifest
+from gpuyard.spec.addons.opening import Opening
 from gpuyard.spec.cluster import ClusterSpec
 from gpuyard.spec.names import EFA, POOL_LABEL, QUEUE_LABEL
 from gpuyard.spec.resolved.pool import GPU_TAINT, QUEUED_TAINT

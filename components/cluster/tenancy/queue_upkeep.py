@@ -6,8 +6,8 @@ from gpuyard.components.admission import Check, policy, resources
 from gpuyard.components.cluster.kueue import TEAM_NAMESPACES
 from gpuyard.components.cluster.tenancy import expressions
 from gpuyard.components.cluster.tenancy.expressions import ADMITTED, GATE, QUEUE
-from gpuyard.components.cluster.tenancy.openings import Kinds
 from gpuyard.components.kubernetes import Manifest
+from gpuyard.spec.addons.opening import Kinds
 
 # No team's role may update a pod. This holds even if an administrator grants that right.
 _POD_EDITS = [

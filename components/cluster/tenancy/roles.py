@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from gpuyard.components.cluster.tenancy.openings import Kinds, Opening
 from gpuyard.components.kubernetes import Manifest, manifest
+from gpuyard.spec.addons.opening import Kinds, Opening
 from gpuyard.spec.resolved import Team
 
 _RBAC = "rbac.authorization.k8s.io"

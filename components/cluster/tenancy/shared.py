@@ -8,12 +8,12 @@ from gpuyard.components.admission import declare_policy
 from gpuyard.components.base import Component
 from gpuyard.components.cluster.tenancy import pod_policies, queue_policies
 from gpuyard.components.cluster.tenancy.kept import kept_policy
-from gpuyard.components.cluster.tenancy.openings import Opening
 from gpuyard.components.cluster.tenancy.platform_policies import platform_policy
 from gpuyard.components.cluster.tenancy.priority_policy import priority_policy
 from gpuyard.components.cluster.tenancy.roles import cluster_roles
 from gpuyard.components.kubernetes import declare
 from gpuyard.components.preflight import require
+from gpuyard.spec.addons.opening import Opening
 from gpuyard.spec.resolved import Cluster
 
 

@@ -9,12 +9,12 @@ from gpuyard.components.cluster.queues import cluster_queue, local_queue
 from gpuyard.components.cluster.tenancy.kept import kept
 from gpuyard.components.cluster.tenancy.namespace import limit_range, namespace, resource_quota
 from gpuyard.components.cluster.tenancy.network import network_policies
-from gpuyard.components.cluster.tenancy.openings import Opening
 from gpuyard.components.cluster.tenancy.roles import role_bindings, service_accounts
 from gpuyard.components.cluster.volumes import SharedStore, on_volume, team_volume
 from gpuyard.components.kubernetes import Manifest, declare, manifest
 from gpuyard.components.preflight import require
 from gpuyard.components.pull_secrets import pull_secrets, pulls
+from gpuyard.spec.addons.opening import Opening
 from gpuyard.spec.resolved import Cluster, Team
 
 

@@ -8,8 +8,8 @@ import pytest
 from gpuyard.components.aws.bootstrap import Bootstrap
 from gpuyard.policies import pack_folder
 from gpuyard.sandbox.aws import client
-from gpuyard.spec.bootstrap import BootstrapSpec
 from gpuyard.spec.findings import Refused
+from gpuyard.spec.sites.eks.bootstrap import BootstrapSpec
 from support.rendering import rendered_program
 from support.sandbox_fixtures import project, start_sandbox
 from support.stacks import ROOT

@@ -7,7 +7,7 @@ import tomllib
 
 import pytest
 
-from gpuyard.components.cluster.gpu_isolation import daemon_set, needs_gpu_isolation
+from gpuyard.components.nvidia.gpu_isolation import daemon_set, needs_gpu_isolation
 from gpuyard.policies.rules.gpu_isolation import gpus_are_passed_by_cdi
 from gpuyard.stacks import AiCluster
 from support.rendering import rendered_program

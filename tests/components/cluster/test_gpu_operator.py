@@ -1,8 +1,8 @@
 import pytest
 import yaml
 
-from gpuyard.components.cluster.dra import DraDriver
-from gpuyard.components.cluster.gpu_operator import GpuOperator
+from gpuyard.components.nvidia.dra import DraDriver
+from gpuyard.components.nvidia.gpu_operator import GpuOperator
 from support.rendering import rendered_program
 from support.stacks import cluster
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from gpuyard.components.cluster.network_operator import NetworkOperator
+from gpuyard.components.nvidia.network_operator import NetworkOperator
 from support.fabrics import FABRICS
 from support.rendering import rendered_program
 from support.stacks import cluster

@@ -7,7 +7,7 @@ import botocore.session
 import pytest
 import yaml
 
-from gpuyard.components.services.kyverno import globs
+from gpuyard.components.addons.kyverno import globs
 from gpuyard.policies.pack import POLICIES
 from gpuyard.policies.pack.policy import Declared
 from support.services import everything, of_services, pipeline, render_edited, reviewed

@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from gpuyard.sandbox.cluster.crds import chart_crds
+from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.charts import merged
-from gpuyard.spec.versions import CHARTS
 from support.sandbox_fixtures import create_crds, kubectl
 from support.services import everything, of_services, pipeline
 from support.upstream import default_values, unknown_values

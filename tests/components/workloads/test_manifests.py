@@ -8,7 +8,7 @@ import pytest
 
 from gpuyard.components.workloads import TrainingJob
 from gpuyard.components.workloads.manifests import manifests
-from gpuyard.components.workloads.roads import roads
+from gpuyard.components.workloads.prerequisites import workload_prerequisites
 from gpuyard.sandbox.cluster.kubelet.launch import expand
 from gpuyard.spec.workloads.facts import TeamFacts, team_facts
 from gpuyard.stacks.outputs import describe
@@ -193,7 +193,7 @@ def test_only_the_policies_of_its_callers_select_a_server(callers, expected):
     edits = {"teams": {"product": {"ingress": peers}}}
     team, workload = platform(edits).teams["product"], placed(SERVER, "product", edits=edits)
     pod = next(templates(objects(SERVER | {"callers": callers}, "product", edits=edits)))
-    policies = [body["spec"] for body in roads(team, workload.team) if body["kind"] == "NetworkPolicy"]
+    policies = [body["spec"] for body in workload_prerequisites(team, workload.team) if body["kind"] == "NetworkPolicy"]
     rules = [rule for each in policies if selects(each["podSelector"]["matchLabels"], pod) for rule in each["ingress"]]
 
     def who(peer):

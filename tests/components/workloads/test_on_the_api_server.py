@@ -3,7 +3,7 @@
 import pytest
 
 from gpuyard.sandbox.cluster.crds import chart_crds
-from gpuyard.spec.versions import CHARTS
+from gpuyard.spec.addons.catalog import CHARTS
 from support.sandbox_fixtures import eventually
 from support.tenancy import User, install_crds, install_tenancy, refusal
 from support.workloads import JOB, NOTEBOOK, SERVER, objects, platform, rendered_platform, templates

@@ -6,7 +6,7 @@ import yaml
 from gpuyard.components.cluster.kueue import chart_values as kueue_values
 from gpuyard.components.workloads import volcano
 from gpuyard.components.workloads.operators import chart_values, openings
-from gpuyard.spec.versions import CHARTS
+from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.workloads.operators import ALL_CHARTS
 from support.stacks import cluster
 from support.upstream import unknown_values

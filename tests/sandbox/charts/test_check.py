@@ -11,8 +11,8 @@ from gpuyard.sandbox.charts.blame import Overrides
 from gpuyard.sandbox.charts.check import ChartCheck
 from gpuyard.sandbox.charts.releases import Release, Source
 from gpuyard.sandbox.upstream import builds
+from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.charts import merged
-from gpuyard.spec.versions import CHARTS
 from support.sandbox_fixtures import eventually, kubectl, start_control_plane
 from support.small_charts import body, packaged, pod_spec, widget_crd, workload, write_chart
 from support.stacks import cluster

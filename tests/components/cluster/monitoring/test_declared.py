@@ -10,9 +10,9 @@ import pytest
 import yaml
 
 from gpuyard.components.cluster.monitoring import Monitoring, dashboards
-from gpuyard.components.cluster.monitoring.dcgm import exporter_values
 from gpuyard.components.cluster.monitoring.monitors import monitors
 from gpuyard.components.cluster.monitoring.rules import prometheus_rule
+from gpuyard.components.nvidia.dcgm import exporter_values
 from gpuyard.sandbox import programs
 from gpuyard.sandbox.upstream import builds
 from gpuyard.spec.thresholds import ALERTS

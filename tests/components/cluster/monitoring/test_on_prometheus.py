@@ -6,7 +6,7 @@ import re
 import pytest
 
 from gpuyard.components.cluster.monitoring import Monitoring
-from gpuyard.components.cluster.monitoring.dcgm import exporter_values
+from gpuyard.components.nvidia.dcgm import exporter_values
 from gpuyard.spec.thresholds import ALERTS, Thresholds
 from support.faulty_fleet import POOLS, XID_CLASSES, faulty_fleet
 from support.prometheus import prometheus, replayed

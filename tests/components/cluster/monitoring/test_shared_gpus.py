@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from gpuyard.components.cluster.monitoring.dcgm import exporter_values
 from gpuyard.components.cluster.monitoring.rules import prometheus_rule
+from gpuyard.components.nvidia.dcgm import exporter_values
 from support.prometheus import prometheus
 from support.rendering import rendered
 from support.stacks import cluster

@@ -1,0 +1,43 @@
+"""Falco on every node, with its alerts in Alertmanager."""
+
+from gpuyard.components.services.service import Service
+from gpuyard.spec.addons.catalog import CHARTS
+from gpuyard.spec.services.operations import FalcoSpec
+
+CHART = "falco"
+# What the chart's Falco, 0.44.1, was released with. The chart's own `falco-rules:5` is the newest at each pod's start.
+_RULES = "falco-rules:5.1.0"
+
+
+class Falco(Service[FalcoSpec]):
+    namespace = CHARTS[CHART].namespace
+    pod_security = "privileged"
+    metrics_ports = ("http",)
+
+    def build(self) -> None:
+        monitoring = self.cluster.spec.monitoring
+        ours = f"http://kube-prometheus-stack-alertmanager.{monitoring.namespace}.svc:9093"
+        alertmanager = {
+            "hostport": self.spec.alertmanager_url or ours,
+            # The chart's default is the v1 API, which Alertmanager no longer has.
+            "endpoint": "/api/v2/alerts",
+            "minimumpriority": self.spec.priority,
+            "extralabels": f"alertname:FalcoRuntimeEvent,cluster:{self.cluster.name}",
+            # No receiver takes its default, `information`.
+            "customseveritymap": "notice:warning",
+        }
+        # A team's receiver is chosen by `namespace`.
+        config = {"alertmanager": alertmanager, "templatedfields": 'namespace:{{ or (index . "k8s.ns.name") "" }}'}
+        values = {
+            "tolerations": [{"operator": "Exists"}],
+            "podPriorityClassName": self.ranked["priorityClassName"],
+            # It is part of Falco, so nothing is compiled or downloaded for each kernel.
+            "driver": {"kind": "modern_ebpf"},
+            # Rules change with the chart, not by themselves.
+            "falcoctl": {
+                "artifact": {"follow": {"enabled": False}},
+                "config": {"artifact": {"install": {"refs": [_RULES]}}},
+            },
+            "falcosidekick": {"enabled": True, **self.placed, "config": config},
+        }
+        self.install(CHART, values)

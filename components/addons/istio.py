@@ -1,0 +1,74 @@
+"""Istio for serving. No namespace is injected: only a pod that asks has a sidecar, so training never meets one."""
+
+from typing import Any
+
+from gpuyard.components.cluster.tenancy import Kinds, Opening
+from gpuyard.components.kubernetes import manifest
+from gpuyard.components.services.service import Service, tcp
+from gpuyard.spec.addons.catalog import CHARTS
+from gpuyard.spec.names import SIDECAR_METRICS_PORT
+from gpuyard.spec.resolved import Cluster
+from gpuyard.spec.services.ml import IstioSpec, RouteSpec
+from gpuyard.spec.team import PeerSpec
+from gpuyard.spec.versions import ISTIO_HUB
+
+_PIN = CHARTS["istiod"]
+_XDS_PORT = 15012
+
+
+class Istio(Service[IstioSpec]):
+    namespace = _PIN.namespace
+    pod_security = "privileged"
+    metrics_ports = ("http-monitoring",)
+
+    @classmethod
+    def opening(cls, spec: IstioSpec, cluster: Cluster) -> Opening:
+        """Routes are not the teams' to write: a VirtualService can claim any namespace's host."""
+        monitoring = cluster.spec.monitoring
+        return Opening(
+            read=[Kinds("networking.istio.io", ["virtualservices"])],
+            egress=[PeerSpec(namespace=cls.namespace, pods={"app": "istiod"}, ports=(_XDS_PORT,))],
+            ingress=[PeerSpec(namespace=monitoring.namespace, ports=(SIDECAR_METRICS_PORT,))] * monitoring.enabled,
+        )
+
+    def build(self) -> None:
+        images = {"hub": self.cluster.spec.mirror.image(ISTIO_HUB), "tag": _PIN.version}
+        existing = self.cluster.spec.existing
+        # Without its CNI plugin, each sidecar brings an init container with NET_ADMIN, which Pod Security refuses.
+        plugin = {"global": images | ({"platform": "k3s"} if existing and existing.distribution == "k3s" else {})}
+        control_plane = {
+            **self.on_system,
+            "autoscaleEnabled": False,
+            "replicaCount": 2,
+            "resources": {"requests": {"cpu": "250m", "memory": "512Mi"}},
+            "cni": {"enabled": True},
+            "global": images | self.ranked | {"proxy": {"seccompProfile": {"type": "RuntimeDefault"}}},
+        }
+        before = self.install("istio-base", {}), self.install("istio-cni", plugin)
+        istiod = self.install("istiod", control_plane, *before)
+        # In this namespace it holds for every sidecar.
+        strict = {"mtls": {"mode": "STRICT"}}
+        self.add(manifest("security.istio.io/v1", "PeerAuthentication", "default", self.namespace, spec=strict), istiod)
+        for name, route in sorted(self.spec.routes.items()):
+            # It has no endpoints: it gives the name an address, and the caller's sidecar chooses the server.
+            service = {"ports": [{"name": "http", **tcp(route.port)}]}
+            unwatched = {"pulumi.com/skipAwait": "true"}
+            self.add(manifest("v1", "Service", name, route.team, annotations=unwatched, spec=service))
+            rules = {"hosts": [_host(name, route)], "http": _rules(route)}
+            self.add(manifest("networking.istio.io/v1", "VirtualService", name, route.team, spec=rules), istiod)
+
+
+def _host(service: str, route: RouteSpec) -> str:
+    return f"{service}.{route.team}.svc.cluster.local"
+
+
+def _rules(route: RouteSpec) -> list[dict[str, Any]]:
+    def to(server: str) -> dict[str, Any]:
+        return {"destination": {"host": _host(server, route), "port": {"number": route.port}}}
+
+    by_header = [
+        {"match": [{"headers": {header.name.lower(): {"exact": header.value}}}], "route": [to(header.to)]}
+        for header in route.headers
+    ]
+    by_weight = [to(server) | {"weight": weight} for server, weight in sorted(route.weights.items()) if weight]
+    return [*by_header, {"route": by_weight}]

@@ -1,0 +1,86 @@
+"""Kyverno, for one job: teams' images from the declared registries must be signed."""
+
+import re
+from typing import Any
+
+from gpuyard.components.aws import iam
+from gpuyard.components.cluster.kueue import TEAM_NAMESPACES
+from gpuyard.components.kubernetes import Manifest, chart_pull_secret, manifest
+from gpuyard.components.services.cloud import CloudService
+from gpuyard.spec.addons.catalog import CHARTS
+from gpuyard.spec.services.operations import KyvernoSpec, SignerSpec
+
+CHART = "kyverno"
+_ACCOUNT = "kyverno-admission-controller"
+_ECR = r"(\d{12})\.dkr\.ecr\.([a-z0-9-]+)\.amazonaws\.com(?:\.cn)?(?:/(.+))?"
+_SIGNED = """
+    (images.containers + images.initContainers).all(image, verifyImageSignatures(image, [attestors.signer]) > 0)"""
+
+
+class Kyverno(CloudService[KyvernoSpec]):
+    namespace = CHARTS[CHART].namespace
+    pod_security = "restricted"
+    metrics_ports = ("metrics-port", "metrics")
+
+    def build(self) -> None:
+        values: dict[str, Any] = {
+            "global": self.placed,
+            # So no chart's install ever waits for Kyverno, whatever policies are added.
+            "config": {"webhooks": {"namespaceSelector": TEAM_NAMESPACES}},
+            # While no replica answers, no team can create a pod.
+            "admissionController": {
+                "replicas": 2,
+                "podDisruptionBudget": {"enabled": True},
+                "rbac": {"serviceAccount": {"name": _ACCOUNT}},
+            },
+        }
+        if self.cluster.spec.pull_secrets:
+            # With these it reads signatures. `global.imagePullSecrets` pulls only its own images.
+            values["existingImagePullSecrets"] = [chart_pull_secret(CHART)]
+        rights = self._ecr_rights() if self.platform.eks else []
+        chart = self.install(CHART, values, *([self.identity(_ACCOUNT, rights)[1]] if rights else []))
+        for name, signer in sorted(self.spec.signers.items()):
+            self.add(self._policy(name, signer), chart)
+
+    def _ecr_rights(self) -> list[iam.Statement]:
+        """Signatures are stored beside their images."""
+        matches = (re.fullmatch(_ECR, signer.registry) for _, signer in sorted(self.spec.signers.items()))
+        repositories = [
+            self.arn("ecr", match[1], f"repository/{path}", match[2])
+            for match in filter(None, matches)
+            for path in ([match[3], f"{match[3]}/*"] if match[3] else ["*"])
+        ]
+        reading = iam.allow(["ecr:BatchGetImage", "ecr:GetDownloadUrlForLayer"], repositories)
+        return [iam.allow(["ecr:GetAuthorizationToken"]), reading] if repositories else []
+
+    def _policy(self, name: str, signer: SignerSpec) -> Manifest:
+        pods = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["pods"]}
+        message = f"Images from {signer.registry} must be signed by {name}."
+        spec: dict[str, Any] = {
+            "validationActions": ["Deny" if self.spec.enforce else "Warn"],
+            "failurePolicy": "Fail" if self.spec.enforce else "Ignore",
+            "webhookConfiguration": {"timeoutSeconds": 30},
+            "evaluation": {"background": {"enabled": False}},
+            # Pods alone: a digest written into a template would be undone by Pulumi, Argo CD or its operator.
+            "autogen": {"podControllers": {"controllers": []}},
+            "matchConstraints": {"namespaceSelector": TEAM_NAMESPACES, "resourceRules": [pods]},
+            "matchImageReferences": [{"glob": glob} for glob in globs(signer.registry)],
+            "attestors": [{"name": "signer", "cosign": _cosign(signer)}],
+            "validations": [{"expression": _SIGNED.strip(), "message": message}],
+        }
+        if re.fullmatch(_ECR, signer.registry):
+            spec["credentials"] = {"providers": ["amazon"]}
+        return manifest("policies.kyverno.io/v1", "ImageValidatingPolicy", f"gpuyard-{name}", spec=spec)
+
+
+def globs(registry: str) -> list[str]:
+    """Kyverno matches an image as the pod writes it, and Docker Hub's may be written without their host."""
+    ends = ("/*", ":*", "@*") if "/" in registry else ("/*",)
+    return [start + end for start in dict.fromkeys((registry, registry.removeprefix("docker.io/"))) for end in ends]
+
+
+def _cosign(signer: SignerSpec) -> dict[str, Any]:
+    if not signer.key:
+        return {"keyless": {"identities": [{"issuer": signer.issuer, "subject": signer.subject}]}}
+    unlogged = {} if signer.transparency_log else {"ctlog": {"insecureIgnoreTlog": True, "insecureIgnoreSCT": True}}
+    return {"key": {"data": signer.key.strip().replace("\r\n", "\n") + "\n"}, **unlogged}

@@ -1,0 +1,1 @@
+"""NVIDIA's operators, GPU sharing and GPU metrics."""

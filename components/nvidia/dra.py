@@ -1,0 +1,47 @@
+"""NVIDIA's DRA driver, which takes the device plugin's place on the pools that ask for it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pulumi
+
+from gpuyard.components.base import Component
+from gpuyard.components.cluster.daemon_sets import all_at_once, on_pools
+from gpuyard.components.cluster.namespaces import privileged_namespace
+from gpuyard.components.kubernetes import declare, release
+from gpuyard.components.preflight import require
+from gpuyard.spec.addons.catalog import CHARTS
+from gpuyard.spec.charts import ChartSettings
+from gpuyard.spec.names import DRA_LABEL
+from gpuyard.spec.resolved import Pool
+from gpuyard.spec.sites.existing.settings import ExistingSpec
+
+
+class DraDriver(Component):
+    def __init__(
+        self,
+        name: str,
+        pools: Sequence[Pool],
+        *,
+        existing: ExistingSpec | None = None,
+        settings: ChartSettings | None = None,
+        opts: pulumi.ResourceOptions | None = None,
+    ) -> None:
+        for pool in pools:
+            require(pool)
+        super().__init__("cluster:DraDriver", name, opts)
+        settings = settings or ChartSettings()
+        values: dict[str, Any] = {
+            "nvidiaDriverRoot": "/run/nvidia/driver" if existing and existing.driver == "operator" else "/",
+            # The chart refuses to hand out GPUs unless told that no device plugin shares its nodes.
+            "gpuResourcesEnabledOverride": True,
+            "resources": {"gpus": {"enabled": True}, "computeDomains": {"enabled": False}},
+            "kubeletPlugin": {
+                "nodeSelector": {DRA_LABEL: "true"},
+                "tolerations": on_pools(pool for pool in pools if pool.spec.dra),
+                "updateStrategy": all_at_once(),
+            },
+        }
+        namespace = declare(name, privileged_namespace(CHARTS["nvidia-dra-driver"].namespace), self.child())
+        self.release = release(name, "nvidia-dra-driver", values, settings, self.child(namespace))
+        self.register_outputs({"namespace": self.release.namespace})

@@ -1,0 +1,145 @@
+"""NVIDIA's GPU Operator, set up for the pools that it serves."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pulumi
+
+from gpuyard.components.base import Component, digest
+from gpuyard.components.cluster.daemon_sets import CONTROL_PLANE, all_at_once, on_pools
+from gpuyard.components.cluster.namespaces import privileged_namespace
+from gpuyard.components.kubernetes import Manifest, declare, manifest, release
+from gpuyard.components.nvidia.gpu_sharing import mig_layouts, plugin_configs
+from gpuyard.components.preflight import require
+from gpuyard.spec.addons.catalog import CHARTS
+from gpuyard.spec.charts import ChartSettings, merged
+from gpuyard.spec.resolved import Pool
+from gpuyard.spec.sharing import SharingSpec
+from gpuyard.spec.sites.existing.settings import ExistingSpec
+from gpuyard.spec.taints import tolerations
+
+_NAMESPACE = CHARTS["gpu-operator"].namespace
+_RBAC = "rbac.authorization.k8s.io"
+
+
+class GpuOperator(Component):
+    """Without `existing`, the nodes are taken to run EKS's NVIDIA image, which has the driver and the toolkit."""
+
+    def __init__(
+        self,
+        name: str,
+        pools: Sequence[Pool],
+        *,
+        existing: ExistingSpec | None = None,
+        exporter: Mapping[str, Any] | None = None,
+        system_selector: Mapping[str, str] | None = None,
+        isolate: bool = True,
+        settings: ChartSettings | None = None,
+        opts: pulumi.ResourceOptions | None = None,
+    ) -> None:
+        for pool in pools:
+            require(pool)
+        super().__init__("cluster:GpuOperator", name, opts)
+        settings = settings or ChartSettings()
+        values = operator_values(pools, existing, system_selector or {}, isolate)
+        if exporter:
+            values = merged(values, {"dcgmExporter": exporter})
+        needed = [declare(name, privileged_namespace(_NAMESPACE), self.child())]
+        if exporter and any(pool.spec.dra for pool in pools):
+            needed += [declare(f"{name}-exporter", body, self.child()) for body in _exporter_reads_slices()]
+        self.release = release(name, "gpu-operator", values, settings, self.child(*needed))
+        self.register_outputs({"namespace": self.release.namespace})
+
+
+def operator_values(
+    pools: Sequence[Pool], existing: ExistingSpec | None, system_selector: Mapping[str, str], isolate: bool = True
+) -> dict[str, Any]:
+    layouts = [pool.spec.sharing for pool in pools if pool.gpu]
+    values = merged(_host_values(existing, isolate), _sharing_values(layouts, on_eks=existing is None))
+    values = merged(values, _placement_values(pools, system_selector, values["driver"]["enabled"]))
+    if all(pool.spec.dra for pool in pools if pool.gpu):
+        # This also drops the operator's own wait for `nvidia.com/gpu`, which on a DRA node never ends.
+        values["devicePlugin"]["enabled"] = False
+    if any(pool.fabric and pool.fabric.spec.kind == "efa" for pool in pools):
+        # Else the plugin may mount every RDMA device into each GPU pod, which the EFA plugin hands out itself.
+        values = merged(values, {"devicePlugin": {"env": [{"name": "MOFED_ENABLED", "value": "false"}]}})
+    return values
+
+
+def _host_values(existing: ExistingSpec | None, isolate: bool) -> dict[str, Any]:
+    if existing is None:
+        return {"driver": {"enabled": False}, "toolkit": {"enabled": False}}
+    toolkit: dict[str, Any] = {"enabled": existing.toolkit == "operator"}
+    env = {}
+    if isolate:
+        # CUDA images set NVIDIA_VISIBLE_DEVICES=all themselves, which would show every card to any container.
+        env["ACCEPT_NVIDIA_VISIBLE_DEVICES_ENVVAR_WHEN_UNPRIVILEGED"] = "false"
+    if paths := existing.containerd_paths:
+        env |= {"CONTAINERD_CONFIG": paths.config, "CONTAINERD_SOCKET": paths.socket}
+    if toolkit["enabled"] and env:
+        toolkit["env"] = [{"name": name, "value": value} for name, value in env.items()]
+    # GPUDirect RDMA goes through DMA-BUF, which needs nothing here: `driver.rdma` is the legacy peermem module.
+    driver: dict[str, Any] = {"enabled": existing.driver == "operator"}
+    if driver["enabled"]:
+        # Else an upgrade stops, with the node cordoned, at the first pod that has a /dev/shm or no owner.
+        driver["upgradePolicy"] = {"gpuPodDeletion": {"deleteEmptyDir": True, "force": True}}
+    return {"driver": driver, "toolkit": toolkit}
+
+
+def _sharing_values(layouts: Sequence[SharingSpec], on_eks: bool) -> dict[str, Any]:
+    values: dict[str, Any] = {
+        "mig": {"strategy": _mig_strategy(layouts)},
+        "devicePlugin": {
+            "config": _config_map("device-plugin", plugin_configs(layouts)) | {"default": SharingSpec().plugin_config}
+        },
+    }
+    if any(sharing.mig for sharing in layouts):
+        values["migManager"] = {"config": _config_map("mig-layouts", {"config.yaml": mig_layouts(layouts)})}
+        if on_eks:
+            # A virtual machine cannot always reset its cards, and then MIG mode changes only at a reboot.
+            values["migManager"]["env"] = [{"name": "WITH_REBOOT", "value": "true"}]
+    return values
+
+
+def _mig_strategy(layouts: Sequence[SharingSpec]) -> str:
+    """It reaches every node's plugin as a variable, which beats the node's own file."""
+    if not any(sharing.mig for sharing in layouts):
+        return "none"
+    # MPS refuses to start under `mixed`, so beside MIG each node's file must decide. That is the last resort: the chart
+    # renders an empty strategy as `mig: null`, which Helm 3 accepts, but not Helm 4 or server-side apply.
+    return "" if any(sharing.mps for sharing in layouts) else "mixed"
+
+
+def _config_map(stem: str, data: dict[str, str]) -> dict[str, Any]:
+    """Its readers load it only at start. A new name changes their DaemonSet, which restarts them."""
+    return {"create": True, "name": f"{stem}-{digest(data)}", "data": data}
+
+
+def _placement_values(pools: Sequence[Pool], system_selector: Mapping[str, str], runs_driver: bool) -> dict[str, Any]:
+    served = [pool for pool in pools if pool.gpu or pool.fabric]
+    # All operands share one list, and a change to it restarts each node's driver pod, and Fabric Manager with it, under
+    # running jobs. So where the operator runs the driver, the list holds only what the pools themselves declare.
+    operands = tolerations(taint for pool in served for taint in pool.taints) if runs_driver else on_pools(served)
+    on_system = {"nodeSelector": dict(system_selector)}
+    return {
+        "operator": on_system,
+        "daemonsets": {"tolerations": operands},
+        "node-feature-discovery": {
+            "master": on_system,
+            "gc": on_system,
+            # Helm replaces lists, so the chart's default must be repeated.
+            "worker": {"tolerations": [CONTROL_PLANE, *on_pools(served)], "updateStrategy": all_at_once()},
+        },
+    }
+
+
+def _exporter_reads_slices() -> list[Manifest]:
+    """The DCGM exporter finds a DRA claim's card in the ResourceSlices, which the operator does not let it read."""
+    name = "gpuyard-dcgm-exporter"
+    rule = {"apiGroups": ["resource.k8s.io"], "resources": ["resourceslices"], "verbs": ["get", "list", "watch"]}
+    role = {"apiGroup": _RBAC, "kind": "ClusterRole", "name": name}
+    account = {"kind": "ServiceAccount", "name": "nvidia-dcgm-exporter", "namespace": _NAMESPACE}
+    return [
+        manifest(f"{_RBAC}/v1", "ClusterRole", name, rules=[rule]),
+        manifest(f"{_RBAC}/v1", "ClusterRoleBinding", name, roleRef=role, subjects=[account]),
+    ]

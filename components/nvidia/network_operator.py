@@ -1,0 +1,129 @@
+"""NVIDIA's Network Operator, for InfiniBand and RoCE."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pulumi
+
+from gpuyard.components.base import Component
+from gpuyard.components.cluster.daemon_sets import on_pools
+from gpuyard.components.cluster.namespaces import platform_namespace, privileged_namespace
+from gpuyard.components.cluster.priority import priority_class
+from gpuyard.components.kubernetes import Manifest, chart_pull_secret, declare, manifest, release
+from gpuyard.components.nvidia.fabric_networks import address_pools, networks, sriov_policies
+from gpuyard.components.preflight import require
+from gpuyard.spec.addons.catalog import CHARTS
+from gpuyard.spec.charts import ChartSettings
+from gpuyard.spec.names import POOL_LABEL
+from gpuyard.spec.resolved import Pool
+from gpuyard.spec.resolved.fabric import NETWORK_NAMESPACE, Fabric
+from gpuyard.spec.sites.existing.settings import ExistingSpec
+from gpuyard.spec.versions import DOCA_DRIVER, NETWORK_OPERANDS
+
+_MELLANOX = "nvcr.io/nvidia/mellanox"
+# The policy's overall state will not do. It is never `ready` if a Mellanox node outside the pools has another kernel,
+# nor while a node runs a driver pod from before the policy last changed.
+_IPAM_READY = 'jsonpath={.status.appliedStates[?(@.name=="state-nv-ipam-cni")].state}=ready'
+
+
+class NetworkOperator(Component):
+    """It relies on the GPU Operator's node-feature-discovery, since two fight over labels: make it depend on that."""
+
+    def __init__(
+        self,
+        name: str,
+        pools: Sequence[Pool],
+        existing: ExistingSpec,
+        *,
+        settings: ChartSettings | None = None,
+        opts: pulumi.ResourceOptions | None = None,
+    ) -> None:
+        for pool in pools:
+            require(pool)
+        super().__init__("cluster:NetworkOperator", name, opts)
+        settings = settings or ChartSettings()
+        fabrics = {pool.name: pool.fabric for pool in pools if pool.fabric}
+        namespace = declare(name, privileged_namespace(CHARTS["network-operator"].namespace), self.child())
+        values = operator_values(list(fabrics.values()), existing)
+        priority = declare(name, priority_class("network-operator"), self.child())
+        self.release = release(name, "network-operator", values, settings, self.child(namespace, priority))
+        policy = declare(name, nic_cluster_policy(pools, existing, settings), self.child(self.release))
+
+        for each, fabric in fabrics.items():
+            for body in sriov_policies(each, fabric):
+                self._declare(body, policy)
+        if any(fabric.networks for fabric in fabrics.values()):
+            home = declare(f"{name}-networks", platform_namespace(NETWORK_NAMESPACE, "restricted"), self.child())
+            for each, fabric in fabrics.items():
+                for addresses, network in zip(address_pools(each, fabric), networks(fabric), strict=True):
+                    self._declare(network, home, self._declare(addresses, policy))
+        self.register_outputs({"namespace": self.release.namespace})
+
+    def _declare(self, body: Manifest, *after: pulumi.Resource) -> pulumi.Resource:
+        return declare(f"{self.component_name}-{body['metadata']['name']}", body, self.child(*after))
+
+
+def operator_values(fabrics: Sequence[Fabric], existing: ExistingSpec) -> dict[str, Any]:
+    operator: dict[str, Any] = {}
+    sriov: dict[str, Any] = {}
+    if existing.distribution == "k3s":
+        binaries = "/var/lib/rancher/k3s/data/cni"
+        operator |= {"cniBinDirectory": binaries, "cniNetworkDirectory": "/var/lib/rancher/k3s/agent/etc/cni/net.d"}
+        sriov["operator"] = {"cniBinPath": binaries}
+    return {
+        "nfd": {"enabled": False},
+        "operator": operator,
+        "sriovNetworkOperator": {"enabled": any(fabric.spec.vfs for fabric in fabrics)},
+        "sriov-network-operator": sriov,
+    }
+
+
+def nic_cluster_policy(pools: Sequence[Pool], existing: ExistingSpec, settings: ChartSettings) -> Manifest:
+    def operand(image: str, version: str = NETWORK_OPERANDS) -> dict[str, Any]:
+        secrets = {"imagePullSecrets": [chart_pull_secret("network-operator")]} if settings.pull_secrets else {}
+        return {"image": image, "repository": settings.mirror.image(_MELLANOX), "version": version, **secrets}
+
+    fabrics = {pool.name: pool.fabric for pool in pools if pool.fabric}
+    in_pools = {"key": POOL_LABEL, "operator": "In", "values": sorted(fabrics)}
+    spec: dict[str, Any] = {
+        "tolerations": on_pools(pool for pool in pools if pool.fabric),
+        # Loading the driver takes a node's Mellanox interfaces down, so it must stay off nodes that are not ours.
+        "nodeAffinity": {
+            "requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [{"matchExpressions": [in_pools]}]}
+        },
+    }
+    if existing.nic_driver == "operator":
+        # rdma-core loads rpcrdma at boot, and untold the driver's container exits when it finds that.
+        unloading = [{"name": "UNLOAD_STORAGE_MODULES", "value": "true"}]
+        # No `upgradePolicy`: it would drain every fabric node at any change of this policy, such as a new pool.
+        spec["ofedDriver"] = operand("doca-driver", DOCA_DRIVER) | {"env": unloading}
+    if shared := _shared_devices(fabrics):
+        config = json.dumps({"configList": shared})
+        spec["rdmaSharedDevicePlugin"] = operand("k8s-rdma-shared-dev-plugin") | {"config": config}
+
+    annotations = {}
+    if attached := [fabric.spec for fabric in fabrics.values() if fabric.networks]:
+        spec["nvIpam"] = operand("nvidia-k8s-ipam")
+        spec["secondaryNetwork"] = {"multus": operand("multus-cni"), "cniPlugins": operand("plugins")}
+        if any(each.kind == "infiniband" and not each.vfs for each in attached):
+            spec["secondaryNetwork"]["ipoib"] = operand("ipoib-cni")
+        # The CRD of address pools comes with the operand, not with the chart.
+        annotations = {"pulumi.com/waitFor": _IPAM_READY, "pulumi.com/timeoutSeconds": "1800"}
+    # The operator ignores a policy of any other name.
+    return manifest(
+        "mellanox.com/v1alpha1", "NicClusterPolicy", "nic-cluster-policy", annotations=annotations, spec=spec
+    )
+
+
+def _shared_devices(fabrics: Mapping[str, Fabric]) -> list[dict[str, Any]]:
+    return [
+        {
+            "resourceName": resource.removeprefix("rdma/"),
+            "rdmaHcaMax": pods,
+            "selectors": {"ifNames": list(fabric.spec.interfaces)},
+        }
+        for _, fabric in sorted(fabrics.items())
+        if not fabric.spec.vfs
+        for resource, pods in fabric.devices.items()
+    ]

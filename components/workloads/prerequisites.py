@@ -1,0 +1,45 @@
+"""What a team's workloads count on, and none of its roles may create."""
+
+import json
+from typing import Any
+
+from gpuyard.components.cluster.tenancy.network import ingress_rule
+from gpuyard.components.kubernetes import Manifest, manifest
+from gpuyard.components.workloads.engines import ENGINES, HTTP_PORT
+from gpuyard.components.workloads.serving import GROUP_LABELS, caller_label
+from gpuyard.components.workloads.training import RANK_LABELS, RANKS
+from gpuyard.spec.resolved import Team
+from gpuyard.spec.workloads.facts import CONFIG_MAP, CONFIG_MAP_KEY, TeamFacts, caller_name
+
+_API_PORTS = sorted({HTTP_PORT, *(engine.grpc_port for engine in ENGINES.values() if engine.grpc_port)})
+
+
+def workload_prerequisites(team: Team, facts: TeamFacts) -> list[Manifest]:
+    """The team's facts for `gpuyard job`, names for its jobs' ranks, and the ways in to its servers."""
+    # Ranks look each other up before any is ready, and Pulumi must not wait for a first one.
+    ranks = {"clusterIP": "None", "publishNotReadyAddresses": True, "selector": RANK_LABELS}
+    return [
+        manifest("v1", "ConfigMap", CONFIG_MAP, team.name, data={CONFIG_MAP_KEY: json.dumps(facts.plain())}),
+        manifest("v1", "Service", RANKS, team.name, annotations={"pulumi.com/skipAwait": "true"}, spec=ranks),
+        *_server_policies(team, spanning="leaderWorkerSet" in facts.operators),
+    ]
+
+
+def _server_policies(team: Team, *, spanning: bool) -> list[Manifest]:
+    """No role may write a network policy. So there is one for each possible caller, and a server's labels opt in."""
+    api = [{"port": port, "protocol": "TCP"} for port in _API_PORTS]
+    rules: dict[str, list[dict[str, Any]]] = {team.name: [{"from": [{"podSelector": {}}], "ports": api}]}
+    for peer in team.spec.ingress:
+        if ports := [each for each in api if not peer.ports or each["port"] in peer.ports]:
+            rules.setdefault(caller_name(peer), []).append(ingress_rule(peer) | {"ports": ports})
+    policies = [
+        _policy(team, f"gpuyard-callers.{caller.replace('/', '-')}", {caller_label(caller): "true"}, ingress)
+        for caller, ingress in sorted(rules.items())
+    ]
+    group = [{"from": [{"podSelector": {"matchLabels": GROUP_LABELS}}]}]
+    return [*policies, *([_policy(team, "gpuyard-server-groups", GROUP_LABELS, group)] if spanning else [])]
+
+
+def _policy(team: Team, name: str, labels: dict[str, str], ingress: list[dict[str, Any]]) -> Manifest:
+    spec = {"podSelector": {"matchLabels": labels}, "policyTypes": ["Ingress"], "ingress": ingress}
+    return manifest("networking.k8s.io/v1", "NetworkPolicy", name, team.name, spec=spec)

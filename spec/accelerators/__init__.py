@@ -1,0 +1,1 @@
+"""The kinds of accelerator that a pool can have."""

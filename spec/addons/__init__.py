@@ -1,0 +1,1 @@
+"""Add-ons: what gpuyard can install in a cluster."""

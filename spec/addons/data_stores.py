@@ -1,0 +1,51 @@
+"""Where services keep their data."""
+
+from typing import Annotated
+
+from pydantic import Field, SecretStr
+
+from gpuyard.spec.base import Model
+from gpuyard.spec.secret import secret
+from gpuyard.spec.sites.eks.account import shaped
+
+SECRET_KEYS = ("password", "secretKey", "secret_key")
+FIRST_DATABASE_GIB = 20
+"""The storage with which a database on RDS starts."""
+
+Credential = Annotated[SecretStr, secret("service-secret", r".+", "a password or key on one line")]
+Port = Annotated[int, Field(ge=1, le=65535)]
+_Word = Annotated[str, shaped("service-value", "a plain name", r"\w[\w.-]*", "mlflow")]
+
+
+class KeepsData(Model):
+    protect: bool | None = Field(None, description="Overrides the cluster's `protect` for the service's data.")
+    delete_data: bool = Field(
+        False, description="Deletes the data with the service. By default buckets stay, and a database's last snapshot."
+    )
+
+
+class ObjectStoreSpec(Model):
+    """A bucket that exists, in anything that speaks S3."""
+
+    endpoint: Annotated[
+        str, shaped("service-value", "an endpoint", r"https?://[A-Za-z0-9.-]+(:\d{1,5})?/?", "https://s3.lab.example")
+    ] = Field(description="The store's address, without the bucket.")
+    bucket: Annotated[
+        str, shaped("service-value", "a bucket's name", r"[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]", "ml-data")
+    ] = Field(description="The bucket's name.")
+    region: _Word = Field("us-east-1", description="The region that requests are signed for.")
+    access_key: str = Field(min_length=1, description="The access key's id.")
+    secret_key: Credential = Field(description="Secret: the access key itself.")
+
+
+class DatabaseSpec(Model):
+    """A PostgreSQL database that exists."""
+
+    host: Annotated[str, shaped("service-value", "a host's name", r"[A-Za-z0-9.-]+", "postgres.lab.example")] = Field(
+        description="The server's name or address."
+    )
+    port: Port = Field(5432, description="The server's port.")
+    name: _Word = Field("mlflow", description="The database.")
+    user: _Word = Field("mlflow", description="Its owner.")
+    password: Credential = Field(description="Secret: the user's password.")
+    tls: bool = Field(True, description="Whether connections must be encrypted.")

@@ -1,0 +1,1 @@
+"""The kinds of cluster that gpuyard deploys to."""

@@ -1,0 +1,1 @@
+"""Amazon EKS: its settings, pinned versions, nodes, network and costs."""

@@ -1,0 +1,107 @@
+"""What an EKS cluster costs beside its nodes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from gpuyard.spec.addons.data_stores import FIRST_DATABASE_GIB
+from gpuyard.spec.catalog import rates
+from gpuyard.spec.guardrails import HOURS_PER_MONTH
+from gpuyard.spec.quantity import GIB
+from gpuyard.spec.resolved.cluster import Cluster
+from gpuyard.spec.resolved.cost import PoolCost, billed_pools, costs
+from gpuyard.spec.resolved.pool import Pool
+from gpuyard.spec.services.ml import MlflowSpec
+from gpuyard.spec.sites.eks import nodes as eks_nodes
+from gpuyard.spec.sites.eks.egress import endpoint_services
+from gpuyard.spec.sites.eks.settings import EksSpec
+from gpuyard.spec.sites.eks.versions import hourly_fee, in_extended_support
+from gpuyard.spec.storage import AwsStoreSpec, EfsSpec, LustreSpec
+
+
+@dataclass(frozen=True)
+class Charge:
+    """In US dollars an hour; None where the price is unknown, or depends on use."""
+
+    name: str
+    """Its key in `prices`. The dot keeps it apart from the names of pools."""
+    what: str
+    idle: float | None
+    peak: float | None
+    gib_month: float | None = None
+    """The rate of what is billed by how much it holds."""
+    own: bool = False
+
+    @property
+    def basis(self) -> str:
+        return "yours" if self.own else "list" if self.peak is not None else "by use" if self.gib_month else "unknown"
+
+
+def charges(cluster: Cluster) -> dict[str, Charge]:
+    if not (eks := cluster.spec.eks):
+        return {}
+    listed = [*_cluster_itself(cluster, eks), *_platform_data(cluster)]
+    for name, store in cluster.storage.items():
+        if isinstance(store, AwsStoreSpec) and not store.existing_id:
+            listed += _store(f"storage.{name}", store)
+    prices = cluster.spec.prices
+    own = [Charge(c.name, c.what, prices[c.name], prices[c.name], own=True) for c in listed if c.name in prices]
+    return {each.name: each for each in listed + own}
+
+
+def _fixed(name: str, what: str, hourly: float | None) -> Charge:
+    return Charge(name, what, hourly, hourly)
+
+
+def _cluster_itself(cluster: Cluster, eks: EksSpec) -> Iterator[Charge]:
+    support = "extended" if in_extended_support(eks.version) else "standard"
+    yield _fixed("eks.cluster", f"Control plane, {eks.version} in {support} support", hourly_fee(eks.version))
+    zones = len(eks.zones)
+    if not eks.vpc:
+        yield _fixed("eks.nat", f"{zones} NAT gateways", zones * (rates.NAT_GATEWAY_HOUR + rates.PUBLIC_ADDRESS_HOUR))
+    if eks.vpc_endpoints:
+        count = len(endpoint_services(cluster.pools.values()))
+        yield _fixed("eks.endpoints", f"{count} VPC endpoints", count * zones * rates.ENDPOINT_ZONE_HOUR)
+    pools = billed_pools(cluster)
+    idle = sum(_root_volume(pool) * pool.min_nodes for pool in pools)
+    yield Charge("eks.disks", "Nodes' root volumes", idle, sum(_root_volume(pool) * pool.max_nodes for pool in pools))
+
+
+def _root_volume(pool: Pool) -> float:
+    throughput = (eks_nodes.root_throughput(pool) - rates.GP3_FREE_THROUGHPUT) * rates.GP3_THROUGHPUT_MONTH
+    return (eks_nodes.disk_gib(pool) * rates.GP3_GIB_MONTH + throughput) / HOURS_PER_MONTH
+
+
+def _platform_data(cluster: Cluster) -> Iterator[Charge]:
+    monitoring, mlflow = cluster.spec.monitoring, cluster.spec.services.mlflow
+    if monitoring.enabled and not monitoring.existing:
+        hourly = monitoring.size / GIB * rates.GP3_GIB_MONTH / HOURS_PER_MONTH
+        yield _fixed("monitoring.volume", "Prometheus's volume", hourly)
+    if mlflow and not mlflow.database:
+        yield _fixed("services.mlflow", f"Database, {mlflow.instance_class}", _database(mlflow))
+
+
+def _database(mlflow: MlflowSpec) -> float | None:
+    if mlflow.instance_class not in rates.POSTGRES_HOUR:
+        return None
+    storage = FIRST_DATABASE_GIB * rates.RDS_GIB_MONTH / HOURS_PER_MONTH
+    return (rates.POSTGRES_HOUR[mlflow.instance_class] + storage) * (2 if mlflow.multi_az else 1)
+
+
+def _store(name: str, store: AwsStoreSpec) -> Iterator[Charge]:
+    backups = f"{name}.backups"
+    if isinstance(store, LustreSpec):
+        gib, rate = (store.size or 0) // GIB, rates.LUSTRE_GIB_MONTH.get(store.throughput)
+        yield _fixed(name, f"Lustre, {gib:,} GiB", rate and gib * rate / HOURS_PER_MONTH)
+        if store.backed_up:
+            yield Charge(backups, "Backups, empty and full", 0, gib * rates.BACKUP_GIB_MONTH / HOURS_PER_MONTH)
+    elif isinstance(store, EfsSpec):
+        yield Charge(name, "EFS", None, None, rates.EFS_GIB_MONTH)
+        if store.backed_up:
+            yield Charge(backups, "Backups", None, None, rates.BACKUP_GIB_MONTH)
+    else:
+        yield Charge(name, "S3, with old versions" if store.backed_up else "S3", None, None, rates.S3_GIB_MONTH)
+
+
+def bill(cluster: Cluster) -> dict[str, PoolCost | Charge]:
+    """Every pool and every other charge, by its key in `prices`."""
+    return {**costs(cluster), **charges(cluster)}

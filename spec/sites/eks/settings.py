@@ -1,0 +1,118 @@
+"""An EKS cluster and its network."""
+
+import re
+from ipaddress import IPv4Network
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
+
+from gpuyard.spec.base import AnyCase, Model, OneOrMore, refuse, spelled
+from gpuyard.spec.sites.eks.account import CaBundle, IamSpec, KeyArn, OidcSpec, ProxySpec
+from gpuyard.spec.sites.eks.ec2 import InstanceTypeName, NodeRelease
+from gpuyard.spec.sites.eks.version_skew import minor
+from gpuyard.spec.sites.eks.versions import DEFAULT_VERSION, EKS, NEWEST_VERSION
+
+
+def _version(value: Any) -> str:
+    # Without quotes, YAML reads 1.40 as the number 1.4.
+    text = f"{value:.2f}" if isinstance(value, float) else str(value).strip().removeprefix("v")
+    is_newer = re.fullmatch(r"1\.[1-9][0-9]", text) and minor(text) > minor(NEWEST_VERSION)
+    if text not in EKS and not is_newer:
+        refuse(
+            "eks-version",
+            f"gpuyard has no node image and add-ons for Kubernetes {text}.",
+            f"Use one of: {', '.join(EKS)}.",
+        )
+    return text
+
+
+def _zone(zone: str) -> str:
+    if not re.fullmatch(r"[a-z]{2,4}(-[a-z]+)+-\d[a-g]", zone):
+        refuse("zone", f"{zone!r} is not the name of an availability zone.", "Write it as us-west-2a, not as its id.")
+    return zone
+
+
+def _addon_version(version: str) -> str:
+    if not re.fullmatch(r"v\d+\.\d+\.\d+-eksbuild\.\d+", version):
+        refuse(
+            "addon-version",
+            f"{version!r} does not pin an add-on.",
+            "Write a version that `aws eks describe-addon-versions` lists, such as v1.23.0-eksbuild.1.",
+        )
+    return version
+
+
+Zone = Annotated[str, AnyCase, AfterValidator(_zone)]
+AddonName = Annotated[
+    str, AfterValidator(lambda name: spelled(name, EKS[NEWEST_VERSION].addons, "unknown-addon", "add-on"))
+]
+
+
+class VpcSpec(Model):
+    """A VPC that exists. gpuyard adds only security groups and network interfaces to it."""
+
+    id: Annotated[str, StringConstraints(pattern=r"^vpc-[0-9a-f]{8,17}$")] = Field(description="The VPC's id.")
+    subnets: dict[Zone, Annotated[str, StringConstraints(pattern=r"^subnet-[0-9a-f]{8,17}$")]] = Field(
+        description="A private subnet with a way out, by zone."
+    )
+
+
+class SystemPoolSpec(Model):
+    instance_type: InstanceTypeName = Field("m6i.xlarge", description="A type without GPUs.")
+    nodes: int = Field(
+        2, ge=2, description="At least two, since the controllers keep their replicas apart. By default one a zone."
+    )
+
+
+class EksSpec(Model):
+    version: Annotated[str, BeforeValidator(_version, json_schema_input_type=str | float)] = Field(
+        DEFAULT_VERSION,
+        description="The Kubernetes version. The default is for a new cluster: a running one keeps the version it has.",
+    )
+    zones: Annotated[tuple[Zone, ...], OneOrMore] = Field(
+        (), description="At least two availability zones. With `vpc`, by default those of its subnets."
+    )
+    cidr: IPv4Network = Field(IPv4Network("10.0.0.0/16"), description="The addresses of the VPC, from /16 to /22.")
+    vpc: VpcSpec | None = Field(None, description="Your own VPC and subnets, in place of new ones.")
+    api_access: Annotated[tuple[IPv4Network, ...], OneOrMore] = Field(
+        (), description="Who may reach the API endpoint. Without it, anybody may reach a public one."
+    )
+    private_endpoint: bool = Field(False, description="Turns the public API endpoint off.")
+    vpc_endpoints: bool = Field(
+        False, description="Adds interface endpoints for ECR, STS and the other APIs that the cluster calls."
+    )
+    proxy: ProxySpec | None = Field(None, description="An HTTP proxy for the nodes.")
+    ca_bundle: CaBundle | None = Field(None, description="PEM certificates that the nodes trust, besides the usual.")
+    iam: IamSpec = Field(default_factory=IamSpec, description="What the account asks of IAM roles.")
+    kms_key: KeyArn | None = Field(None, description="Your own key for the cluster's Secrets, in place of a new one.")
+    oidc: OidcSpec | None = Field(None, description="An identity provider through which people log in.")
+    admins: Annotated[tuple[str, ...], OneOrMore] = Field(
+        (), description="ARNs of IAM roles or users that administer the cluster, besides whoever creates it."
+    )
+    viewers: Annotated[tuple[str, ...], OneOrMore] = Field(
+        (), description="ARNs of IAM roles that may read everything, Secrets too, as a preview must."
+    )
+    system: SystemPoolSpec = Field(default_factory=SystemPoolSpec, description="The pool of the platform's own pods.")
+    image: NodeRelease | None = Field(None, description="The release of the EKS node image, for every pool.")
+    addons: dict[AddonName, Annotated[str, AfterValidator(_addon_version)]] = Field(
+        {}, description="Versions of EKS add-ons, in place of gpuyard's."
+    )
+
+    @property
+    def names_version(self) -> bool:
+        """If not, `version` holds only for a new cluster."""
+        return "version" in self.model_fields_set
+
+    @property
+    def system_nodes(self) -> int:
+        """An EBS volume stays in its zone, so a pod that has one needs a system node there whichever node is lost."""
+        return self.system.nodes if "nodes" in self.system.model_fields_set else max(2, len(set(self.zones)))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _zones_of_own_subnets(cls, value: Any) -> Any:
+        if not isinstance(value, dict) or value.get("zones"):
+            return value
+        vpc = value.get("vpc")
+        subnets = vpc.get("subnets") if isinstance(vpc, dict) else getattr(vpc, "subnets", None)
+        return {**value, "zones": list(subnets)} if isinstance(subnets, dict) else value

@@ -1,0 +1,1 @@
+"""Each kind of cluster, declared up to the point where add-ons can be installed."""

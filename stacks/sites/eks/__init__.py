@@ -1,0 +1,1 @@
+"""An EKS cluster."""
