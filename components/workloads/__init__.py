@@ -1,4 +1,4 @@
-"""Paved workload_prerequisites for teams: jobs, model servers and notebooks, and the operators that some of them need."""
+"""The workloads that teams run: training jobs, model servers and notebooks."""
 
 from gpuyard.components.workloads.component import ModelServer, Notebook, TrainingJob, Workload, team_of_stack
 
