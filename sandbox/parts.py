@@ -1,7 +1,7 @@
 """Which parts of a sandbox are real. Every rehearsal ends by saying so."""
 
 from gpuyard.sandbox.layout import Layout
-from gpuyard.spec.versions import GO_MODULES, PROGRAMS
+from gpuyard.sandbox.versions import GO_MODULES, PROGRAMS
 
 _RENDERED = "charts-rendered"
 

@@ -1,4 +1,4 @@
-"""The per-user cache of the real programs that the sandbox runs, pinned in `gpuyard.spec.versions`."""
+"""The per-user cache of the real programs that the sandbox runs, pinned in `gpuyard.sandbox.versions`."""
 
 import hashlib
 import os
@@ -13,7 +13,7 @@ import platformdirs
 
 from gpuyard.sandbox.errors import SandboxError
 from gpuyard.sandbox.processes import Processes, python_module
-from gpuyard.spec.versions import PROGRAMS
+from gpuyard.sandbox.versions import PROGRAMS
 
 
 def cache_folder() -> Path:

@@ -1,4 +1,4 @@
-"""Every pinned version: charts, images, and the programs that the sandbox runs. Chosen for Kubernetes 1.34."""
+"""The pinned versions of charts and images. Chosen for Kubernetes 1.34."""
 
 from typing import NamedTuple
 
@@ -76,35 +76,6 @@ WORKLOAD_IMAGES = {
     "tgi": "ghcr.io/huggingface/text-generation-inference:3.3.5",
     "triton": "nvcr.io/nvidia/tritonserver:26.07-py3",
     "vllm": "docker.io/vllm/vllm-openai:v0.35.0",
-}
-
-# conda-forge packages, by the environment that holds them.
-PROGRAMS = {
-    "tools": (
-        "pulumi-core=3.125.0",
-        "pulumi-sdk-python=3.125.0",
-        "python=3.12",
-        "etcd=3.4.16",
-        "kubernetes-server=1.34.3",
-        "kubernetes-client=1.34.3",
-    ),
-    "aws": ("terraform-provider-aws=6.46.0",),
-    "torch": ("pytorch-cpu=2.13", "python=3.12", "numpy", "libblas * *openblas"),
-    "prometheus": ("prometheus=2.34.0",),
-    "actionlint": ("actionlint=1.7.12",),
-    "helm": ("kubernetes-helm=3.19.0",),
-    "mlflow": ("mlflow=3.10.1", "python=3.12", "boto3", "psycopg2", "prometheus_flask_exporter"),
-    "postgres": ("postgresql=17",),
-    "node": ("kubernetes-node=1.34.3", "runc=1.4.1", "cni-plugins=1.3.0", "coredns=1.8.4", "jq"),
-}
-
-GO_MODULES = {
-    "kueue": ("sigs.k8s.io/kueue", "v0.19.2"),
-    "pulumi-kubernetes": ("github.com/pulumi/pulumi-kubernetes/provider/v4", "v4.0.0-20260115033456-f47bc2d6f199"),
-    "pulumi": ("github.com/pulumi/pulumi/pkg/v3", "v3.277.0"),
-    "jobset": ("sigs.k8s.io/jobset", "v0.12.0"),
-    # It has known flaws, and runs only in the tests' closed network namespaces.
-    "kube-router": ("github.com/cloudnativelabs/kube-router/v2", "v2.1.0"),
 }
 
 # The Network Operator's chart creates no policy, so the versions of its operands are ours to give.

@@ -16,7 +16,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 from gpuyard.sandbox import programs
 from gpuyard.sandbox.errors import SandboxError
 from gpuyard.sandbox.processes import LAZY_GO, Processes
-from gpuyard.spec.versions import GO_MODULES
+from gpuyard.sandbox.versions import GO_MODULES
 
 # The provider's own main embeds generated schemas, which its module leaves out and only code generators read.
 PROVIDER_MAIN = """\

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from gpuyard.sandbox import programs
 from gpuyard.sandbox.upstream import builds
+from gpuyard.sandbox.versions import GO_MODULES
 from gpuyard.spec import versions
 from support.nodes.programs import debian, jobset
 
@@ -38,8 +39,8 @@ def _images():
         BUSYBOX: ({}, {"Cmd": ["sh"]}),
         COREDNS: server("coredns", programs.program("node", "coredns"), user="0"),
         PROMETHEUS: server("bin/prometheus", programs.program("prometheus", "prometheus")),
-        f"registry.k8s.io/kueue/kueue:{versions.GO_MODULES['kueue'][1]}": server("manager", builds.kueue() / "kueue"),
-        f"registry.k8s.io/jobset/jobset:{versions.GO_MODULES['jobset'][1]}": server("manager", jobset() / "manager"),
+        f"registry.k8s.io/kueue/kueue:{GO_MODULES['kueue'][1]}": server("manager", builds.kueue() / "kueue"),
+        f"registry.k8s.io/jobset/jobset:{GO_MODULES['jobset'][1]}": server("manager", jobset() / "manager"),
         versions.PYTHON_IMAGE: (python, {}),
         versions.NVIDIA_TORCH_IMAGE: (python | {"usr/bin/torchrun": torch / "torchrun"}, {}),
     }

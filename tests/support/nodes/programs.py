@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gpuyard.sandbox import programs
 from gpuyard.sandbox.upstream import builds
-from gpuyard.spec.versions import GO_MODULES
+from gpuyard.sandbox.versions import GO_MODULES
 
 DEBIAN_PACKAGES = ("busybox-static", "conntrack", "containerd", "ipset", "iproute2", "iptables", "nftables")
 
