@@ -139,7 +139,7 @@ def _deliver(name: str, spec: Any, team: str, stack: Path | None, context: str |
     if stack and not submit:
         bodies = judged(Placed(name, spec, team_in_file(stack, team)))
     else:
-        from gpuyard.cli import submit as cluster
+        from gpuyard.operations.workloads import submit as cluster
         from gpuyard.validation.connection import ApiError, Kube, connect
 
         try:

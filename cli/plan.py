@@ -24,8 +24,8 @@ def plan(
 ) -> None:
     """Show capacity, quota and cost, and with --base what a change disturbs. Needs no credentials."""
     from gpuyard.cli import plan_display
-    from gpuyard.cli.plan_document import document
     from gpuyard.cli.stack import load_cluster
+    from gpuyard.operations.plan.document import document
 
     content = document(load_cluster(file), load_cluster(base, warn=False) if base else None)
     if form is Format.json:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from gpuyard.cli.plan_document import Json
+from gpuyard.operations.plan.document import Json
 from gpuyard.spec.guardrails import HOURS_PER_MONTH
 
 # A comment on GitHub holds 65,536 characters, for every stack together.
@@ -125,7 +125,7 @@ def _casualties(changes: Json) -> Table:
 
 
 def _changes(plan: Json) -> Iterator[Block]:
-    from gpuyard.operations.disruption import EFFECTS
+    from gpuyard.operations.plan.disruption import EFFECTS
 
     changes = plan["changes"]
     counts = ", ".join(f"{count} to {op}" for op, count in changes["resources"].items() if count)

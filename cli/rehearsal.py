@@ -10,8 +10,8 @@ from rich.text import Text
 
 from gpuyard.cli import chart_report
 from gpuyard.cli import rehearsal_display as display
-from gpuyard.cli.chart_check import StackCharts
 from gpuyard.cli.rehearsal_pools import pools
+from gpuyard.operations.rehearsal.charts import StackCharts
 from gpuyard.policies import pack_folder
 from gpuyard.sandbox.charts.check import Result
 from gpuyard.sandbox.errors import SandboxError

@@ -89,11 +89,11 @@ def sandbox_for(
         if cluster and (existing := cluster.spec.existing):
             # `installed` loads Pulumi's SDK, which most existing clusters need not wait for.
             if cluster.spec.monitoring.enabled and cluster.spec.monitoring.existing:
-                from gpuyard.cli.installed import add_prometheus_operator
+                from gpuyard.operations.rehearsal.installed_operators import add_prometheus_operator
 
                 add_prometheus_operator(sandbox, cluster.spec.monitoring.namespace)
             if existing.installed:
-                from gpuyard.cli.installed import install
+                from gpuyard.operations.rehearsal.installed_operators import install
 
                 install(sandbox, cluster, existing)
         yield sandbox
@@ -103,7 +103,7 @@ def _start(
     cluster: "Cluster | None", faults: dict[str, "FaultKind"] | None, upstream: bool
 ) -> AbstractContextManager["Sandbox"]:
     """Of the stack file, the sandbox is told only what exists already: in the account, or as a cluster's hardware."""
-    from gpuyard.cli.givens import givens_of
+    from gpuyard.operations.rehearsal.existing_resources import givens_of
     from gpuyard.sandbox.layout import Machine
     from gpuyard.sandbox.runtime import start_sandbox
 

@@ -5,7 +5,7 @@ from typer.testing import CliRunner
 
 from gpuyard.cli import plan_display
 from gpuyard.cli.main import app
-from gpuyard.cli.plan_document import document
+from gpuyard.operations.plan.document import document
 from support.stacks import ROOT, cluster, stack_file
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from gpuyard.cli import plan_display
-from gpuyard.cli.plan_document import document
+from gpuyard.operations.plan.document import document
 from gpuyard.policies.registry import judge
 from support.stacks import cluster
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gpuyard.operations.changes import changes
+from gpuyard.operations.plan.changes import changes
 from support.data_edits import BASE, EDITS, NEW_CLUSTER, applied, judged
 from support.data_trials import deployed
 from support.stacks import edited

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gpuyard.cli.plan_document import document
+from gpuyard.operations.plan.document import document
 from support.stacks import cluster
 
 LEAN = {"monitoring": False, "teams": None, "storage": None}

@@ -2,8 +2,8 @@
 
 import pytest
 
-from gpuyard.operations.changes import BOOKKEEPING, NODE_GROUP, changes
-from gpuyard.operations.disruption import disruptions
+from gpuyard.operations.plan.changes import BOOKKEEPING, NODE_GROUP, changes
+from gpuyard.operations.plan.disruption import disruptions
 from support.sandbox_fixtures import project, start_sandbox
 from support.stacks import cluster, stack_document, stack_file
 

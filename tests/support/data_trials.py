@@ -8,7 +8,7 @@ import yaml
 
 from gpuyard.components.immutable import IMMUTABLE
 from gpuyard.components.protection import RECORD
-from gpuyard.operations.changes import BOOKKEEPING, changes
+from gpuyard.operations.plan.changes import BOOKKEEPING, changes
 from gpuyard.sandbox.aws.givens import Givens
 from gpuyard.sandbox.events import Update
 from support.data_edits import (

@@ -2,8 +2,8 @@
 
 import yaml
 
-from gpuyard.cli.installed import add_prometheus_operator
 from gpuyard.components.kubernetes import manifest
+from gpuyard.operations.rehearsal.installed_operators import add_prometheus_operator
 from gpuyard.spec.names import SIMULATED_LABEL
 from support.nodes import images, network
 from support.sandbox_fixtures import kubectl

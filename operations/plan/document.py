@@ -110,8 +110,8 @@ def _cost_change(base: Bill, billed: Bill) -> Json:
 
 def _changes(base: Cluster, cluster: Cluster) -> Json:
     # Rendering imports Pulumi, which a plan without a base does not need.
-    from gpuyard.operations.changes import changes
-    from gpuyard.operations.disruption import disruptions
+    from gpuyard.operations.plan.changes import changes
+    from gpuyard.operations.plan.disruption import disruptions
 
     found = changes(base, cluster)
     capacity = (

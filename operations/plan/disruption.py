@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from gpuyard.operations.changes import NODE_GROUP, Change
+from gpuyard.operations.plan.changes import NODE_GROUP, Change
 from gpuyard.spec.resolved import Cluster, Pool
 from gpuyard.spec.sites.eks.nodes import system_pool
 

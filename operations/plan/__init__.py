@@ -1,0 +1,1 @@
+"""What a stack file provides and costs, and what a change to it would disturb."""

@@ -1,0 +1,1 @@
+"""What `gpuyard job` and `gpuyard size` do for a team's scientists."""
