@@ -54,6 +54,6 @@ def test_every_provider_is_in_the_list():
     found = {
         f"{path.stem}.{name}"
         for path in (ROOT / "components").rglob("*.py")
-        for name in re.findall(r"^class (\w+)\(.*ResourceProvider\)", path.read_text(), re.MULTILINE)
+        for name in re.findall(r"^class (\w+)\(.*Provider[\[,)]", path.read_text(), re.MULTILINE)
     }
-    assert found == set(RELEASED)
+    assert found == {*RELEASED, "provider.Provider"}
