@@ -8,9 +8,9 @@ import yaml
 
 from gpuyard.cli.reach import eks_server, fail
 from gpuyard.cli.stack import load_cluster
+from gpuyard.kube.kubeconfig import kubeconfig_paths, kubeconfig_problem
 from gpuyard.spec.findings import suggest
 from gpuyard.spec.kubeconfig import Login, aws_login, kubeconfig, oidc_login
-from gpuyard.spec.kubeconfig_files import kubeconfig_paths, kubeconfig_problem
 from gpuyard.spec.resolved import Cluster, Team
 from gpuyard.spec.sites.eks.network import region_of
 from gpuyard.spec.sites.eks.settings import EksSpec

@@ -63,7 +63,7 @@ def _context(name: str) -> Iterator[Finding]:
     import yaml
     from kubernetes.config import ConfigException, kube_config
 
-    from gpuyard.spec.kubeconfig_files import kubeconfig_problem
+    from gpuyard.kube.kubeconfig import kubeconfig_problem
 
     if problem := kubeconfig_problem():
         yield Finding("kube-context", "error", "existing.context", problem, "Repair it, or set KUBECONFIG to another.")

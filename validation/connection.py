@@ -9,7 +9,7 @@ import urllib3
 import yaml
 from kubernetes import client, config
 
-from gpuyard.spec.kubeconfig_files import kubeconfig_problem
+from gpuyard.kube.kubeconfig import kubeconfig_problem
 
 Json = dict[str, Any]
 

@@ -1,20 +1,51 @@
-"""Why a kubeconfig cannot be used. The Kubernetes client takes a file's layout on trust, and crashes on another."""
+"""Loads a kubeconfig, and says what is wrong with one that cannot be used.
+
+The official client assumes that a file has the right layout and crashes if not, so the layout is checked first.
+"""
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import yaml
+
+from gpuyard.kube.errors import ApiError
+
+if TYPE_CHECKING:
+    from kubernetes.client import Configuration
 
 _LISTS = {"clusters": "cluster", "contexts": "context", "users": "user"}
 
 
+def load_kubeconfig(text: str | None, context: str | None) -> "Configuration":
+    """The server and credentials of the kubeconfig `text`, or else of `context` in the user's kubeconfig files.
+
+    The current context of those files is never used, because it may point at any cluster.
+    """
+    from kubernetes import client, config
+
+    if not text and not context:
+        raise ApiError("Neither a kubeconfig nor a context says which cluster to use.")
+    if problem := kubeconfig_problem(text or None):
+        raise ApiError(problem)
+    settings = client.Configuration()
+    try:
+        if text:
+            config.load_kube_config_from_dict(yaml.safe_load(text), context, settings, persist_config=False)
+        else:
+            config.load_kube_config(None, context, settings, persist_config=False)
+    except (config.ConfigException, yaml.YAMLError, AttributeError, OSError, TypeError, ValueError) as error:
+        raise ApiError(f"Could not use the kubeconfig{f' context {context}' if context else ''}: {error}") from error
+    return settings
+
+
 def kubeconfig_paths() -> str:
+    """The user's kubeconfig files, in the form of the KUBECONFIG variable."""
     return os.environ.get("KUBECONFIG") or "~/.kube/config"
 
 
 def kubeconfig_problem(text: str | None = None) -> str | None:
-    """A sentence on what is wrong with the kubeconfig `text`, or else with one of the usual files, if anything is."""
+    """A sentence on what is wrong with the kubeconfig `text`, or else with the user's files. None if nothing is."""
     if text is not None:
         return (cause := _cause(text)) and f"The kubeconfig {cause}."
     for name in filter(None, kubeconfig_paths().split(os.pathsep)):

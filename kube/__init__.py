@@ -1,0 +1,1 @@
+"""The project's one Kubernetes client, and the checks of a kubeconfig. It imports no Pulumi and none of the spec."""

@@ -1,0 +1,195 @@
+"""A Kubernetes client that sends and returns plain JSON.
+
+The official client's typed models are slow to build and know no custom resource, so only its kubeconfig loading and
+connection pool are used. They are imported on first use, which keeps this module cheap to import.
+"""
+
+import json
+import threading
+from collections.abc import Iterator
+from datetime import date
+from http import HTTPStatus
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+from urllib.parse import quote, urlencode
+
+from gpuyard.kube.errors import ApiError, UnknownKind
+
+if TYPE_CHECKING:
+    from kubernetes.client import Configuration
+    from urllib3 import BaseHTTPResponse
+
+Json = dict[str, Any]
+"""A Kubernetes object, or a part of one."""
+
+PARALLEL_REQUESTS = 16
+_PAGE_SIZE = 500
+_APPLY = "apply-patch+yaml"
+
+
+class KubeClient:
+    """A connection to one API server. Threads may share it. Every failure is an `ApiError`."""
+
+    def __init__(self, configuration: "Configuration", timeout: float = 60, stop: threading.Event | None = None):
+        """Once `stop` is set, every request but a DELETE fails, so that the caller cleans up and returns."""
+        from kubernetes.client.rest import RESTClientObject
+
+        configuration.connection_pool_maxsize = 2 * PARALLEL_REQUESTS  # each watch holds a connection too
+        self._configuration, self._timeout, self._stop = configuration, timeout, stop or threading.Event()
+        self._pool = RESTClientObject(configuration).pool_manager
+        self._slots = threading.Semaphore(PARALLEL_REQUESTS)
+        self._kinds: dict[tuple[str, str], Json] = {}
+        self.calls = 0
+        """The number of requests sent, not counting retries."""
+
+    @classmethod
+    def connect(cls, kubeconfig: str | None, context: str | None, stop: threading.Event | None = None) -> Self:
+        """A client for a user's cluster, which retries. See `load_kubeconfig` for the arguments."""
+        from urllib3 import Retry
+
+        from gpuyard.kube.kubeconfig import load_kubeconfig
+
+        configuration = load_kubeconfig(kubeconfig, context)
+        # A create that is sent twice fails with a conflict, which is better than a second Job.
+        configuration.retries = Retry(
+            4, backoff_factor=0.5, status_forcelist=(429, 502, 503, 504), raise_on_status=False
+        )
+        return cls(configuration, stop=stop)
+
+    @classmethod
+    def local(cls, source: "Path | Configuration") -> Self:
+        """A client for an API server on this machine, from a kubeconfig file or a loaded configuration.
+
+        It never retries, and ignores the proxy variables, which in the sandbox lead to the AWS mock.
+        """
+        from kubernetes.client import Configuration
+        from kubernetes.config import load_kube_config
+
+        configuration = Configuration() if isinstance(source, Path) else source
+        if isinstance(source, Path):
+            load_kube_config(str(source), client_configuration=configuration, persist_config=False)
+        configuration.proxy, configuration.retries = None, False
+        return cls(configuration, timeout=90)
+
+    def request(self, method: str, path: str, body: Any = None, media: str = "json", **query: str) -> Json:
+        """Sends `body` as `application/MEDIA`, and returns the object that the server answers with."""
+        text = self.text(method, path, body, media, **query)
+        try:
+            answer = json.loads(text)
+        except ValueError:
+            raise ApiError(f"{method} {path} did not answer with JSON: {text[:200]}") from None
+        if not isinstance(answer, dict):
+            raise ApiError(f"{method} {path} did not answer with a Kubernetes object: {text[:200]}")
+        return answer
+
+    def text(self, method: str, path: str, body: Any = None, media: str = "json", **query: str) -> str:
+        """Like `request`, for an answer that is not JSON, such as a pod's log."""
+        with self._slots:
+            return self._send(method, path, body, media, query).data.decode(errors="replace")
+
+    def find(self, path: str, **query: str) -> Json | None:
+        """The object at `path`, or None if the cluster has no such object or no such kind."""
+        return self._unless_missing("GET", path, None, query)
+
+    def items(self, path: str, **query: str) -> list[Json]:
+        """Every object of the collection at `path`, read in pages. A kind that the cluster lacks has none."""
+        found: list[Json] = []
+        query = {"limit": str(_PAGE_SIZE), **query}
+        while True:
+            page = self.find(path, **query) or {}
+            items = page.get("items") or []
+            if not isinstance(items, list) or not all(isinstance(each, dict) for each in items):
+                raise ApiError(f"GET {path} did not answer with a Kubernetes object: its items are {str(items)[:200]}")
+            found += items
+            if not (isinstance(metadata := page.get("metadata"), dict) and metadata.get("continue")):
+                return found
+            query["continue"] = metadata["continue"]
+
+    def delete(self, path: str, selector: str | None = None, **options: Any) -> None:
+        """Deletes an object if it exists, or those of a collection that match a label selector."""
+        query = {"labelSelector": selector} if selector else {}
+        self._unless_missing("DELETE", path, {"propagationPolicy": "Background", **options}, query)
+
+    def merge(self, path: str, patch: Json) -> Json:
+        """Changes an object with a JSON merge patch."""
+        return self.request("PATCH", path, patch, "merge-patch+json")
+
+    def apply(self, body: Json, manager: str, **query: str) -> Json:
+        """Creates or changes an object by server-side apply. An unknown field is an error, unless `query` says not."""
+        query = {"fieldManager": manager, "fieldValidation": "Strict", **query}
+        return self.request("PATCH", self.path(body), body, _APPLY, **query)
+
+    def watch(self, path: str, **query: str) -> Iterator[Json]:
+        """The events of the collection at `path`, until the server ends the watch."""
+        from urllib3.exceptions import HTTPError
+
+        response = self._send("GET", path, None, "json", query | {"watch": "true"})
+        try:
+            yield from map(json.loads, response)
+        except HTTPError as error:
+            raise ApiError(f"The watch of {path} broke: {error}") from error
+        finally:
+            response.close()
+
+    def path(self, body: Json) -> str:
+        """The URL path of an object, from its apiVersion, kind, namespace and name."""
+        resource, metadata = self.resource(body["apiVersion"], body["kind"]), body["metadata"]
+        scope = f"/namespaces/{metadata.get('namespace') or 'default'}" if resource["namespaced"] else ""
+        return f"{_root(body['apiVersion'])}{scope}/{resource['name']}/{quote(metadata['name'], safe='')}"
+
+    def resource(self, api_version: str, kind: str) -> Json:
+        """The entry for a kind in the server's discovery document, which holds its plural and its scope."""
+        if (api_version, kind) not in self._kinds:
+            for resource in (self.find(_root(api_version)) or {}).get("resources", []):
+                if "/" not in resource["name"]:
+                    self._kinds[api_version, resource["kind"]] = resource
+        if (api_version, kind) not in self._kinds:
+            raise UnknownKind(api_version, kind)
+        return self._kinds[api_version, kind]
+
+    def _unless_missing(self, method: str, path: str, body: Json | None, query: dict[str, str]) -> Json | None:
+        try:
+            return self.request(method, path, body, **query)
+        except ApiError as error:
+            if error.status != HTTPStatus.NOT_FOUND:
+                raise
+            return None
+
+    def _send(self, method: str, path: str, body: Any, media: str, query: dict[str, str]) -> "BaseHTTPResponse":
+        from urllib3.exceptions import HTTPError
+
+        if self._stop.is_set() and method != "DELETE":
+            raise ApiError("The command was interrupted.")
+        self.calls += 1
+        host, streamed = self._configuration.host, "watch" in query
+        headers = {"Accept": "application/json", "Content-Type": f"application/{media}", "User-Agent": "gpuyard"}
+        if token := self._configuration.auth_settings().get("BearerToken"):
+            headers["Authorization"] = str(token["value"])
+        # An apply is parsed as YAML, which has no surrogate pairs. A body that was read from YAML may hold dates.
+        data = None if body is None else json.dumps(body, ensure_ascii=media != _APPLY, default=_iso_date).encode()
+        try:
+            response: BaseHTTPResponse = self._pool.request(
+                method,
+                f"{host}{path}?{urlencode(query)}".removesuffix("?"),
+                body=data,
+                headers=headers,
+                preload_content=not streamed,
+                timeout=None if streamed else self._timeout,
+            )
+        except HTTPError as error:
+            raise ApiError(f"Could not reach {host}: {getattr(error, 'reason', None) or error}") from error
+        except ValueError:  # its message holds the token
+            raise ApiError("The kubeconfig's token has a line break, or a character that HTTP does not take.") from None
+        if response.status >= HTTPStatus.BAD_REQUEST:
+            raise ApiError.from_response(f"{method} {path}", response.status, response.data.decode(errors="replace"))
+        return response
+
+
+def _iso_date(value: object) -> str:
+    if not isinstance(value, date):
+        raise TypeError(f"A {type(value).__name__} cannot be sent as JSON.")
+    return value.isoformat()
+
+
+def _root(api_version: str) -> str:
+    return f"/apis/{api_version}" if "/" in api_version else f"/api/{api_version}"
