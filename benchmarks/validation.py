@@ -58,8 +58,8 @@ def plan_and_judge(count: int) -> tuple[float, float]:
 def api_calls(count: int) -> int:
     """One pool's whole stage, on the sandbox."""
     from gpuyard.cli.sandbox import sandbox_for
+    from gpuyard.kube.client import KubeClient
     from gpuyard.sandbox.project import DEFAULT_PROGRAM, DEFAULT_PROJECT, Project
-    from gpuyard.validation.connection import Kube, connect
     from gpuyard.validation.pool_stage import PoolStage
     from gpuyard.validation.report import Outcome
     from gpuyard.validation.runner import Pace, Runner
@@ -75,7 +75,7 @@ def api_calls(count: int) -> int:
         project.create_stack(file, sandbox.processes)
         assert project.run(sandbox.processes, "up", "--yes", "--skip-preview").ok
         kube, plan = (
-            Kube(connect(sandbox.layout.kubeconfig.read_text(), "big")),
+            KubeClient.connect(sandbox.layout.kubeconfig.read_text(), "big"),
             pool_plan(cluster.pools["train"], cluster),
         )
         # At the real stage's rate of polling.

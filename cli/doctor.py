@@ -19,13 +19,14 @@ def doctor(
 
     from gpuyard.cli.reach import access, fail
     from gpuyard.cli.stack import load_cluster
+    from gpuyard.kube.client import KubeClient
+    from gpuyard.kube.errors import ApiError
     from gpuyard.validation import terminal
-    from gpuyard.validation.connection import ApiError, Kube, connect
     from gpuyard.validation.doctor import examine
 
     cluster = load_cluster(file)
     try:
-        found = examine(Kube(connect(*access(cluster))), cluster)
+        found = examine(KubeClient.connect(*access(cluster)), cluster)
     except ApiError as error:
         fail(str(error))
     failed = sum(each.status == "failed" for each in found)

@@ -139,11 +139,12 @@ def _deliver(name: str, spec: Any, team: str, stack: Path | None, context: str |
     if stack and not submit:
         bodies = judged(Placed(name, spec, team_in_file(stack, team)))
     else:
+        from gpuyard.kube.client import KubeClient
+        from gpuyard.kube.errors import ApiError
         from gpuyard.operations.workloads import submit as cluster
-        from gpuyard.validation.connection import ApiError, Kube, connect
 
         try:
-            kube = Kube(connect(None, context))
+            kube = KubeClient.connect(None, context)
             placed = Placed(name, spec, team_in_file(stack, team) if stack else cluster.team_in_cluster(kube, team))
             bodies = judged(placed)
             if submit:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
+    from gpuyard.kube.client import KubeClient
     from gpuyard.spec.resolved import Cluster
-    from gpuyard.validation.connection import Kube
     from gpuyard.validation.report import Outcome, Report
 
 app = typer.Typer(add_completion=False)
@@ -19,7 +19,7 @@ def _say(text: str) -> None:
     typer.echo(text, err=True)
 
 
-def _by_pool(kube: "Kube", cluster: "Cluster", nodes: list[str]) -> dict[str, list[str]]:
+def _by_pool(kube: "KubeClient", cluster: "Cluster", nodes: list[str]) -> dict[str, list[str]]:
     from gpuyard.spec.findings import suggest
     from gpuyard.validation.inventory import pools_of_nodes
 
@@ -35,14 +35,15 @@ def _by_pool(kube: "Kube", cluster: "Cluster", nodes: list[str]) -> dict[str, li
 
 def _in_cluster(cluster: "Cluster", pools: list[str], nodes: list[str]) -> "list[Outcome]":
     from gpuyard.cli.reach import access, fail
+    from gpuyard.kube.client import KubeClient
+    from gpuyard.kube.errors import ApiError
     from gpuyard.spec.names import VALIDATION
     from gpuyard.validation import stage
-    from gpuyard.validation.connection import ApiError, Kube, connect
     from gpuyard.validation.plan import platform_plan, pool_plan
 
     kubeconfig, context = access(cluster)
     try:
-        kube = Kube(connect(kubeconfig, context))
+        kube = KubeClient.connect(kubeconfig, context)
         if not kube.find(f"/api/v1/namespaces/{VALIDATION}"):
             fail(f"The cluster has no namespace {VALIDATION}. Run `pulumi up` first.")
         only = _by_pool(kube, cluster, nodes) if nodes else {}

@@ -92,16 +92,19 @@ class KubeClient:
         return self._unless_missing("GET", path, None, query)
 
     def items(self, path: str, **query: str) -> list[Json]:
-        """Every object of the collection at `path`, read in pages. A kind that the cluster lacks has none."""
+        """The objects of the collection at `path`: all of them, in pages, unless `query` sets a `limit`.
+
+        A kind that the cluster does not have gives an empty list.
+        """
         found: list[Json] = []
-        query = {"limit": str(_PAGE_SIZE), **query}
+        one_page, query = "limit" in query, {"limit": str(_PAGE_SIZE), **query}
         while True:
             page = self.find(path, **query) or {}
             items = page.get("items") or []
             if not isinstance(items, list) or not all(isinstance(each, dict) for each in items):
                 raise ApiError(f"GET {path} did not answer with a Kubernetes object: its items are {str(items)[:200]}")
             found += items
-            if not (isinstance(metadata := page.get("metadata"), dict) and metadata.get("continue")):
+            if one_page or not (isinstance(metadata := page.get("metadata"), dict) and metadata.get("continue")):
                 return found
             query["continue"] = metadata["continue"]
 

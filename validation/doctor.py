@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from gpuyard.kube.client import Json, KubeClient
 from gpuyard.spec.names import FAULTY_TAINT
 from gpuyard.spec.resolved import Cluster
 from gpuyard.validation import inventory
-from gpuyard.validation.connection import Json, Kube
 from gpuyard.validation.inventory import Occupants
 from gpuyard.validation.plan import PlatformPlan, PoolPlan, platform_plan, pool_plan
 from gpuyard.validation.queue_check import KUEUE, has_controller
@@ -23,13 +23,13 @@ class Diagnosis(NamedTuple):
     detail: str
 
 
-def examine(kube: Kube, cluster: Cluster) -> list[Diagnosis]:
+def examine(kube: KubeClient, cluster: Cluster) -> list[Diagnosis]:
     occupants = Occupants(kube)
     pools = [each for pool in cluster.pools.values() for each in _pool(kube, pool_plan(pool, cluster), occupants)]
     return [*pools, *_queues(kube, platform_plan(cluster)), *_claims(kube, cluster)]
 
 
-def _pool(kube: Kube, plan: PoolPlan, occupants: Occupants) -> Iterator[Diagnosis]:
+def _pool(kube: KubeClient, plan: PoolPlan, occupants: Occupants) -> Iterator[Diagnosis]:
     if plan.idle_reason:
         yield Diagnosis(plan.name, None, "skipped", None, plan.idle_reason)
         return
@@ -57,7 +57,7 @@ def _closed(node: Json) -> str | None:
     return "it is cordoned, but not in the pool's `maintenance`" if node["spec"].get("unschedulable") else None
 
 
-def _queues(kube: Kube, plan: PlatformPlan) -> Iterator[Diagnosis]:
+def _queues(kube: KubeClient, plan: PlatformPlan) -> Iterator[Diagnosis]:
     found = {_place(queue): queue for queue in kube.items(f"{KUEUE}/localqueues")}
     unwitnessed = inventory.has_simulated_nodes(kube) and not has_controller(kube)
     for queue in plan.queues:
@@ -74,7 +74,7 @@ def _queues(kube: Kube, plan: PlatformPlan) -> Iterator[Diagnosis]:
             yield Diagnosis(None, name, "failed", "queue", active["message"] if active else "Kueue has not seen it")
 
 
-def _claims(kube: Kube, cluster: Cluster) -> Iterator[Diagnosis]:
+def _claims(kube: KubeClient, cluster: Cluster) -> Iterator[Diagnosis]:
     phases = {_place(claim): claim["status"]["phase"] for claim in kube.items("/api/v1/persistentvolumeclaims")}
     for name in (f"{team.name}/{store}" for team in cluster.teams.values() for store in sorted(team.spec.volumes)):
         if phases.get(name) == "Bound":

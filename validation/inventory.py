@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from kubernetes.utils import parse_quantity
 
+from gpuyard.kube.client import Json, KubeClient
 from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.names import DRA_DEVICE_CLASS, POOL_LABEL, SIMULATED_LABEL, VALIDATION
 from gpuyard.spec.quantity import GIB
 from gpuyard.spec.resolved import Cluster
-from gpuyard.validation.connection import Json, Kube
 from gpuyard.validation.karpenter import cannot_launch
 from gpuyard.validation.plan import PoolPlan
 
@@ -41,12 +41,12 @@ class Inventory:
     shortage: str | None = None
 
 
-def has_simulated_nodes(kube: Kube) -> bool:
+def has_simulated_nodes(kube: KubeClient) -> bool:
     """Whether this is a sandbox, where no container runs."""
     return bool(kube.items("/api/v1/nodes", labelSelector=f"{SIMULATED_LABEL}=true", limit="1"))
 
 
-def has_simulated_gpus(kube: Kube, pool: str | None) -> bool:
+def has_simulated_gpus(kube: KubeClient, pool: str | None) -> bool:
     """Whether a node of the pool, or without one of the cluster, advertises GPUs that it does not have."""
     selector = f"{SIMULATED_LABEL},{POOL_LABEL}={pool}" if pool else SIMULATED_LABEL
     return bool(kube.items("/api/v1/nodes", labelSelector=selector, limit="1"))
@@ -56,7 +56,7 @@ def is_ready(node: Json) -> bool:
     return any(each["type"] == "Ready" and each["status"] == "True" for each in node["status"].get("conditions", []))
 
 
-def pools_of_nodes(kube: Kube, cluster: Cluster) -> dict[str, str]:
+def pools_of_nodes(kube: KubeClient, cluster: Cluster) -> dict[str, str]:
     """By each node's name. A node that the stack file names is there even if the cluster has lost it."""
     labels = {node["metadata"]["name"]: node["metadata"].get("labels", {}) for node in kube.items("/api/v1/nodes")}
     by_label = {name for name, pool in cluster.pools.items() if not pool.spec.nodes.names}
@@ -72,7 +72,7 @@ def closing_taints(node: Json, plan: PoolPlan) -> list[str]:
     return [*cordon, *(each["key"] for each in taints if (each["key"], each["effect"]) not in tolerated)]
 
 
-def take(kube: Kube, plan: PoolPlan, at_least: int = 0, only: Collection[str] = ()) -> Inventory:
+def take(kube: KubeClient, plan: PoolPlan, at_least: int = 0, only: Collection[str] = ()) -> Inventory:
     """With `only`, of just those nodes, even if they are in maintenance."""
     selector = {} if plan.node_names else {"labelSelector": f"{POOL_LABEL}={plan.name}"}
     found = {node["metadata"]["name"]: node for node in kube.items("/api/v1/nodes", **selector)}
@@ -101,7 +101,7 @@ def _is_leaving(node: Json) -> bool:
     return "deletionTimestamp" in node["metadata"] or bool(taints & _LEAVING)
 
 
-def _claimable(kube: Kube) -> Counter[str]:
+def _claimable(kube: KubeClient) -> Counter[str]:
     counts = Counter[str]()
     for each in kube.items("/apis/resource.k8s.io/v1/resourceslices", fieldSelector=f"spec.driver={DRA_DEVICE_CLASS}"):
         whole = [one for one in each["spec"].get("devices", []) if one["attributes"]["type"].get("string") == "gpu"]
@@ -156,7 +156,7 @@ def _disk_fault(node: Json, plan: PoolPlan) -> Fault | None:
 class Occupants:
     """The pods that have not finished, from one request."""
 
-    def __init__(self, kube: Kube) -> None:
+    def __init__(self, kube: KubeClient) -> None:
         self._by_node: dict[str, list[Json]] = {}
         for pod in kube.items("/api/v1/pods", fieldSelector="status.phase!=Succeeded,status.phase!=Failed"):
             if pod["metadata"]["namespace"] != VALIDATION:

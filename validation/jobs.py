@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from gpuyard.kube.client import Json
 from gpuyard.spec.names import DRA_DEVICE_CLASS, FAULTY_TAINT, QUEUE_LABEL, VALIDATION
 from gpuyard.validation import probes
-from gpuyard.validation.connection import Json
 from gpuyard.validation.plan import Settings
 
 PART_LABEL = "gpuyard.io/validation"

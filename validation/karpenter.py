@@ -1,12 +1,12 @@
 """What Karpenter says of a pool that has no nodes."""
 
+from gpuyard.kube.client import KubeClient
 from gpuyard.spec.names import POOL_LABEL
-from gpuyard.validation.connection import Kube
 
 NODE_POOLS = "/apis/karpenter.sh/v1/nodepools"
 
 
-def cannot_launch(kube: Kube, pool: str) -> str | None:
+def cannot_launch(kube: KubeClient, pool: str) -> str | None:
     """Why the pool's NodePool is not Ready. Karpenter launches nothing for such a one."""
     for node_pool in kube.items(NODE_POOLS):
         if node_pool["spec"]["template"].get("metadata", {}).get("labels", {}).get(POOL_LABEL) != pool:

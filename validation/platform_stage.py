@@ -4,8 +4,9 @@ import secrets
 import time
 from collections.abc import Callable, Iterator, Sequence
 
+from gpuyard.kube.client import Json
+from gpuyard.kube.errors import ApiError
 from gpuyard.spec.names import FAULTY_TAINT, POOL_LABEL
-from gpuyard.validation.connection import ApiError, Json
 from gpuyard.validation.inventory import is_ready
 from gpuyard.validation.jobs import DATA, Probe
 from gpuyard.validation.judging import skipped, verdict

@@ -3,7 +3,7 @@
 import re
 from typing import Literal, NamedTuple
 
-from gpuyard.validation.connection import Json
+from gpuyard.kube.client import Json
 
 Phase = Literal["without a pod", "unplaced", "starting", "refused", "running", "finished", "failed"]
 

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
+from gpuyard.kube.client import Json
+from gpuyard.kube.errors import ApiError
 from gpuyard.spec.names import FAULTY_TAINT, POOL_LABEL
 from gpuyard.validation import inventory
 from gpuyard.validation.blame import assign_blame
-from gpuyard.validation.connection import ApiError, Json
 from gpuyard.validation.fabric_stage import across_nodes
 from gpuyard.validation.inventory import Inventory, Occupants
 from gpuyard.validation.jobs import Probe
@@ -275,7 +276,7 @@ class PoolStage:
                 taints = [taint for taint in node["spec"].get("taints", []) if taint["key"] != FAULTY_TAINT]
                 taints += [{"key": FAULTY_TAINT, "effect": "NoSchedule"}] if wanted else []
                 version = {"resourceVersion": node["metadata"]["resourceVersion"]}
-                self._kube.request("PATCH", f"/api/v1/nodes/{name}", {"metadata": version, "spec": {"taints": taints}})
+                self._kube.merge(f"/api/v1/nodes/{name}", {"metadata": version, "spec": {"taints": taints}})
                 return
         self._outcome.checks.append(
             self._judge.verdict("taint", [name], [f"could not change its {FAULTY_TAINT} taint"])

@@ -4,7 +4,8 @@ import time
 from collections.abc import Collection, Iterator, Sequence
 from itertools import zip_longest
 
-from gpuyard.validation.connection import ApiError, Json, Kube
+from gpuyard.kube.client import Json, KubeClient
+from gpuyard.kube.errors import ApiError
 from gpuyard.validation.jobs import PART_LABEL
 from gpuyard.validation.judging import skipped, verdict
 from gpuyard.validation.plan import Queue
@@ -14,11 +15,11 @@ from gpuyard.validation.runner import JOBS, Runner
 KUEUE = "/apis/kueue.x-k8s.io/v1beta2"
 
 
-def has_controller(kube: Kube) -> bool:
+def has_controller(kube: KubeClient) -> bool:
     return bool(kube.items("/apis/apps/v1/deployments", labelSelector="app.kubernetes.io/name=kueue"))
 
 
-def busy_pools(kube: Kube) -> set[str]:
+def busy_pools(kube: KubeClient) -> set[str]:
     """Read from the Workloads, since Kueue writes its queues' counts late. A LocalQueue has its pool's name."""
     return {each["spec"].get("queueName", "") for each in kube.items(f"{KUEUE}/workloads") if _wants_quota(each)}
 
@@ -74,7 +75,7 @@ def _admit(runner: Runner, queues: Sequence[Queue]) -> Iterator[Check]:
     runner.stop_jobs()
 
 
-def _why(kube: Kube, job: str, queue: Queue) -> str:
+def _why(kube: KubeClient, job: str, queue: Queue) -> str:
     selector = f"kueue.x-k8s.io/job-uid={kube.request('GET', job)['metadata']['uid']}"
     for workload in kube.items(f"{KUEUE}/namespaces/{queue.team}/workloads", labelSelector=selector):
         for condition in workload.get("status", {}).get("conditions", []):

@@ -9,8 +9,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
+from gpuyard.kube.client import Json, KubeClient
+from gpuyard.kube.errors import ApiError
 from gpuyard.spec.names import VALIDATION
-from gpuyard.validation.connection import ApiError, Json, Kube
 from gpuyard.validation.jobs import JOB_LABEL, PART_LABEL, Manifests, Probe
 from gpuyard.validation.logs import MOST_LOGS, read_log
 from gpuyard.validation.plan import PLATFORM, Settings
@@ -73,7 +74,9 @@ class Running:
 class Runner:
     """A context manager. It begins by deleting what a killed run of the same part left behind."""
 
-    def __init__(self, kube: Kube, settings: Settings, part: str, pace: Pace, say: Say, teams: Iterable[str] = ()):
+    def __init__(
+        self, kube: KubeClient, settings: Settings, part: str, pace: Pace, say: Say, teams: Iterable[str] = ()
+    ):
         self.kube, self.pace, self._say = kube, pace, say
         self.manifests = Manifests(settings, part, f"probe-{secrets.token_hex(3)}", pace.deadline)
         self._ours = f"{PART_LABEL}={part}"
@@ -191,7 +194,7 @@ class Runner:
 
     def _delete(self, collections: Iterable[str]) -> None:
         for collection in collections:
-            self.kube.find(collection, "DELETE", labelSelector=self._ours, propagationPolicy="Background")
+            self.kube.delete(collection, self._ours)
 
 
 def _progress(members: Sequence[Running]) -> str:

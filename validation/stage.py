@@ -4,7 +4,8 @@ import threading
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from gpuyard.validation.connection import ApiError, Kube, connect
+from gpuyard.kube.client import KubeClient
+from gpuyard.kube.errors import ApiError
 from gpuyard.validation.inventory import has_simulated_gpus, has_simulated_nodes
 from gpuyard.validation.judging import Judge, verdict
 from gpuyard.validation.plan import PLATFORM, PlatformPlan, PoolPlan
@@ -31,7 +32,7 @@ def run(
         say(f"Validating {pool or 'the platform'}: {text}")
 
     try:
-        kube = Kube(connect(kubeconfig, context), stop)
+        kube = KubeClient.connect(kubeconfig, context, stop)
         in_sandbox = has_simulated_nodes(kube)
         outcome.simulated = in_sandbox or has_simulated_gpus(kube, pool)
         pace = Pace.of(plan, in_sandbox)

@@ -3,11 +3,12 @@
 from contextlib import suppress
 
 from gpuyard.components.kubernetes import Manifest
+from gpuyard.kube.client import KubeClient
+from gpuyard.kube.errors import ApiError
 from gpuyard.spec.workloads.facts import CONFIG_MAP, CONFIG_MAP_KEY, TeamFacts
-from gpuyard.validation.connection import ApiError, Kube
 
 
-def team_in_cluster(kube: Kube, team: str) -> TeamFacts:
+def team_in_cluster(kube: KubeClient, team: str) -> TeamFacts:
     found = kube.find(f"/api/v1/namespaces/{team}/configmaps/{CONFIG_MAP}") or {}
     try:
         return TeamFacts.model_validate_json(found.get("data", {}).get(CONFIG_MAP_KEY, ""))
@@ -24,7 +25,7 @@ def _path(body: Manifest) -> str:
     return f"{_collection(body)}/{body['metadata']['name']}"
 
 
-def submit(kube: Kube, bodies: list[Manifest]) -> None:
+def submit(kube: KubeClient, bodies: list[Manifest]) -> None:
     """Creates all of `bodies` or none, and changes nothing that exists. The others are deleted with the last."""
     # A name that is taken is best told by the object that the user knows.
     for body in reversed(bodies):
@@ -38,7 +39,7 @@ def submit(kube: Kube, bodies: list[Manifest]) -> None:
     except ApiError:
         for body in made:
             with suppress(ApiError):
-                kube.request("DELETE", _path(body), propagationPolicy="Background")
+                kube.delete(_path(body))
         raise
     *parts, whole = made
     owner = {key: whole[key] for key in ("apiVersion", "kind")} | {
@@ -46,4 +47,4 @@ def submit(kube: Kube, bodies: list[Manifest]) -> None:
     }
     # A canary is of the same kind as its server, and stands by itself.
     for body in (body for body in parts if body["kind"] != whole["kind"]):
-        kube.request("PATCH", _path(body), {"metadata": {"ownerReferences": [owner]}})
+        kube.merge(_path(body), {"metadata": {"ownerReferences": [owner]}})

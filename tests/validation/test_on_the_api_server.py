@@ -6,8 +6,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from gpuyard.kube.client import KubeClient
 from gpuyard.validation import inventory
-from gpuyard.validation.connection import Kube, connect
 from gpuyard.validation.jobs import PART_LABEL
 from gpuyard.validation.karpenter import NODE_POOLS
 from gpuyard.validation.logs import read_log
@@ -38,7 +38,7 @@ def kube(control_plane):
         crd("karpenter.sh", "v1", "NodePool", "Cluster"),
     ]
     create_crds(control_plane, kinds)
-    return Kube(connect(control_plane.admin_kubeconfig.read_text(), "sandbox"))
+    return KubeClient.connect(control_plane.admin_kubeconfig.read_text(), "sandbox")
 
 
 def test_a_pool_is_busy_from_the_moment_that_a_teams_workload_exists(kube):
