@@ -9,7 +9,8 @@ from rich.console import Console, ConsoleOptions, RenderResult
 from rich.table import Table
 from rich.text import Text
 
-from gpuyard.sandbox.cluster.api import Api, Json, dig
+from gpuyard.kube.client import Json, KubeClient
+from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.cluster.nodes.instances import INSTANCE_TYPE, Pool
 from gpuyard.sandbox.cluster.nodes.pools import EksPools
 from gpuyard.sandbox.layout import Layout
@@ -70,7 +71,7 @@ class PoolTable:
 
 def pools(layout: Layout) -> PoolTable:
     """Every pool, also those without nodes. The ones with devices come first."""
-    api = Api.from_kubeconfig(layout.admin_kubeconfig)
+    api = KubeClient.local(layout.admin_kubeconfig)
     rows: dict[str, Row] = {}
     if layout.aws:
         eks = EksPools(api, layout)
@@ -88,7 +89,7 @@ def pools(layout: Layout) -> PoolTable:
     return PoolTable(sorted(rows.values(), key=lambda row: (not row.devices, not row.nodes, row.pool.name)))
 
 
-def _guarantees(api: Api) -> dict[str, list[str]]:
+def _guarantees(api: KubeClient) -> dict[str, list[str]]:
     """By the name of a LocalQueue, which is its pool's: each team that has one, and what that team is guaranteed."""
     cluster_queues = {each["metadata"]["name"]: each for each in dig(api.find(f"{KUEUE}/clusterqueues"), "items", [])}
     guarantees = defaultdict(list)

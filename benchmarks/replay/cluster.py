@@ -4,9 +4,10 @@ import time
 from collections import defaultdict
 
 from gpuyard.cli.sandbox import sandbox_for
+from gpuyard.kube.client import Json, KubeClient
 from gpuyard.operations.render import render
 from gpuyard.policies import preflight
-from gpuyard.sandbox.cluster.api import Api, Json, dig
+from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.cluster.mirror import Mirror
 from gpuyard.sandbox.upstream.direct import install
 from gpuyard.spec.names import QUEUE_LABEL
@@ -70,7 +71,7 @@ class Recorder:
                 self.runs.append(self._latest[job])
 
 
-def _is_ready(api: Api) -> bool:
+def _is_ready(api: KubeClient) -> bool:
     nodes = api.request("GET", "/api/v1/nodes")["items"]
     queues = api.request("GET", "/apis/kueue.x-k8s.io/v1beta2/localqueues")["items"]
     active = [each["status"] for queue in queues for each in dig(queue, "status.conditions", [])]
@@ -81,7 +82,7 @@ def _is_ready(api: Api) -> bool:
 def replay(trace: Trace, cluster: Cluster) -> Replay:
     with sandbox_for(cluster, upstream=True) as sandbox:
         install(sandbox, render(lambda: AiCluster(cluster.name, cluster)))
-        api = Api.from_kubeconfig(sandbox.layout.admin_kubeconfig)
+        api = KubeClient.local(sandbox.layout.admin_kubeconfig)
         sandbox.processes.wait_until(lambda: _is_ready(api), sandbox.layout.log("kueue"))
         recorder = Recorder(trace)
         Mirror(api, "/api/v1/pods", recorder.note, labelSelector=JOB_LABEL).listed.wait()

@@ -7,11 +7,12 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from gpuyard.kube.client import Json
 from gpuyard.sandbox.charts import releases
 from gpuyard.sandbox.charts.blame import Keys, Overrides
 from gpuyard.sandbox.charts.check import ChartCheck, Result
 from gpuyard.sandbox.charts.releases import Release, Source
-from gpuyard.sandbox.cluster.api import Json, dig
+from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.errors import SandboxError
 from gpuyard.sandbox.events import Step
 from gpuyard.sandbox.project import Project

@@ -8,7 +8,7 @@ from typing import Any
 from gpuyard.components.cluster import kueue
 from gpuyard.components.nvidia import gpu_operator
 from gpuyard.components.workloads import operators
-from gpuyard.sandbox.cluster.api import Api
+from gpuyard.kube.client import KubeClient
 from gpuyard.sandbox.cluster.crds import chart_crds, is_established
 from gpuyard.sandbox.errors import SandboxError
 from gpuyard.sandbox.project import Project
@@ -35,7 +35,7 @@ for key, values in given["charts"].items():
 
 def add_prometheus_operator(sandbox: Sandbox, namespace: str) -> None:
     """What `monitoring.existing` counts on: the operator's CRDs, and the namespace of its Prometheus."""
-    api = Api.from_kubeconfig(sandbox.layout.admin_kubeconfig)
+    api = KubeClient.local(sandbox.layout.admin_kubeconfig)
     crds = chart_crds("kube-prometheus-stack", sandbox.layout.upstream_files)
     for body in ({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}}, *crds):
         api.apply(body, "prometheus-operator")

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
+from gpuyard.kube.client import Json
 from gpuyard.sandbox.charts.dry_run import WHOLE_CHART, DryRun
-from gpuyard.sandbox.cluster.api import Json
 
 Keys = tuple[str, ...]
 

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import yaml
 
+from gpuyard.kube.client import Json, KubeClient
 from gpuyard.sandbox.charts import helm, manifests
 from gpuyard.sandbox.charts.releases import Release
-from gpuyard.sandbox.cluster.api import Api, Json
 from gpuyard.sandbox.environment import environment
 from gpuyard.sandbox.runtime import Sandbox
 
@@ -35,7 +35,7 @@ class Rendered:
 class Chart:
     """Its methods raise `HelmError` for a chart that cannot be loaded or rendered."""
 
-    def __init__(self, sandbox: Sandbox, api: Api, release: Release, path: Path) -> None:
+    def __init__(self, sandbox: Sandbox, api: KubeClient, release: Release, path: Path) -> None:
         self._sandbox, self._api, self._release, self._path = sandbox, api, release, path
         self._folder = Path(tempfile.mkdtemp(prefix="chart-", dir=sandbox.layout.folder / "tmp"))
 

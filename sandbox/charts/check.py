@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from gpuyard.kube.client import Json
 from gpuyard.sandbox import parts, programs
 from gpuyard.sandbox.charts.blame import Keys, Overrides, blame
 from gpuyard.sandbox.charts.chart import Chart
@@ -15,7 +16,6 @@ from gpuyard.sandbox.charts.redaction import redact
 from gpuyard.sandbox.charts.releases import Release
 from gpuyard.sandbox.charts.server import Server
 from gpuyard.sandbox.charts.sources import EXACT_VERSION, Sources, Unavailable
-from gpuyard.sandbox.cluster.api import Json
 from gpuyard.sandbox.runtime import Sandbox
 
 Status = Literal["passed", "failed", "not checked"]

@@ -4,12 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from gpuyard.kube.client import Json
+from gpuyard.kube.errors import ApiError, UnknownKind
 from gpuyard.sandbox.charts import manifests, pods
 from gpuyard.sandbox.charts.chart import Chart
 from gpuyard.sandbox.charts.helm import HelmError
 from gpuyard.sandbox.charts.prerequisites import Prerequisites, is_prerequisite
 from gpuyard.sandbox.charts.server import Server
-from gpuyard.sandbox.cluster.api import ApiError, Json, UnknownKind, dig
+from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.runtime import Sandbox
 
 WHOLE_CHART = ""

@@ -11,7 +11,8 @@ from typing import Any
 
 import yaml
 
-from gpuyard.sandbox.cluster.api import Json, dig
+from gpuyard.kube.client import Json
+from gpuyard.sandbox.cluster.fields import dig
 
 _TRUE = "y|Y|yes|Yes|YES|true|True|TRUE|on|On|ON"
 _SCALARS = {

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gpuyard.sandbox.cluster.api import Json, dig
+from gpuyard.kube.client import Json
+from gpuyard.sandbox.cluster.fields import dig
 
 
 class Workload(NamedTuple):

@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 
+from gpuyard.kube.client import Json
+from gpuyard.kube.errors import ApiError
 from gpuyard.sandbox.charts.server import Server
-from gpuyard.sandbox.cluster.api import ApiError, Json, dig
 from gpuyard.sandbox.cluster.crds import without_descriptions
+from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.runtime import Sandbox
 
 CRD = ("apiextensions.k8s.io/v1", "CustomResourceDefinition")
@@ -82,7 +84,7 @@ class Prerequisites:
             return True
         for condition in dig(self._api.find(self._api.path(crd)), "status.conditions", []):
             if (condition["type"], condition["status"]) == ("NamesAccepted", "False"):
-                raise ApiError(409, f"the CRD {crd['metadata']['name']} is not served: {condition['message']}")
+                raise ApiError(f"the CRD {crd['metadata']['name']} is not served: {condition['message']}", 409)
         return False
 
     def _is_gone(self, body: Json) -> bool:

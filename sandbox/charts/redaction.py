@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
+from gpuyard.kube.client import Json
 from gpuyard.sandbox.charts.releases import Release
-from gpuyard.sandbox.cluster.api import Json
 
 HIDDEN = "[secret]"
 _SECRET_KEY = re.compile(r"(password|passphrase|token|(?<!existing)secret|(api|access|secret|private)[-_]?key)$", re.I)

@@ -2,12 +2,15 @@
 
 import hashlib
 import json
+import re
 from functools import cache
 from urllib.parse import quote
 
+from gpuyard.kube.client import Json, KubeClient
+from gpuyard.kube.errors import ApiError, UnknownKind
 from gpuyard.sandbox import credentials
 from gpuyard.sandbox.charts import manifests
-from gpuyard.sandbox.cluster.api import Api, ApiError, Json, UnknownKind, dig
+from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.errors import SandboxError
 from gpuyard.sandbox.layout import Layout
 
@@ -16,7 +19,7 @@ _DAY = 24 * 3600
 
 class Server:
     def __init__(self, layout: Layout) -> None:
-        self.api, self._layout = Api.from_kubeconfig(layout.admin_kubeconfig), layout
+        self.api, self._layout = KubeClient.local(layout.admin_kubeconfig), layout
         self._as_controller = cache(self._log_in)
         self._valid_crds: set[bytes] = set()
 
@@ -30,7 +33,7 @@ class Server:
         elif not self.create(body, namespace, dry_run=True) and not manifests.hooks(body):
             metadata = body["metadata"] | {"namespace": dig(body, "metadata.namespace") or namespace}
             if _is_declared(self.api.find(self.api.path(body | {"metadata": metadata}))):
-                raise ApiError(409, "the stack creates it too, and Helm does not take over an object that exists")
+                raise ApiError("the stack creates it too, and Helm does not take over an object that exists", 409)
 
     def create(self, body: Json, namespace: str, *, dry_run: bool, controller: str = "") -> Json | None:
         """The new object, or None if it is valid and admitted but exists already. A refusal raises `ApiError`.
@@ -39,7 +42,7 @@ class Server:
         """
         api_version, kind = body.get("apiVersion"), body.get("kind")
         if not (api_version and kind and isinstance(api_version, str) and isinstance(kind, str)):
-            raise ApiError(400, "it has no apiVersion or no kind")
+            raise ApiError("it has no apiVersion or no kind", 400)
         api = self._as_controller(controller) if controller else self.api
         query = {"fieldValidation": "Strict"} | ({"dryRun": "All"} if dry_run else {})
         try:
@@ -52,7 +55,7 @@ class Server:
             if error.status == 409 and str(error).endswith("already exists"):
                 return None
             # The client remembers a kind whose CRD has been removed since.
-            if error.status == 404 and str(error).startswith(("404 page not found", "the server could not find")):
+            if error.status == 404 and re.search("404 page not found|^the server could not find", str(error)):
                 raise UnknownKind(api_version, kind) from error
             raise
 
@@ -63,7 +66,7 @@ class Server:
         services = self.api.request("GET", "/apis/apiregistration.k8s.io/v1/apiservices", labelSelector=selector)
         return "." not in group or any(dig(each, "spec.group") == group for each in services["items"])
 
-    def _log_in(self, controller: str) -> Api:
+    def _log_in(self, controller: str) -> KubeClient:
         """Admission policies ask who creates a pod, and may exempt an administrator."""
         # The controller manager makes each account only when its controller first has work.
         account = {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": controller}}
@@ -72,7 +75,7 @@ class Server:
         token = self.api.request("POST", path, {"spec": {"expirationSeconds": _DAY}})["status"]["token"]
         kubeconfig = self._layout.folder / "tmp" / f"{controller}.kubeconfig"
         credentials.write_kubeconfig(kubeconfig, self._layout.api_server, self._layout.ca_certificate, token)
-        return Api.from_kubeconfig(kubeconfig)
+        return KubeClient.local(kubeconfig)
 
 
 def _is_declared(existing: Json | None) -> bool:

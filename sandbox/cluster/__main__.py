@@ -4,7 +4,7 @@ import logging
 import sys
 from pathlib import Path
 
-from gpuyard.sandbox.cluster.api import Api
+from gpuyard.kube.client import KubeClient
 from gpuyard.sandbox.cluster.kubelet.pods import Kubelet
 from gpuyard.sandbox.cluster.nodes.fleet import Fleet
 from gpuyard.sandbox.cluster.provider.servicer import KubernetesProvider
@@ -15,7 +15,7 @@ from gpuyard.sandbox.provider import serve
 def main(folder: Path) -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     layout = Layout.load(folder)
-    Kubelet(api := Api.from_kubeconfig(layout.admin_kubeconfig), layout)
+    Kubelet(api := KubeClient.local(layout.admin_kubeconfig), layout)
     server = serve(KubernetesProvider(layout), layout.ports.kubernetes_provider)
     try:
         Fleet(api, layout).run()

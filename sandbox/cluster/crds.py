@@ -11,7 +11,8 @@ from typing import Any
 import yaml
 from filelock import FileLock
 
-from gpuyard.sandbox.cluster.api import Api, Json, dig
+from gpuyard.kube.client import Json, KubeClient
+from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.programs import cache_folder
 
 # Chart -> API version -> kinds. A star marks a kind that lives in a namespace.
@@ -67,7 +68,7 @@ def chart_crds(chart: str, upstream_files: Path | None) -> list[Json]:
     return crds + _open_crds(OPERATOR_MADE_KINDS.get(chart, {}))
 
 
-def is_established(api: Api, crd: Json) -> bool:
+def is_established(api: KubeClient, crd: Json) -> bool:
     conditions = dig(api.find(api.path(crd)), "status.conditions", [])
     return any(condition["type"] == "Established" and condition["status"] == "True" for condition in conditions)
 

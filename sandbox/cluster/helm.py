@@ -6,7 +6,8 @@ from base64 import b64decode, b64encode
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from gpuyard.sandbox.cluster.api import Json, timestamp
+from gpuyard.kube.client import Json
+from gpuyard.sandbox.cluster.fields import timestamp
 
 SECRET_TYPE = "helm.sh/release.v1"
 

@@ -4,13 +4,14 @@ import threading
 import time
 from collections.abc import Callable
 
-from gpuyard.sandbox.cluster.api import Api, ApiError, Json
+from gpuyard.kube.client import Json, KubeClient
+from gpuyard.kube.errors import ApiError
 
 RETRY_SECONDS = 1
 
 
 class Mirror:
-    def __init__(self, api: Api, path: str, changed: Callable[[Json, bool], None], **selectors: str) -> None:
+    def __init__(self, api: KubeClient, path: str, changed: Callable[[Json, bool], None], **selectors: str) -> None:
         """`changed` is given each object, and whether it is gone."""
         self._api, self._path, self._changed, self._selectors = api, path, changed, selectors
         self._objects: dict[str, Json] = {}
@@ -38,7 +39,7 @@ class Mirror:
         version = listing["metadata"]["resourceVersion"]
         for event in self._api.watch(self._path, resourceVersion=version, **self._selectors):
             if event["type"] == "ERROR":
-                raise ApiError(event["object"]["code"], event["object"]["message"])
+                raise ApiError(event["object"]["message"], event["object"]["code"])
             self._store(event["object"], gone=event["type"] == "DELETED")
 
     def _store(self, item: Json, gone: bool) -> None:

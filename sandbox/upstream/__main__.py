@@ -4,7 +4,7 @@ import sys
 import time
 from pathlib import Path
 
-from gpuyard.sandbox.cluster.api import ApiError
+from gpuyard.kube.errors import ApiError
 from gpuyard.sandbox.errors import SandboxError
 from gpuyard.sandbox.layout import Layout
 from gpuyard.sandbox.processes import free_port

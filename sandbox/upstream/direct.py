@@ -5,8 +5,9 @@ import subprocess
 from collections.abc import Sequence
 from graphlib import TopologicalSorter
 
+from gpuyard.kube.client import Json, KubeClient
 from gpuyard.sandbox import programs
-from gpuyard.sandbox.cluster.api import Api, Json, dig
+from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.environment import environment
 from gpuyard.sandbox.errors import SandboxError
 from gpuyard.sandbox.runtime import Sandbox
@@ -14,7 +15,7 @@ from gpuyard.sandbox.runtime import Sandbox
 
 def install(sandbox: Sandbox, resources: Sequence[Json]) -> None:
     """Installs the charts, objects and node taints among the resources of `gpuyard render`. The rest is left out."""
-    api = Api.from_kubeconfig(sandbox.layout.admin_kubeconfig)
+    api = KubeClient.local(sandbox.layout.admin_kubeconfig)
     by_id = {resource["id"]: resource for resource in resources}
     nodes = {f"/api/v1/nodes/{machine.name}" for machine in sandbox.layout.machines}
     sandbox.processes.wait_until(lambda: all(map(api.find, nodes)), sandbox.layout.log("cluster"))
@@ -37,10 +38,10 @@ def _install_chart(sandbox: Sandbox, name: str, namespace: str, chart: str, valu
     helm = subprocess.run(command, env=environment(layout), input=json.dumps(values), capture_output=True, text=True)
     if helm.returncode:
         raise SandboxError(f"Helm could not install {name}: {helm.stderr}")
-    api = Api.from_kubeconfig(layout.admin_kubeconfig)
+    api = KubeClient.local(layout.admin_kubeconfig)
     sandbox.processes.wait_until(lambda: _rolled_out(api, namespace), layout.log("upstream"))
 
 
-def _rolled_out(api: Api, namespace: str) -> bool:
+def _rolled_out(api: KubeClient, namespace: str) -> bool:
     deployments = api.request("GET", f"/apis/apps/v1/namespaces/{namespace}/deployments")["items"]
     return all(dig(each, "status.readyReplicas") == each["spec"]["replicas"] for each in deployments)

@@ -13,8 +13,9 @@ from pathlib import Path
 
 import yaml
 
+from gpuyard.kube.client import Json, KubeClient
 from gpuyard.sandbox import credentials
-from gpuyard.sandbox.cluster.api import Api, Json, dig, timestamp
+from gpuyard.sandbox.cluster.fields import dig, timestamp
 from gpuyard.sandbox.errors import SandboxError
 from gpuyard.sandbox.layout import Layout
 from gpuyard.sandbox.processes import free_port, tail
@@ -38,7 +39,7 @@ class Kueue:
     """One process stands behind all replicas of the newest revision, as only the leader works in life."""
 
     def __init__(self, layout: Layout, webhook_port: int) -> None:
-        self._layout, self._api = layout, Api.from_kubeconfig(layout.admin_kubeconfig)
+        self._layout, self._api = layout, KubeClient.local(layout.admin_kubeconfig)
         self._webhook_port, self._health_port = webhook_port, 0
         self._folder, self._log = layout.folder / "kueue", layout.log("kueue")
         self._process: subprocess.Popen[bytes] | None = None

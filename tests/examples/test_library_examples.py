@@ -6,10 +6,10 @@ import shutil
 import pytest
 
 from gpuyard.cli.sandbox import sandbox_for
+from gpuyard.kube.client import KubeClient
 from gpuyard.policies import pack_folder
 from gpuyard.policies.review import review_file
 from gpuyard.sandbox.aws import client
-from gpuyard.sandbox.cluster.api import Api
 from support.pods import asking, pod, wrapped
 from support.sandbox_fixtures import ROOT, Stack, eventually, project, start_sandbox
 from support.tenancy import User
@@ -26,7 +26,7 @@ def example(sandbox, name):
 
 
 def nodes(sandbox, pool):
-    api = Api.from_kubeconfig(sandbox.layout.admin_kubeconfig)
+    api = KubeClient.local(sandbox.layout.admin_kubeconfig)
     return api.request("GET", "/api/v1/nodes", labelSelector=f"gpuyard.io/pool={pool}")["items"]
 
 
@@ -107,7 +107,7 @@ def test_queues_and_teams_work_with_nothing_else_of_gpuyard():
         assert [step.name for step in update.steps if step.type.endswith(":Release")] == ["kueue"]
         assert len(nodes(sandbox, "a100")) == 2
 
-        admin = Api.from_kubeconfig(sandbox.layout.admin_kubeconfig)
+        admin = KubeClient.local(sandbox.layout.admin_kubeconfig)
         queue = admin.find("/apis/kueue.x-k8s.io/v1beta2/clusterqueues/vision.a100")
         quota = {
             each["name"]: each["nominalQuota"] for each in queue["spec"]["resourceGroups"][0]["flavors"][0]["resources"]

@@ -5,7 +5,7 @@ import yaml
 
 from gpuyard.cli.sandbox import sandbox_for
 from gpuyard.cli.stack import load_cluster
-from gpuyard.sandbox.cluster.api import dig
+from gpuyard.sandbox.cluster.fields import dig
 from support.sandbox_fixtures import ROOT, eventually, project
 from support.training import LAB, TEAM, Scientist, assert_resumed
 

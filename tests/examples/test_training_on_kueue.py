@@ -4,7 +4,7 @@ import pytest
 
 from gpuyard.cli.sandbox import sandbox_for
 from gpuyard.policies import preflight
-from gpuyard.sandbox.cluster.api import dig
+from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.upstream.direct import install
 from gpuyard.spec.loading.stack_file import read_stack_file
 from gpuyard.stacks import AiCluster

@@ -14,7 +14,8 @@ from pathlib import Path
 import pytest
 
 from gpuyard.components.kubernetes import manifest
-from gpuyard.sandbox.cluster.api import Api, dig
+from gpuyard.kube.client import KubeClient
+from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.spec.versions import PYTHON_IMAGE
 from support.flow_tables import TABLES, policies
 from support.nodes import network
@@ -52,7 +53,7 @@ class Peer:
         }
         low_ports = {"sysctls": [{"name": "net.ipv4.ip_unprivileged_port_start", "value": "0"}]}
         spec = {"containers": [container], "nodeName": node, "securityContext": low_ports}
-        api = Api.from_kubeconfig(self.layout.admin_kubeconfig)
+        api = KubeClient.local(self.layout.admin_kubeconfig)
         api.apply(manifest("v1", "Namespace", end.namespace), "test")
         eventually(lambda: api.find(f"/api/v1/namespaces/{end.namespace}/serviceaccounts/default"))
         pod = manifest("v1", "Pod", name, end.namespace, labels=end.labels, spec=spec)

@@ -3,8 +3,9 @@
 import re
 from functools import cache
 
+from gpuyard.kube.client import KubeClient
 from gpuyard.policies import preflight
-from gpuyard.sandbox.cluster.api import Api, dig
+from gpuyard.sandbox.cluster.fields import dig
 from support.sandbox_fixtures import eventually, kubectl
 
 GPU = "nvidia.com/gpu"
@@ -83,7 +84,7 @@ class Users:
     """Submits as a member of a team, and looks as the administrator. Pods are found by their label `run`."""
 
     def __init__(self, layout):
-        self.layout, self.api = layout, Api.from_kubeconfig(layout.admin_kubeconfig)
+        self.layout, self.api = layout, KubeClient.local(layout.admin_kubeconfig)
 
     def items(self, path, **query):
         return self.api.request("GET", path, **query)["items"]

@@ -3,7 +3,8 @@
 from types import SimpleNamespace
 
 from gpuyard.components.admission import Check, policy, resources
-from gpuyard.sandbox.cluster.api import Api, ApiError
+from gpuyard.kube.client import KubeClient
+from gpuyard.kube.errors import ApiError
 from gpuyard.sandbox.cluster.crds import chart_crds
 from support.sandbox_fixtures import eventually
 
@@ -11,11 +12,11 @@ _COMPONENTS = ("gpuyard:cluster:Tenancy$", "gpuyard:cluster:Tenant$")
 _FIRST = ("PriorityClass", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "Namespace")
 
 
-class User(Api):
+class User(KubeClient):
     """The API server, as one person or controller meets it."""
 
     def __init__(self, admin, name, group=None):
-        super().__init__(admin._configuration)
+        super().__init__(admin._configuration, admin._timeout)
         self._kinds, self.warnings = admin._kinds, ""
         identity = {"Impersonate-User": name} | ({"Impersonate-Group": group} if group else {})
 
@@ -52,7 +53,7 @@ def refusal(action):
 
 
 def as_user(layout, name, group=None):
-    return User(Api.from_kubeconfig(layout.admin_kubeconfig), name, group)
+    return User(KubeClient.local(layout.admin_kubeconfig), name, group)
 
 
 def install_crds(admin, crds):
@@ -65,7 +66,7 @@ def install_crds(admin, crds):
 
 def install_tenancy(layout, rendered):
     """Applies the roles, policies, priorities and teams among `rendered`, and returns once they are in force."""
-    admin = Api.from_kubeconfig(layout.admin_kubeconfig)
+    admin = KubeClient.local(layout.admin_kubeconfig)
     install_crds(admin, chart_crds("kueue", None))
     bodies = [
         each["inputs"]

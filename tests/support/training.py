@@ -7,7 +7,8 @@ from pathlib import Path
 
 import yaml
 
-from gpuyard.sandbox.cluster.api import Api, dig
+from gpuyard.kube.client import KubeClient
+from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.environment import environment
 from support.sandbox_fixtures import ROOT, eventually, kubectl
 
@@ -40,7 +41,7 @@ class Scientist:
     """Submits with a scientist's rights, and looks with the administrator's."""
 
     def __init__(self, layout):
-        self.layout, self.api = layout, Api.from_kubeconfig(layout.admin_kubeconfig)
+        self.layout, self.api = layout, KubeClient.local(layout.admin_kubeconfig)
         self.environment = environment(layout) | {"KUBECONFIG": str(kubeconfig_of(layout, "scientist"))}
 
     def job(self, name, *arguments, check=True):

@@ -9,7 +9,7 @@ import pytest
 
 from gpuyard.cli.sandbox import sandbox_for
 from gpuyard.cli.stack import load_cluster
-from gpuyard.sandbox.cluster.api import Api
+from gpuyard.kube.client import KubeClient
 from gpuyard.sandbox.cluster.nodes.advert import PLACED_SECONDS
 from gpuyard.sandbox.environment import environment
 from gpuyard.spec.names import FAULTY_TAINT, SIMULATED_LABEL, VALIDATION
@@ -76,7 +76,7 @@ def stack(deployed):
     stack.file.write_text(deployed.text)
     stack.pulumi("stack", "import", "--file", deployed.state)
     kubectl(stack.sandbox.layout, "delete", "pod", "training", "--ignore-not-found")
-    api = Api.from_kubeconfig(stack.sandbox.layout.admin_kubeconfig)
+    api = KubeClient.local(stack.sandbox.layout.admin_kubeconfig)
     for node in deployed.nodes:
         before = {"metadata": {"labels": node["metadata"]["labels"]}, "spec": {"taints": node["spec"].get("taints")}}
         api.merge(f"/api/v1/nodes/{node['metadata']['name']}", before)

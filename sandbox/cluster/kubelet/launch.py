@@ -5,7 +5,8 @@ import socket
 import threading
 from pathlib import Path, PurePosixPath
 
-from gpuyard.sandbox.cluster.api import Api, Json, dig
+from gpuyard.kube.client import Json, KubeClient
+from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.cluster.kubelet import volumes
 from gpuyard.sandbox.cluster.kubelet.scripts import Script
 from gpuyard.sandbox.layout import Layout
@@ -14,7 +15,7 @@ LOOPBACK = "127.0.0.1"
 
 
 class Launcher:
-    def __init__(self, api: Api, layout: Layout) -> None:
+    def __init__(self, api: KubeClient, layout: Layout) -> None:
         self._api, self._layout = api, layout
         self._ports: dict[tuple[str, ...], int] = {}
         self._choosing = threading.Lock()

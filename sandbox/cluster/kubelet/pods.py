@@ -7,7 +7,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-from gpuyard.sandbox.cluster.api import Api, ApiError, Json, dig, timestamp
+from gpuyard.kube.client import Json, KubeClient
+from gpuyard.kube.errors import ApiError
+from gpuyard.sandbox.cluster.fields import dig, timestamp
 from gpuyard.sandbox.cluster.kubelet.launch import LOOPBACK, Launcher
 from gpuyard.sandbox.cluster.kubelet.scripts import KILLED, CannotStart, Interpreter, Process
 from gpuyard.sandbox.cluster.kubelet.volumes import NotYet
@@ -23,7 +25,7 @@ log = logging.getLogger(__name__)
 
 
 class Kubelet:
-    def __init__(self, api: Api, layout: Layout) -> None:
+    def __init__(self, api: KubeClient, layout: Layout) -> None:
         self._api, self._layout = api, layout
         self._launcher, self._interpreter = Launcher(api, layout), Interpreter(layout.probe_python)
         self._pods: dict[str, Pod] = {}
@@ -43,7 +45,7 @@ class Kubelet:
 
 
 class Pod:
-    def __init__(self, api: Api, launcher: Launcher, interpreter: Interpreter, body: Json) -> None:
+    def __init__(self, api: KubeClient, launcher: Launcher, interpreter: Interpreter, body: Json) -> None:
         self._api, self._launcher, self._interpreter, self._body = api, launcher, interpreter, body
         self._path = "/api/v1/namespaces/{namespace}/pods/{name}".format(**body["metadata"])
         self._containers: list[Json] = body["spec"]["containers"]

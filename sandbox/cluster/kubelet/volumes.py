@@ -4,14 +4,15 @@ import hashlib
 from base64 import b64decode
 from pathlib import Path
 
-from gpuyard.sandbox.cluster.api import Api, Json, dig
+from gpuyard.kube.client import Json, KubeClient
+from gpuyard.sandbox.cluster.fields import dig
 
 
 class NotYet(Exception):
     """Something that the pod needs is not there. A kubelet waits for it."""
 
 
-def mount(api: Api, pod: Json, volume: Json, folder: Path, stores: Path) -> Path:
+def mount(api: KubeClient, pod: Json, volume: Json, folder: Path, stores: Path) -> Path:
     """The folder that holds the volume. All claims on one store share theirs; other kinds are empty."""
     namespace = pod["metadata"]["namespace"]
     if claim := dig(volume, "persistentVolumeClaim.claimName"):
@@ -31,7 +32,7 @@ def mount(api: Api, pod: Json, volume: Json, folder: Path, stores: Path) -> Path
     return folder
 
 
-def contents(api: Api, namespace: str, kind: str, name: str, optional: bool) -> dict[str, bytes]:
+def contents(api: KubeClient, namespace: str, kind: str, name: str, optional: bool) -> dict[str, bytes]:
     found = api.find(f"/api/v1/namespaces/{namespace}/{kind}/{name}")
     if found is None and not optional:
         raise NotYet(f"there is no {kind}/{name}")

@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 
 import yaml
 
-from gpuyard.sandbox.cluster.api import Json, dig
+from gpuyard.kube.client import Json
+from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.cluster.nodes.facts import Absent
 from gpuyard.spec.catalog import GpuModel, layout_fits
 

@@ -1,6 +1,6 @@
 """The objects by which NVIDIA's DRA driver offers whole GPUs."""
 
-from gpuyard.sandbox.cluster.api import Json
+from gpuyard.kube.client import Json
 from gpuyard.sandbox.cluster.nodes.gpus import product
 from gpuyard.spec.catalog import GpuModel
 

@@ -3,7 +3,8 @@
 import json
 from dataclasses import replace
 
-from gpuyard.sandbox.cluster.api import Json, dig
+from gpuyard.kube.client import Json
+from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.cluster.nodes.facts import GPU_TOLERATION, Absent, Advert, Installed, Node
 from gpuyard.sandbox.cluster.nodes.gpus import NETWORK_OPERATOR, require_feature_discovery
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from gpuyard.sandbox.cluster.api import Json, dig
+from gpuyard.kube.client import Json
+from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.cluster.helm import Release
 from gpuyard.sandbox.cluster.nodes.hosts import Hardware
 

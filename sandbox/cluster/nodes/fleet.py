@@ -7,8 +7,10 @@ from functools import cache
 
 from botocore.exceptions import BotoCoreError, ClientError
 
+from gpuyard.kube.client import Json, KubeClient
+from gpuyard.kube.errors import ApiError
 from gpuyard.sandbox.cluster import helm
-from gpuyard.sandbox.cluster.api import Api, ApiError, Json, dig
+from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.cluster.mirror import Mirror
 from gpuyard.sandbox.cluster.nodes import dra, fabric, gpus, karpenter
 from gpuyard.sandbox.cluster.nodes.advert import CHARTS
@@ -27,7 +29,7 @@ log = logging.getLogger(__name__)
 
 
 class Fleet:
-    def __init__(self, api: Api, layout: Layout) -> None:
+    def __init__(self, api: KubeClient, layout: Layout) -> None:
         self._api, self._layout = api, layout
         self._stale, self._pools_stale = threading.Event(), threading.Event()
         self._registrations: dict[str, Registration] = {}

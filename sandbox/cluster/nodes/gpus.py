@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from gpuyard.sandbox.cluster.api import Json, dig
+from gpuyard.kube.client import Json
+from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.cluster.helm import Release
 from gpuyard.sandbox.cluster.nodes import device_plugin
 from gpuyard.sandbox.cluster.nodes.facts import GPU_TOLERATION, Absent, Advert, Installed, Node

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from gpuyard.sandbox.cluster.api import Json
+from gpuyard.kube.client import Json
 from gpuyard.sandbox.layout import Machine
 from gpuyard.spec.catalog import GpuModel, gpu_model
 

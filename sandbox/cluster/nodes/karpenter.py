@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from kubernetes.utils import parse_quantity
 
-from gpuyard.sandbox.cluster.api import Json, dig
+from gpuyard.kube.client import Json
+from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.cluster.nodes import instances
 from gpuyard.sandbox.cluster.nodes.hosts import Hardware, Host
 from gpuyard.sandbox.cluster.nodes.instances import INSTANCE_TYPE, POOL, ZONE, Pool

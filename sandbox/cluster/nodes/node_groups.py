@@ -4,7 +4,8 @@ import re
 from base64 import b64decode
 from collections.abc import Sequence
 
-from gpuyard.sandbox.cluster.api import Json, dig
+from gpuyard.kube.client import Json
+from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.cluster.nodes.hosts import Host
 from gpuyard.sandbox.cluster.nodes.instances import INSTANCE_TYPE, POOL, ZONE, Pool, instance_hardware, nodes_from_zero
 from gpuyard.spec.catalog import instance_type

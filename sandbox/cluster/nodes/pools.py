@@ -3,9 +3,10 @@
 from functools import cache
 from typing import Any
 
+from gpuyard.kube.client import Json, KubeClient
 from gpuyard.sandbox import aws
 from gpuyard.sandbox.cluster import helm
-from gpuyard.sandbox.cluster.api import Api, Json, dig
+from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.cluster.nodes import karpenter
 from gpuyard.sandbox.cluster.nodes.instances import POOL, Pool
 from gpuyard.sandbox.cluster.nodes.node_groups import group_pool
@@ -13,7 +14,7 @@ from gpuyard.sandbox.layout import Layout
 
 
 class EksPools:
-    def __init__(self, api: Api, layout: Layout) -> None:
+    def __init__(self, api: KubeClient, layout: Layout) -> None:
         self._api, self._change_file = api, aws.eks_change_file(layout)
         self._client = cache(lambda service: aws.client(layout, service, self._region))
         self._read_at = 0

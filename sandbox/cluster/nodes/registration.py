@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from gpuyard.sandbox.cluster.api import Api, Json, dig, timestamp
+from gpuyard.kube.client import Json, KubeClient
+from gpuyard.sandbox.cluster.fields import dig, timestamp
 from gpuyard.sandbox.cluster.nodes import dra, hosts
 from gpuyard.sandbox.cluster.nodes.advert import Timeline
 from gpuyard.sandbox.cluster.nodes.facts import Advert, Installed, Node
@@ -12,7 +13,7 @@ REASONS = "gpuyard.io/simulated-absences"
 
 
 class Registration:
-    def __init__(self, api: Api, host: Host, missing_gpu: bool) -> None:
+    def __init__(self, api: KubeClient, host: Host, missing_gpu: bool) -> None:
         self.host, self._api, self._missing_gpu = host, api, missing_gpu
         self.timeline = Timeline()
         self._path = f"/api/v1/nodes/{host.name}"

@@ -7,7 +7,7 @@ import yaml
 from kubernetes.client import Configuration
 from kubernetes.config import ConfigException, load_kube_config_from_dict
 
-from gpuyard.sandbox.cluster.api import Api, Json
+from gpuyard.kube.client import Json, KubeClient
 from gpuyard.sandbox.provider import UNKNOWN, ProviderError
 
 CLUSTER_SETTINGS = ("kubeconfig", "context", "cluster")
@@ -40,7 +40,7 @@ def is_on(settings: Json, key: str) -> bool:
     return settings.get(key) in (True, "true")
 
 
-def connect(settings: Json, api_server: str) -> Api:
+def connect(settings: Json, api_server: str) -> KubeClient:
     """Connects as the program's kubeconfig says, but only ever to the sandbox's own API server."""
     kubeconfig = _kubeconfig(settings)
     context = settings.get("context") or kubeconfig.get("current-context")
@@ -56,7 +56,7 @@ def connect(settings: Json, api_server: str) -> Api:
         raise ProviderError(f"the kubeconfig cannot be used: {error}") from error
     if not configuration.auth_settings() and not configuration.cert_file:
         raise ProviderError(f"the user of context {context!r} has no credentials, or its exec command failed")
-    return Api(configuration)
+    return KubeClient.local(configuration)
 
 
 def replacing_settings(olds: Json, news: Json) -> list[str]:

@@ -7,7 +7,7 @@ change at every preview, and an immutable field that is not listed here fails th
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
-from gpuyard.sandbox.cluster.api import Json
+from gpuyard.kube.client import Json
 
 Path = tuple[str | int, ...]
 Change = tuple[Path, Literal["ADD", "DELETE", "UPDATE"]]

@@ -5,7 +5,9 @@ import secrets
 from base64 import b64encode
 from contextlib import suppress
 
-from gpuyard.sandbox.cluster.api import ApiError, Json, dig
+from gpuyard.kube.client import Json
+from gpuyard.kube.errors import ApiError
+from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.cluster.provider import diff
 from gpuyard.sandbox.cluster.provider.connection import is_on
 from gpuyard.sandbox.cluster.provider.step import DISCOVERY_SECONDS, WAIT_SECONDS, Step
@@ -154,7 +156,7 @@ class Objects:
             # The official provider takes over the fields of an object that it made without server-side apply.
             if set(_CONFLICT.findall(str(error))) == {"pulumi-kubernetes"} and "force" not in query:
                 return self._apply(inputs, manager, **query, force="true")
-            raise ApiError(error.status, f"the API server refused {_describe(body)}: {error}") from error
+            raise ApiError(f"the API server refused {_describe(body)}: {error}", error.status) from error
 
     def _await(self, state: Json, inputs: Json) -> None:
         """Of all that the official provider waits for, only a quota and a claim on a named volume matter here."""

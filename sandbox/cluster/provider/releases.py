@@ -4,9 +4,10 @@ import re
 from functools import partial
 from pathlib import Path, PurePosixPath
 
+from gpuyard.kube.client import Json
 from gpuyard.sandbox.cluster import helm
-from gpuyard.sandbox.cluster.api import Json, dig
 from gpuyard.sandbox.cluster.crds import chart_crds, is_established
+from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.cluster.provider import diff
 from gpuyard.sandbox.cluster.provider.step import Step
 from gpuyard.sandbox.provider import ProviderError, conceal, reveal

@@ -9,7 +9,8 @@ from typing import Any
 from google.protobuf import empty_pb2
 from pulumi.runtime.proto import provider_pb2 as wire
 
-from gpuyard.sandbox.cluster.api import Api, ApiError, Json
+from gpuyard.kube.client import Json, KubeClient
+from gpuyard.kube.errors import ApiError
 from gpuyard.sandbox.cluster.provider import connection, diff
 from gpuyard.sandbox.cluster.provider.objects import Objects
 from gpuyard.sandbox.cluster.provider.releases import Releases
@@ -24,7 +25,7 @@ class KubernetesProvider(Provider):
     def __init__(self, layout: Layout) -> None:
         super().__init__(version("pulumi-kubernetes"))
         self._layout = layout
-        self._connections: dict[str, Api] = {}
+        self._connections: dict[str, KubeClient] = {}
         self._connecting = threading.Lock()
         self._cancelled: set[str] = set()
 
@@ -120,7 +121,7 @@ class KubernetesProvider(Provider):
         except ApiError as error:
             raise ProviderError(str(error)) from error
 
-    def _connect(self, peer: str, settings: Json) -> Api:
+    def _connect(self, peer: str, settings: Json) -> KubeClient:
         with self._connecting:
             if peer not in self._connections:
                 self._connections[peer] = connection.connect(settings, self._layout.api_server)

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from gpuyard.sandbox.cluster.api import Api, Json, UnknownKind
+from gpuyard.kube.client import Json, KubeClient
+from gpuyard.kube.errors import UnknownKind
 from gpuyard.sandbox.provider import ProviderError, urn_name
 
 WAIT_SECONDS = 180
@@ -19,7 +20,7 @@ class Step:
 
     urn: str
     settings: Json
-    connect: Callable[[], Api]
+    connect: Callable[[], KubeClient]
     is_active: Callable[[], bool]
 
     def automatic_name(self, seed: bytes) -> str:

@@ -6,8 +6,9 @@ import time
 import psutil
 import pytest
 
+from gpuyard.kube.client import KubeClient
 from gpuyard.sandbox.cluster import helm
-from gpuyard.sandbox.cluster.api import Api, dig
+from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.layout import Machine
 from support.sandbox_fixtures import eventually, start_sandbox
 
@@ -42,7 +43,7 @@ def api():
     hardware = {"cpu": 64, "memory_mib": 2**19, "gpu": "H100-SXM-80GB", "gpus": 2}
     machines = [Machine(name=name, **hardware) for name in ("a", "b", *FAULTS)]
     with start_sandbox(machines=machines, faults={kind: kind for kind in FAULTS}) as sandbox:
-        yield Api.from_kubeconfig(sandbox.layout.admin_kubeconfig)
+        yield KubeClient.local(sandbox.layout.admin_kubeconfig)
 
 
 def put(api, kind, name, api_version="v1", **fields):

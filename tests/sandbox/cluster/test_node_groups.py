@@ -3,8 +3,8 @@ import subprocess
 
 import pytest
 
+from gpuyard.kube.client import KubeClient
 from gpuyard.sandbox import aws
-from gpuyard.sandbox.cluster.api import Api
 from gpuyard.sandbox.cluster.nodes.node_groups import group_pool
 from support.sandbox_fixtures import eventually, start_sandbox
 
@@ -39,7 +39,7 @@ def test_an_empty_group_gets_a_node_for_its_gpus_and_another_for_its_fabric(kind
 def test_nodes_follow_their_group_as_it_is_created_changed_and_deleted():
     with start_sandbox() as sandbox:
         ec2, eks, iam = (aws.client(sandbox.layout, service, "us-west-2") for service in ("ec2", "eks", "iam"))
-        api = Api.from_kubeconfig(sandbox.layout.admin_kubeconfig)
+        api = KubeClient.local(sandbox.layout.admin_kubeconfig)
 
         def nodes():
             items = api.request("GET", "/api/v1/nodes")["items"]

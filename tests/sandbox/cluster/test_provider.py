@@ -5,8 +5,8 @@ import signal
 
 import pytest
 
+from gpuyard.kube.client import KubeClient
 from gpuyard.sandbox.cluster import helm
-from gpuyard.sandbox.cluster.api import Api
 from gpuyard.sandbox.layout import Machine
 from support.sandbox_fixtures import eventually, project, start_sandbox
 
@@ -41,7 +41,7 @@ def sandbox(request):
 
 @pytest.fixture(scope="module")
 def api(sandbox):
-    api = Api.from_kubeconfig(sandbox.layout.admin_kubeconfig)
+    api = KubeClient.local(sandbox.layout.admin_kubeconfig)
     eventually(lambda: api.find("/api/v1/nodes/a"))
     return api
 

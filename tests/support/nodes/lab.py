@@ -5,7 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from gpuyard.sandbox.cluster.api import Api, dig
+from gpuyard.kube.client import KubeClient
+from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.environment import environment
 from gpuyard.sandbox.upstream import builds
 from gpuyard.spec.versions import NVIDIA_TORCH_IMAGE
@@ -23,7 +24,7 @@ KUEUE = "/apis/kueue.x-k8s.io/v1beta2"
 class Lab:
     def __init__(self, cluster):
         self.cluster, self.layout = cluster, cluster.layout
-        self.api = Api.from_kubeconfig(self.layout.admin_kubeconfig)
+        self.api = KubeClient.local(self.layout.admin_kubeconfig)
         self.store = self.layout.folder / "exports/nas.lab.example/shared"
         self.store.mkdir(parents=True)
         self.store.chmod(0o777)

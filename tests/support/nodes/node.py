@@ -8,8 +8,9 @@ from pathlib import Path
 
 import psutil
 
+from gpuyard.kube.client import KubeClient
 from gpuyard.sandbox import credentials, programs
-from gpuyard.sandbox.cluster.api import Api, dig, timestamp
+from gpuyard.sandbox.cluster.fields import dig, timestamp
 from gpuyard.sandbox.errors import SandboxError
 from gpuyard.sandbox.processes import tail
 from gpuyard.spec.names import SIMULATED_LABEL
@@ -105,7 +106,7 @@ class Node:
 
     def join(self):
         """Waits until it takes pods, and gives it its stand-in GPUs."""
-        api, path = Api.from_kubeconfig(self.layout.admin_kubeconfig), f"/api/v1/nodes/{self.name}"
+        api, path = KubeClient.local(self.layout.admin_kubeconfig), f"/api/v1/nodes/{self.name}"
 
         def ready():
             if self._process.poll() is not None:

@@ -3,7 +3,8 @@
 import pytest
 
 from gpuyard.cli.sandbox import sandbox_for
-from gpuyard.sandbox.cluster.api import ApiError, dig
+from gpuyard.kube.errors import ApiError
+from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.upstream.direct import install
 from gpuyard.stacks import AiCluster
 from support.queueing import GPU, KUEUE, RACK, Users, every_kind_of_pool, job, pod_spec, queue_label
