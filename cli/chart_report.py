@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from rich.text import Text
 
-from gpuyard.sandbox.charts.blame import Keys
 from gpuyard.sandbox.charts.check import Result, Status
+from gpuyard.sandbox.charts.overrides import Keys
 from gpuyard.validation import report
 from gpuyard.validation.report import Check, Report
 

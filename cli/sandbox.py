@@ -103,14 +103,14 @@ def _start(
     cluster: "Cluster | None", faults: dict[str, "FaultKind"] | None, upstream: bool
 ) -> AbstractContextManager["Sandbox"]:
     """Of the stack file, the sandbox is told only what exists already: in the account, or as a cluster's hardware."""
-    from gpuyard.operations.rehearsal.existing_resources import givens_of
+    from gpuyard.operations.rehearsal.existing_resources import existing_resources_of
     from gpuyard.sandbox.layout import Machine
     from gpuyard.sandbox.runtime import start_sandbox
 
     typer.echo("Starting the sandbox", err=True)
     if not cluster or not cluster.spec.existing:
-        givens = givens_of(cluster, cluster.spec.eks) if cluster and cluster.spec.eks else None
-        return start_sandbox(faults=faults, upstream=upstream, givens=givens)
+        existing = existing_resources_of(cluster, cluster.spec.eks) if cluster and cluster.spec.eks else None
+        return start_sandbox(faults=faults, upstream=upstream, existing=existing)
     machines = [
         Machine(
             name=node,

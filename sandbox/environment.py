@@ -28,7 +28,7 @@ INHERITED = (
 )
 
 
-def furnish(layout: Layout) -> None:
+def prepare_folder(layout: Layout) -> None:
     """Makes the folders and programs that the environment names."""
     for name in ("bin", "home", "logs", "reports", "state", "tmp"):
         (layout.folder / name).mkdir()

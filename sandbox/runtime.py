@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from gpuyard.sandbox import programs
-from gpuyard.sandbox.aws.givens import Givens, add_givens
+from gpuyard.sandbox.aws.existing_resources import ExistingResources, create_existing_resources
 from gpuyard.sandbox.control_plane import ControlPlane
-from gpuyard.sandbox.environment import environment, furnish
+from gpuyard.sandbox.environment import environment, prepare_folder
 from gpuyard.sandbox.errors import SandboxError
 from gpuyard.sandbox.layout import FaultKind, Layout, Machine, Ports
 from gpuyard.sandbox.processes import Processes, free_port, listening, python_module
@@ -42,7 +42,7 @@ def _empty_sandbox(**settings: Any) -> Iterator[Sandbox]:
         ports = Ports(**{name: free_port() for name in Ports.model_fields})
         layout = Layout(folder=folder, ports=ports, upstream_files=upstream_files, **settings)
         layout.save()
-        furnish(layout)
+        prepare_folder(layout)
         yield Sandbox(layout, processes)
 
 
@@ -61,7 +61,7 @@ def start_sandbox(
     machines: Sequence[Machine] = (),
     faults: Mapping[str, FaultKind] | None = None,
     upstream: bool = False,
-    givens: Givens | None = None,
+    existing: ExistingResources | None = None,
     context: str = "sandbox",
 ) -> Iterator[Sandbox]:
     """The whole sandbox. It has AWS unless it is given `machines`, the nodes of an existing cluster at `context`."""
@@ -86,6 +86,6 @@ def start_sandbox(
         for name, service_ports in services.items():
             for port in service_ports:
                 processes.wait_until(partial(listening, port), layout.log(name))
-        if givens:
-            add_givens(layout, givens)
+        if existing:
+            create_existing_resources(layout, existing)
         yield sandbox

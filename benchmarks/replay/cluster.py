@@ -8,7 +8,7 @@ from gpuyard.kube.client import Json, KubeClient
 from gpuyard.operations.render import render
 from gpuyard.policies import preflight
 from gpuyard.sandbox.cluster.fields import dig
-from gpuyard.sandbox.cluster.mirror import Mirror
+from gpuyard.sandbox.cluster.informer import Informer
 from gpuyard.sandbox.upstream.direct import install
 from gpuyard.spec.names import QUEUE_LABEL
 from gpuyard.spec.resolved import Cluster
@@ -85,7 +85,7 @@ def replay(trace: Trace, cluster: Cluster) -> Replay:
         api = KubeClient.local(sandbox.layout.admin_kubeconfig)
         sandbox.processes.wait_until(lambda: _is_ready(api), sandbox.layout.log("kueue"))
         recorder = Recorder(trace)
-        Mirror(api, "/api/v1/pods", recorder.note, labelSelector=JOB_LABEL).listed.wait()
+        Informer(api, "/api/v1/pods", recorder.note, labelSelector=JOB_LABEL).listed.wait()
         recorder.began = time.monotonic()
 
         def sleep_until(moment: float) -> None:

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from gpuyard.kube.client import Json
 from gpuyard.sandbox.charts import releases
-from gpuyard.sandbox.charts.blame import Keys, Overrides
 from gpuyard.sandbox.charts.check import ChartCheck, Result
+from gpuyard.sandbox.charts.overrides import Keys, Overrides
 from gpuyard.sandbox.charts.releases import Release, Source
 from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.errors import SandboxError

@@ -14,7 +14,7 @@ DEPLOYER_ROLE = "gpuyard-sandbox-deployer"
 DEPLOYER_ARN = f"arn:aws:iam::{ACCOUNT}:role/{DEPLOYER_ROLE}"
 ACCESS_KEY = "sandbox"
 # Our EC2 gives a new VPC or subnet the id in this tag.
-GIVEN_ID_TAG = "sandbox:id"
+EXISTING_ID_TAG = "sandbox:id"
 
 
 def client_environment(layout: Layout) -> dict[str, str]:
@@ -51,11 +51,11 @@ def client(layout: Layout, service: str, region: str) -> Any:
     )
 
 
-def add_given_vpc(layout: Layout, vpc_id: str, subnets: Mapping[str, str]) -> None:
+def create_existing_vpc(layout: Layout, vpc_id: str, subnets: Mapping[str, str]) -> None:
     """Makes a user's own VPC exist, with its subnets by zone. Like an existing cluster's hardware, it is a given."""
 
     def identified(kind: str, identifier: str) -> dict[str, Any]:
-        return {"TagSpecifications": [{"ResourceType": kind, "Tags": [{"Key": GIVEN_ID_TAG, "Value": identifier}]}]}
+        return {"TagSpecifications": [{"ResourceType": kind, "Tags": [{"Key": EXISTING_ID_TAG, "Value": identifier}]}]}
 
     ec2 = client(layout, "ec2", region=min(subnets)[:-1])
     ec2.create_vpc(CidrBlock="10.0.0.0/16", **identified("vpc", vpc_id))

@@ -8,10 +8,10 @@ from typing import Literal
 
 from gpuyard.kube.client import Json
 from gpuyard.sandbox import parts, programs
-from gpuyard.sandbox.charts.blame import Keys, Overrides, blame
 from gpuyard.sandbox.charts.chart import Chart
 from gpuyard.sandbox.charts.dry_run import WHOLE_CHART, DryRun
 from gpuyard.sandbox.charts.helm import HelmError
+from gpuyard.sandbox.charts.overrides import Keys, Overrides, blame
 from gpuyard.sandbox.charts.redaction import redact
 from gpuyard.sandbox.charts.releases import Release
 from gpuyard.sandbox.charts.server import Server

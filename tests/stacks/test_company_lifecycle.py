@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from gpuyard.operations.rehearsal.existing_resources import givens_of
+from gpuyard.operations.rehearsal.existing_resources import existing_resources_of
 from gpuyard.policies import pack_folder
 from support.eks import COMPANY, company
 from support.lifecycle import audit, aws, changes, kind, machines, objects
@@ -68,7 +68,7 @@ def successor(found):
 @pytest.fixture(scope="module")
 def life():
     life, cluster = SimpleNamespace(), company()
-    with start_sandbox(givens=givens_of(cluster, cluster.spec.eks)) as sandbox:
+    with start_sandbox(existing=existing_resources_of(cluster, cluster.spec.eks)) as sandbox:
         stack = project(sandbox, COMPANY)
         life.given_stores, life.given = stores(stack), theirs(stack)
         stack.edit(lambda keys: keys.update(protect=False, storage=keys["storage"] | {"scratch": {"kind": "s3"}}))

@@ -10,7 +10,7 @@ import pytest
 from gpuyard.cli.sandbox import sandbox_for
 from gpuyard.cli.stack import load_cluster
 from gpuyard.kube.client import KubeClient
-from gpuyard.sandbox.cluster.mirror import Mirror
+from gpuyard.sandbox.cluster.informer import Informer
 from gpuyard.sandbox.environment import environment
 from gpuyard.spec.names import VALIDATION
 from gpuyard.validation.report import collect
@@ -56,7 +56,7 @@ def life():
         eventually(lambda: "infer-01" in objects(stack, "nodes"))
         kubectl(sandbox.layout, "taint", "node", "dgx-01", "before=theirs:PreferNoSchedule")
         kubectl(sandbox.layout, "label", "node", "dgx-01", "rack=7")
-        Mirror(KubeClient.local(sandbox.layout.admin_kubeconfig), f"/api/v1/namespaces/{VALIDATION}/pods", note)
+        Informer(KubeClient.local(sandbox.layout.admin_kubeconfig), f"/api/v1/namespaces/{VALIDATION}/pods", note)
         stack.up()
         kubectl(sandbox.layout, "taint", "node", "dgx-01", "after=theirs:PreferNoSchedule")
         life.nodes, life.report = objects(stack, "nodes"), collect(sandbox.layout.folder / "reports")

@@ -9,7 +9,7 @@ import yaml
 from gpuyard.components.immutable import IMMUTABLE
 from gpuyard.components.protection import RECORD
 from gpuyard.operations.plan.changes import BOOKKEEPING, changes
-from gpuyard.sandbox.aws.givens import Givens
+from gpuyard.sandbox.aws.existing_resources import ExistingResources
 from gpuyard.sandbox.events import Update
 from support.data_edits import (
     BASE,
@@ -28,7 +28,7 @@ from support.sandbox_fixtures import project, start_sandbox
 # The types whose replacement the plan foretells. Creation and deletion it foretells for all.
 # Claims are left out: in an update, they are replaced by the volumes' gate and not by a step of their own.
 _FORETOLD = (*IMMUTABLE, ":Namespace", ":PersistentVolume", ":StorageClass")
-_GIVENS = Givens(
+_EXISTING = ExistingResources(
     "us-west-2",
     VPC,
     SUBNETS,
@@ -144,5 +144,5 @@ class Deployed:
 def deployed(folder):
     file = folder / "Pulumi.s.yaml"
     file.write_text(yaml.safe_dump(BASE))
-    with start_sandbox(givens=_GIVENS) as sandbox:
+    with start_sandbox(existing=_EXISTING) as sandbox:
         yield Deployed(project(sandbox, file))

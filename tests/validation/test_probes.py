@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from gpuyard.cli.main import app
 from gpuyard.sandbox import programs
-from gpuyard.sandbox.cluster.kubelet.scripts import ENVIRONMENT, ZYGOTE
+from gpuyard.sandbox.cluster.kubelet.scripts import ENVIRONMENT, FORK_SERVER
 from gpuyard.sandbox.processes import free_port
 from gpuyard.validation import probes
 from gpuyard.validation.local import probe
@@ -63,8 +63,8 @@ LAGGING_NODE = """
 import runpy, sys, time
 from pathlib import Path
 
-zygote, folder = sys.argv.pop(1), Path(sys.argv.pop(1))
-runpy.run_path(zygote)["keep_store_on_loopback"]()
+fork_server, folder = sys.argv.pop(1), Path(sys.argv.pop(1))
+runpy.run_path(fork_server)["keep_store_on_loopback"]()
 import collectives
 
 timed, calls = collectives.best_seconds, []
@@ -90,7 +90,7 @@ collectives.main()
 @pytest.mark.sandbox
 def test_no_node_leaves_while_another_has_not_finished(tmp_path):
     meeting = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free_port())}
-    command = [programs.program("torch", "python"), "-B", "-c", LAGGING_NODE, ZYGOTE, tmp_path]
+    command = [programs.program("torch", "python"), "-B", "-c", LAGGING_NODE, FORK_SERVER, tmp_path]
     command += ["--nodes=2", "--gpus=2", "--bytes=1", "--deadline=120"]
     results = [tmp_path / f"{rank}.json" for rank in range(2)]
     nodes = [

@@ -10,7 +10,7 @@ import pytest
 from gpuyard.cli.sandbox import sandbox_for
 from gpuyard.cli.stack import load_cluster
 from gpuyard.kube.client import KubeClient
-from gpuyard.sandbox.cluster.nodes.advert import PLACED_SECONDS
+from gpuyard.sandbox.cluster.nodes.node_status import PLACED_SECONDS
 from gpuyard.sandbox.environment import environment
 from gpuyard.spec.names import FAULTY_TAINT, SIMULATED_LABEL, VALIDATION
 from gpuyard.validation.report import collect

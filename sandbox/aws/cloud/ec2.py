@@ -13,7 +13,7 @@ from moto.ec2.models.security_groups import SecurityGroupRule
 from moto.ec2.responses import EC2Response
 from moto.ec2.utils import EC2_PREFIX_TO_RESOURCE, EC2_RESOURCE_TO_PREFIX
 
-from gpuyard.sandbox.aws import ACCOUNT, GIVEN_ID_TAG
+from gpuyard.sandbox.aws import ACCOUNT, EXISTING_ID_TAG
 from gpuyard.sandbox.aws.cloud.service import Record
 
 # By region, then by name or id.
@@ -113,7 +113,7 @@ class Ec2(EC2Response):
         return ActionResult({"Return": True})
 
     def _given_id(self, kind: str) -> AbstractContextManager[object]:
-        given = self._parse_tag_specification().get(kind, {}).get(GIVEN_ID_TAG)
+        given = self._parse_tag_specification().get(kind, {}).get(EXISTING_ID_TAG)
         # moto makes a region's default VPC on first use, and would give that the id too.
         assert self.ec2_backend
         name = kind.replace("-", "_")

@@ -6,7 +6,7 @@ from unittest import mock
 
 from moto.efs.responses import EFSResponse
 
-from gpuyard.sandbox.aws.cloud.given_ids import given_id
+from gpuyard.sandbox.aws.cloud.iam import given_id
 
 
 class Efs(EFSResponse):

@@ -9,7 +9,7 @@ from moto.core.responses import ActionResult, EmptyResult
 from moto.core.utils import utcnow
 
 from gpuyard.sandbox.aws import ACCOUNT
-from gpuyard.sandbox.aws.cloud.given_ids import given_id
+from gpuyard.sandbox.aws.cloud.iam import given_id
 from gpuyard.sandbox.aws.cloud.service import Record, Service
 
 LNET_PORT = 988

@@ -31,7 +31,7 @@ from gpuyard.sandbox.aws.cloud.efs import Efs
 from gpuyard.sandbox.aws.cloud.eks import Eks
 from gpuyard.sandbox.aws.cloud.eks_access import kubernetes_user
 from gpuyard.sandbox.aws.cloud.fsx import Fsx
-from gpuyard.sandbox.aws.cloud.given_ids import Iam
+from gpuyard.sandbox.aws.cloud.iam import Iam
 from gpuyard.sandbox.layout import Layout
 
 # moto's backends are not safe for threads.

@@ -10,10 +10,10 @@ from contextlib import suppress
 from gpuyard.kube.client import Json, KubeClient
 from gpuyard.kube.errors import ApiError
 from gpuyard.sandbox.cluster.fields import dig, timestamp
+from gpuyard.sandbox.cluster.informer import Informer
 from gpuyard.sandbox.cluster.kubelet.launch import LOOPBACK, Launcher
 from gpuyard.sandbox.cluster.kubelet.scripts import KILLED, CannotStart, Interpreter, Process
 from gpuyard.sandbox.cluster.kubelet.volumes import NotYet
-from gpuyard.sandbox.cluster.mirror import Mirror
 from gpuyard.sandbox.layout import Layout
 
 KUEUE_CONTROLLER = {"app.kubernetes.io/name": "kueue", "control-plane": "controller-manager"}
@@ -29,7 +29,7 @@ class Kubelet:
         self._api, self._layout = api, layout
         self._launcher, self._interpreter = Launcher(api, layout), Interpreter(layout.probe_python)
         self._pods: dict[str, Pod] = {}
-        Mirror(api, "/api/v1/pods", self._changed, fieldSelector="spec.nodeName!=")
+        Informer(api, "/api/v1/pods", self._changed, fieldSelector="spec.nodeName!=")
 
     def _changed(self, body: Json, gone: bool) -> None:
         metadata = body["metadata"]

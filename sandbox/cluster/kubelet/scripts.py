@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-ZYGOTE = Path(__file__).with_name("zygote.py")
+FORK_SERVER = Path(__file__).with_name("fork_server.py")
 KILLED = 137
 ENVIRONMENT = {
     "GPUYARD_PROBE_DEVICE": "cpu",
@@ -59,7 +59,7 @@ class Interpreter:
     def __init__(self, python: Path) -> None:
         self._python = python
         self._starting = threading.Lock()
-        self._zygote: tuple[subprocess.Popen[bytes], socket.socket] | None = None
+        self._fork_server: tuple[subprocess.Popen[bytes], socket.socket] | None = None
 
     def start(self, script: Script) -> Process:
         ours, theirs = socket.socketpair()
@@ -71,10 +71,10 @@ class Interpreter:
         return Process(ours, script)
 
     def _requests(self) -> socket.socket:
-        if self._zygote is None or self._zygote[0].poll() is not None:
+        if self._fork_server is None or self._fork_server[0].poll() is not None:
             ours, theirs = socket.socketpair()
             # -I keeps out the user's packages and PYTHON* variables, so bytecode is always cached.
-            command = [str(self._python), "-I", "-u", str(ZYGOTE)]
+            command = [str(self._python), "-I", "-u", str(FORK_SERVER)]
             with theirs:
-                self._zygote = subprocess.Popen(command, stdin=theirs.fileno(), env=ENVIRONMENT), ours
-        return self._zygote[1]
+                self._fork_server = subprocess.Popen(command, stdin=theirs.fileno(), env=ENVIRONMENT), ours
+        return self._fork_server[1]

@@ -8,7 +8,7 @@ import yaml
 
 from gpuyard.kube.client import Json
 from gpuyard.sandbox.cluster.fields import dig
-from gpuyard.sandbox.cluster.nodes.facts import Absent
+from gpuyard.sandbox.cluster.nodes.state import Absent
 from gpuyard.spec.catalog import GpuModel, layout_fits
 
 GPU = "nvidia.com/gpu"

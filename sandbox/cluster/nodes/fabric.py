@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from gpuyard.kube.client import Json
 from gpuyard.sandbox.cluster.fields import dig
-from gpuyard.sandbox.cluster.nodes.facts import GPU_TOLERATION, Absent, Advert, Installed, Node
 from gpuyard.sandbox.cluster.nodes.gpus import NETWORK_OPERATOR, require_feature_discovery
+from gpuyard.sandbox.cluster.nodes.state import GPU_TOLERATION, Absent, Advert, Installed, Node
 
 EFA_PLUGIN = "aws-efa-k8s-device-plugin"
 NIC_POLICY = "nic-cluster-policy"

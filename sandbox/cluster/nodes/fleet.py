@@ -11,14 +11,14 @@ from gpuyard.kube.client import Json, KubeClient
 from gpuyard.kube.errors import ApiError
 from gpuyard.sandbox.cluster import helm
 from gpuyard.sandbox.cluster.fields import dig
-from gpuyard.sandbox.cluster.mirror import Mirror
+from gpuyard.sandbox.cluster.informer import Informer
 from gpuyard.sandbox.cluster.nodes import dra, fabric, gpus, karpenter
-from gpuyard.sandbox.cluster.nodes.advert import CHARTS
-from gpuyard.sandbox.cluster.nodes.facts import Installed
 from gpuyard.sandbox.cluster.nodes.hosts import Host, existing_hosts
 from gpuyard.sandbox.cluster.nodes.instances import numbered
+from gpuyard.sandbox.cluster.nodes.node_status import CHARTS
 from gpuyard.sandbox.cluster.nodes.pools import EksPools
 from gpuyard.sandbox.cluster.nodes.registration import Registration
+from gpuyard.sandbox.cluster.nodes.state import Installed
 from gpuyard.sandbox.layout import Layout
 
 TICK_SECONDS = 0.25
@@ -36,9 +36,9 @@ class Fleet:
         self._releases: dict[str, helm.Release] = {}
         self._has_device_class = False
         # Watches begin when first asked for, since the CRDs of some may never come.
-        self._watch = cache(lambda path: Mirror(api, path, lambda item, gone: self._stale.set()))
-        self._watch_pools = cache(lambda path: Mirror(api, path, lambda item, gone: self._pools_stale.set()))
-        Mirror(api, "/api/v1/secrets", self._note_release, fieldSelector=f"type={helm.SECRET_TYPE}")
+        self._watch = cache(lambda path: Informer(api, path, lambda item, gone: self._stale.set()))
+        self._watch_pools = cache(lambda path: Informer(api, path, lambda item, gone: self._pools_stale.set()))
+        Informer(api, "/api/v1/secrets", self._note_release, fieldSelector=f"type={helm.SECRET_TYPE}")
 
     def run(self) -> None:
         on_eks = self._layout.aws and not self._layout.machines

@@ -7,7 +7,7 @@ from gpuyard.kube.client import Json
 from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.cluster.helm import Release
 from gpuyard.sandbox.cluster.nodes import device_plugin
-from gpuyard.sandbox.cluster.nodes.facts import GPU_TOLERATION, Absent, Advert, Installed, Node
+from gpuyard.sandbox.cluster.nodes.state import GPU_TOLERATION, Absent, Advert, Installed, Node
 from gpuyard.spec.catalog import GpuModel
 
 OPERATOR, NETWORK_OPERATOR, DRA_DRIVER = "gpu-operator", "network-operator", "dra-driver-nvidia-gpu"

@@ -5,9 +5,9 @@ from dataclasses import replace
 from gpuyard.kube.client import Json, KubeClient
 from gpuyard.sandbox.cluster.fields import dig, timestamp
 from gpuyard.sandbox.cluster.nodes import dra, hosts
-from gpuyard.sandbox.cluster.nodes.advert import Timeline
-from gpuyard.sandbox.cluster.nodes.facts import Advert, Installed, Node
 from gpuyard.sandbox.cluster.nodes.hosts import Host
+from gpuyard.sandbox.cluster.nodes.node_status import Timeline
+from gpuyard.sandbox.cluster.nodes.state import Advert, Installed, Node
 
 REASONS = "gpuyard.io/simulated-absences"
 

@@ -10,7 +10,7 @@ import pytest
 import urllib3
 from botocore.exceptions import ClientError
 
-from gpuyard.sandbox.aws import DEPLOYER_ARN, add_given_vpc, client, eks_change_file, tokens, write_shim
+from gpuyard.sandbox.aws import DEPLOYER_ARN, client, create_existing_vpc, eks_change_file, tokens, write_shim
 
 pytestmark = pytest.mark.sandbox
 
@@ -128,7 +128,7 @@ def test_lustre_needs_port_988_open_and_a_size_that_fsx_sells(world):
 
 def test_a_users_own_vpc_exists_under_its_ids(cloud):
     subnets = {"ap-south-1a": "subnet-0aaaaaaaaaaaaaaaa", "ap-south-1b": "subnet-0bbbbbbbbbbbbbbbb"}
-    add_given_vpc(cloud, "vpc-0123456789abcdef0", subnets)
+    create_existing_vpc(cloud, "vpc-0123456789abcdef0", subnets)
     in_vpc = [{"Name": "vpc-id", "Values": ["vpc-0123456789abcdef0"]}]
     found = client(cloud, "ec2", "ap-south-1").describe_subnets(Filters=in_vpc)["Subnets"]
     assert {subnet["AvailabilityZone"]: subnet["SubnetId"] for subnet in found} == subnets

@@ -7,8 +7,8 @@ import pytest
 
 from gpuyard.components.admission import Check, policy, resources
 from gpuyard.components.cluster import kueue
-from gpuyard.sandbox.charts.blame import Overrides
 from gpuyard.sandbox.charts.check import ChartCheck
+from gpuyard.sandbox.charts.overrides import Overrides
 from gpuyard.sandbox.charts.releases import Release, Source
 from gpuyard.sandbox.upstream import builds
 from gpuyard.spec.addons.catalog import CHARTS

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gpuyard.sandbox import credentials
 from gpuyard.sandbox.control_plane import ControlPlane
-from gpuyard.sandbox.environment import furnish
+from gpuyard.sandbox.environment import prepare_folder
 from gpuyard.sandbox.layout import Layout, Ports
 from gpuyard.sandbox.processes import Processes, free_port
 from gpuyard.sandbox.runtime import Sandbox
@@ -75,7 +75,7 @@ def start_cluster():
         ports = Ports(**{name: free_port() for name in Ports.model_fields})
         layout = Layout(folder=folder, ports=ports, aws=False, upstream=True)
         layout.save()
-        furnish(layout)
+        prepare_folder(layout)
         for name in ("nodes", "exports"):
             (folder / name).mkdir()
         (folder / "nodes/images.tar").write_bytes(archive)

@@ -5,11 +5,11 @@ from typing import Any
 from moto.core.responses import ActionResult
 from moto.iam.responses import IamResponse
 
-from gpuyard.sandbox.aws import GIVEN_ID_TAG
+from gpuyard.sandbox.aws import EXISTING_ID_TAG
 
 
 def given_id(tags: list[dict[str, str]] | None) -> str | None:
-    return next((tag["Value"] for tag in tags or [] if tag["Key"] == GIVEN_ID_TAG), None)
+    return next((tag["Value"] for tag in tags or [] if tag["Key"] == EXISTING_ID_TAG), None)
 
 
 class Iam(IamResponse):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from gpuyard.sandbox.cluster.nodes import fabric, gpus
-from gpuyard.sandbox.cluster.nodes.facts import Absent, Advert, Installed, Node
+from gpuyard.sandbox.cluster.nodes.state import Absent, Advert, Installed, Node
 
 CHARTS = (gpus.OPERATOR, gpus.NETWORK_OPERATOR, gpus.DRA_DRIVER, fabric.EFA_PLUGIN)
 # In life these take minutes. They need only be long enough to catch a program that does not wait.

@@ -8,10 +8,10 @@ import pytest
 import yaml
 
 from gpuyard.sandbox.cluster.helm import Release
-from gpuyard.sandbox.cluster.nodes.advert import Timeline, advertise
-from gpuyard.sandbox.cluster.nodes.facts import GPU_TOLERATION, Installed, Node
 from gpuyard.sandbox.cluster.nodes.hosts import Hardware, allocatable
 from gpuyard.sandbox.cluster.nodes.node_groups import group_host
+from gpuyard.sandbox.cluster.nodes.node_status import Timeline, advertise
+from gpuyard.sandbox.cluster.nodes.state import GPU_TOLERATION, Installed, Node
 from gpuyard.spec.catalog import gpu_model
 
 GPU_TAINT = {"key": "nvidia.com/gpu", "value": "true", "effect": "NoSchedule"}

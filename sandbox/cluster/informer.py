@@ -10,7 +10,7 @@ from gpuyard.kube.errors import ApiError
 RETRY_SECONDS = 1
 
 
-class Mirror:
+class Informer:
     def __init__(self, api: KubeClient, path: str, changed: Callable[[Json, bool], None], **selectors: str) -> None:
         """`changed` is given each object, and whether it is gone."""
         self._api, self._path, self._changed, self._selectors = api, path, changed, selectors

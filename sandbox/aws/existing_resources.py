@@ -1,16 +1,16 @@
-"""What a user's account holds before the first update. Like an existing cluster's hardware, these are givens."""
+"""What a user's account holds before the first update. Like an existing cluster's hardware, these are existing."""
 
 import json
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
-from gpuyard.sandbox.aws import GIVEN_ID_TAG, add_given_vpc, client
+from gpuyard.sandbox.aws import EXISTING_ID_TAG, client, create_existing_vpc
 from gpuyard.sandbox.layout import Layout
 
 
 @dataclass
-class Givens:
+class ExistingResources:
     region: str
     vpc: str | None = None
     """Security groups and Lustre need it."""
@@ -24,37 +24,39 @@ class Givens:
     security_groups: set[str] = field(default_factory=set)
 
 
-def add_givens(layout: Layout, givens: Givens) -> None:
-    aws = cache(lambda service: client(layout, service, givens.region))
-    if givens.vpc:
-        add_given_vpc(layout, givens.vpc, givens.subnets)
-    for arn, service in givens.roles.items():
+def create_existing_resources(layout: Layout, existing: ExistingResources) -> None:
+    aws = cache(lambda service: client(layout, service, existing.region))
+    if existing.vpc:
+        create_existing_vpc(layout, existing.vpc, existing.subnets)
+    for arn, service in existing.roles.items():
         trust = _document(Action=["sts:AssumeRole", "sts:TagSession"], Principal={"Service": service})
         aws("iam").create_role(**_named(arn, "RoleName"), AssumeRolePolicyDocument=trust, Tags=_given(arn))
-    for arn in givens.policies:
+    for arn in existing.policies:
         document = _document(Action="sts:GetCallerIdentity", Resource="*")
         aws("iam").create_policy(**_named(arn, "PolicyName"), PolicyDocument=document, Tags=_given(arn))
-    place = {} if givens.region == "us-east-1" else {"CreateBucketConfiguration": {"LocationConstraint": givens.region}}
-    for bucket in givens.buckets:
+    place = (
+        {} if existing.region == "us-east-1" else {"CreateBucketConfiguration": {"LocationConstraint": existing.region}}
+    )
+    for bucket in existing.buckets:
         aws("s3").create_bucket(Bucket=bucket, **place)
-    for identifier in givens.efs:
+    for identifier in existing.efs:
         aws("efs").create_file_system(CreationToken=identifier, Encrypted=True, Tags=_given(identifier))
-    for identifier in givens.lustre:
+    for identifier in existing.lustre:
         aws("fsx").create_file_system(
             FileSystemType="LUSTRE",
             StorageCapacity=1200,
-            SubnetIds=[min(givens.subnets.values())],
+            SubnetIds=[min(existing.subnets.values())],
             Tags=_given(identifier),
         )
-    for identifier in givens.security_groups:
+    for identifier in existing.security_groups:
         tags = [{"ResourceType": "security-group", "Tags": _given(identifier)}]
         aws("ec2").create_security_group(
-            GroupName=f"given-{identifier}", Description="given", VpcId=givens.vpc, TagSpecifications=tags
+            GroupName=f"given-{identifier}", Description="given", VpcId=existing.vpc, TagSpecifications=tags
         )
 
 
 def _given(identifier: str) -> list[dict[str, str]]:
-    return [{"Key": GIVEN_ID_TAG, "Value": identifier}]
+    return [{"Key": EXISTING_ID_TAG, "Value": identifier}]
 
 
 def _named(arn: str, key: str) -> dict[str, str]:
