@@ -65,15 +65,15 @@ def rehearse(
         faults = parse_faults(fault, cluster)
 
         from gpuyard.cli import rehearsal
-        from gpuyard.sandbox import kept
+        from gpuyard.sandbox import background
         from gpuyard.sandbox.project import stack_name
 
         if keep:
-            kept.require_none()
+            background.require_none()
         with sandbox_for(cluster, faults, upstream) as sandbox:
             ending = rehearsal.rehearse(sandbox, file, cluster, report, check_charts=charts or require_charts)
             if keep:
-                kept.keep(sandbox)
+                background.detach(sandbox)
     if require_charts and ending.charts_not_checked:
         typer.echo(f"\nThe rehearsal failed: could not check {', '.join(ending.charts_not_checked)}.", err=True)
         raise typer.Exit(1)

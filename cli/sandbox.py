@@ -13,7 +13,7 @@ import typer
 from gpuyard.sandbox.errors import SandboxError
 
 if TYPE_CHECKING:
-    from gpuyard.sandbox.kept import Kept
+    from gpuyard.sandbox.background import BackgroundSandbox
     from gpuyard.sandbox.layout import FaultKind
     from gpuyard.sandbox.runtime import Sandbox
     from gpuyard.spec.resolved import Cluster
@@ -128,10 +128,10 @@ def _start(
     return start_sandbox(aws=False, machines=machines, faults=faults, upstream=upstream, context=context)
 
 
-def _running() -> "Kept":
-    from gpuyard.sandbox import kept
+def _running() -> "BackgroundSandbox":
+    from gpuyard.sandbox import background
 
-    if not (sandbox := kept.find()):
+    if not (sandbox := background.find()):
         raise SandboxError("No sandbox is running. Start one with `gpuyard sandbox start`.")
     return sandbox
 
@@ -150,14 +150,14 @@ def start(
     cluster = load_cluster(file) if file else None
     faults = parse_faults(fault, cluster)
     with clear_errors():
-        from gpuyard.sandbox import kept
+        from gpuyard.sandbox import background
         from gpuyard.sandbox.project import Project
 
-        kept.require_none()
+        background.require_none()
         with sandbox_for(cluster, faults, upstream) as sandbox:
             if file:
                 Project(sandbox.layout, file.parent).create_stack(file, sandbox.processes)
-            kept.keep(sandbox)
+            background.detach(sandbox)
     typer.echo(f"The sandbox is running. Next: gpuyard sandbox exec -- pulumi up{'' if file else ' --stack NAME'}")
 
 
@@ -180,9 +180,9 @@ def status() -> None:
 def stop() -> None:
     """Stop the sandbox and remove everything in it."""
     with clear_errors():
-        from gpuyard.sandbox import kept
+        from gpuyard.sandbox import background
 
-        if sandbox := kept.find():
+        if sandbox := background.find():
             sandbox.stop()
     typer.echo("The sandbox is stopped." if sandbox else "No sandbox is running.")
 

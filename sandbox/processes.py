@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from gpuyard.sandbox import guardian
+from gpuyard.sandbox import reaper
 from gpuyard.sandbox.errors import SandboxError
 
 Command = Sequence[str | Path]
@@ -46,9 +46,9 @@ class Processes:
 
     def __init__(self, *scratch: Path) -> None:
         self.services: dict[Path, subprocess.Popen[bytes]] = {}
-        self._kept = False
-        self.guardian = subprocess.Popen(
-            python_module(guardian.__name__, *scratch),
+        self._detached = False
+        self.reaper = subprocess.Popen(
+            python_module(reaper.__name__, *scratch),
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -60,15 +60,15 @@ class Processes:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if not self._kept:
-            self.guardian.communicate()
+        if not self._detached:
+            self.reaper.communicate()
             for service in self.services.values():
                 service.wait()
 
-    def keep(self) -> None:
-        """Lets the services outlive this process, until the guardian gets SIGTERM."""
-        self._tell("keep")
-        self._kept = True
+    def detach(self) -> None:
+        """Lets the services outlive this process, until the reaper gets SIGTERM."""
+        self._tell("detach")
+        self._detached = True
 
     def start(self, command: Command, log: Path, environment: Mapping[str, str]) -> None:
         """Starts a service, which is known by its log's name and should never exit."""
@@ -82,7 +82,7 @@ class Processes:
             try:
                 yield process
             finally:
-                guardian.end([process.pid])
+                reaper.kill_sessions([process.pid])
                 self._tell(f"-{process.pid}")
 
     def check(self) -> None:
@@ -106,5 +106,5 @@ class Processes:
         return process
 
     def _tell(self, line: str) -> None:
-        assert self.guardian.stdin
-        self.guardian.stdin.write(f"{line}\n".encode())
+        assert self.reaper.stdin
+        self.reaper.stdin.write(f"{line}\n".encode())
