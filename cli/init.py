@@ -35,7 +35,7 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to wr
 def _project_files(folder_name: str) -> dict[str, str]:
     import jinja2
 
-    from gpuyard.spec.schema import stack_file_schema
+    from gpuyard.spec.loading.json_schema import stack_file_schema
     from gpuyard.spec.sites.eks.versions import DEFAULT_VERSION
 
     name = re.sub(r"[^a-z0-9]+", "-", folder_name.lower()).strip("-")[:26].rstrip("-") or "cluster"

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
-    from gpuyard.spec.workloads.facts import PoolFacts
     from gpuyard.spec.workloads.fits import Fit
+    from gpuyard.spec.workloads.team_info import PoolInfo
 
 app = typer.Typer(add_completion=False)
 
@@ -92,11 +92,11 @@ def _model(model: str) -> dict[str, Any]:
     return {"config": config}
 
 
-def _pools(file: Path, team: str | None) -> list["PoolFacts"]:
+def _pools(file: Path, team: str | None) -> list["PoolInfo"]:
     from gpuyard.cli.workload_input import cluster_in_file, team_in_file
-    from gpuyard.spec.workloads.facts import pool_facts
+    from gpuyard.spec.workloads.team_info import pool_info
 
-    return list(team_in_file(file, team).pools.values() if team else map(pool_facts, cluster_in_file(file).gpu_pools))
+    return list(team_in_file(file, team).pools.values() if team else map(pool_info, cluster_in_file(file).gpu_pools))
 
 
 def _plain(fit: "Fit") -> dict[str, Any]:

@@ -7,7 +7,7 @@ import typer
 
 from gpuyard.policies.review import review_file
 from gpuyard.spec.findings import Finding, errors
-from gpuyard.spec.grouping import grouped
+from gpuyard.spec.findings.grouping import grouped
 from gpuyard.spec.resolved import Cluster
 
 

@@ -13,7 +13,7 @@ from gpuyard.spec.findings import Finding, errors, suggest
 from gpuyard.spec.loading.parsing import parse
 from gpuyard.spec.resolved import Cluster
 from gpuyard.spec.workloads import JobSpec, NotebookSpec, ServerSpec
-from gpuyard.spec.workloads.facts import TeamFacts, team_facts
+from gpuyard.spec.workloads.team_info import TeamInfo, team_info
 
 
 def fail(message: str) -> NoReturn:
@@ -38,11 +38,11 @@ def cluster_in_file(path: Path) -> Cluster:
     return result.cluster
 
 
-def team_in_file(path: Path, team: str) -> TeamFacts:
+def team_in_file(path: Path, team: str) -> TeamInfo:
     cluster = cluster_in_file(path)
     if team not in cluster.teams:
         fail(f"{path} has no team {team!r}. {suggest(team, cluster.teams)}")
-    return team_facts(cluster, cluster.teams[team])
+    return team_info(cluster, cluster.teams[team])
 
 
 def parsed_workload(keys: dict[str, Any]) -> JobSpec | ServerSpec | NotebookSpec:

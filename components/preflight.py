@@ -12,7 +12,7 @@ from gpuyard.policies.registry import judge
 from gpuyard.policies.review import review
 from gpuyard.policies.waivers import is_waived
 from gpuyard.spec.findings import Finding, Refused, errors
-from gpuyard.spec.grouping import grouped
+from gpuyard.spec.findings.grouping import grouped
 from gpuyard.spec.loading.stack_file import NoCluster, StackFile, is_secret, read_stack_file
 from gpuyard.spec.resolved import Cluster, Pool, Team
 

@@ -12,7 +12,7 @@ from typing import Any
 from gpuyard.policies.built_in import ONLINE, READING
 from gpuyard.policies.pack import POLICIES
 from gpuyard.policies.registry import all_rules
-from gpuyard.spec.schema import cluster_schema, long_form, stack_file_schema
+from gpuyard.spec.loading.json_schema import cluster_schema, long_form, stack_file_schema
 
 ROOT = Path(__file__).parents[1]
 NOTICE = "<!-- Written by scripts/generate_reference.py. Edit the code, and run that. -->"

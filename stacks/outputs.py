@@ -3,7 +3,7 @@
 from typing import Any
 
 from gpuyard.spec.resolved import Cluster, Pool, Team
-from gpuyard.spec.workloads.facts import OUTPUT, team_facts
+from gpuyard.spec.workloads.team_info import OUTPUT, team_info
 
 
 def describe(cluster: Cluster) -> dict[str, Any]:
@@ -11,7 +11,7 @@ def describe(cluster: Cluster) -> dict[str, Any]:
         "name": cluster.name,
         "pools": {name: _pool(pool) for name, pool in cluster.pools.items()},
         "teams": {name: _team(team) for name, team in cluster.teams.items()},
-        OUTPUT: {name: team_facts(cluster, team).plain() for name, team in cluster.teams.items()},
+        OUTPUT: {name: team_info(cluster, team).plain() for name, team in cluster.teams.items()},
     }
 
 

@@ -8,7 +8,7 @@ from gpuyard.components.cluster.tenancy import Opening, Tenancy, Tenant
 from gpuyard.components.workloads import operators as workload_operators
 from gpuyard.components.workloads.prerequisites import workload_prerequisites
 from gpuyard.spec.resolved import Cluster
-from gpuyard.spec.workloads.facts import team_facts
+from gpuyard.spec.workloads.team_info import team_info
 from gpuyard.stacks.services import service_openings
 from gpuyard.stacks.sites.site import Site
 from gpuyard.stacks.workloads import build_workload_operators
@@ -45,7 +45,7 @@ def build_teams(name: str, cluster: Cluster, site: Site, parent: pulumi.Resource
             stores=site.stores,
             flavors=flavors,
             openings=openings,
-            more=workload_prerequisites(team, team_facts(cluster, team)),
+            more=workload_prerequisites(team, team_info(cluster, team)),
             # The storage driver must outlive a namespace, to delete the volumes of its claims.
             opts=after.merge(
                 pulumi.ResourceOptions(depends_on=[*site.storage_class_ready, *site.identities.get(team.name, ())])

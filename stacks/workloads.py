@@ -10,7 +10,7 @@ from gpuyard.components.kubernetes import declare
 from gpuyard.components.workloads import Workload
 from gpuyard.components.workloads.operators import Operators, monitors
 from gpuyard.spec.resolved import Cluster
-from gpuyard.spec.workloads.facts import team_facts
+from gpuyard.spec.workloads.team_info import team_info
 from gpuyard.stacks.sites.site import Site
 
 
@@ -39,7 +39,7 @@ def build_workloads(
     for team in cluster.teams.values():
         after = site.options(parent, *platform, validation)
         for called, spec in sorted(team.spec.workloads.items()):
-            facts, written = team_facts(cluster, team), _surroundings(cluster, spec.pool)
+            facts, written = team_info(cluster, team), _surroundings(cluster, spec.pool)
             resource_name = f"{name}-{team.name}.{called}"
             Workload(resource_name, spec, facts, after, called=called, judged=True, surroundings=written)
 

@@ -14,13 +14,13 @@ from gpuyard.components.workloads.serving import SHAPE, url
 from gpuyard.policies.workloads import judge_workload
 from gpuyard.spec.findings import Refused, errors, suggest
 from gpuyard.spec.workloads import JobSpec, NotebookSpec, ServerSpec
-from gpuyard.spec.workloads.facts import OUTPUT, TeamFacts
 from gpuyard.spec.workloads.placement import Placed
+from gpuyard.spec.workloads.team_info import OUTPUT, TeamInfo
 
 _SERVES = ("Deployment", "InferenceService", "LeaderWorkerSet")
 
 
-async def team_of_stack(platform: pulumi.StackReference, team: str) -> TeamFacts:
+async def team_of_stack(platform: pulumi.StackReference, team: str) -> TeamInfo:
     """A team's facts, from the platform stack's outputs. Await it in a program that `pulumi.run` starts."""
     details = await platform.get_output_details(OUTPUT)
     teams = details.secret_value if details.value is None else details.value
@@ -28,7 +28,7 @@ async def team_of_stack(platform: pulumi.StackReference, team: str) -> TeamFacts
         raise pulumi.RunError(f"The platform's stack has no output `{OUTPUT}`. Run `pulumi up` on it first.")
     if team not in teams:
         raise pulumi.RunError(f"The platform's stack has no team {team!r}. {suggest(team, teams)}")
-    return TeamFacts.model_validate(teams[team])
+    return TeamInfo.model_validate(teams[team])
 
 
 class Workload(Component):
@@ -41,7 +41,7 @@ class Workload(Component):
         self,
         name: str,
         spec: JobSpec | ServerSpec | NotebookSpec,
-        team: TeamFacts,
+        team: TeamInfo,
         opts: pulumi.ResourceOptions | None = None,
         *,
         called: str | None = None,
@@ -90,20 +90,18 @@ def _not_awaited(body: Manifest) -> Manifest:
 
 
 class TrainingJob(Workload):
-    def __init__(self, name: str, spec: JobSpec, team: TeamFacts, opts: pulumi.ResourceOptions | None = None) -> None:
+    def __init__(self, name: str, spec: JobSpec, team: TeamInfo, opts: pulumi.ResourceOptions | None = None) -> None:
         super().__init__(name, spec, team, opts)
 
 
 class ModelServer(Workload):
-    def __init__(
-        self, name: str, spec: ServerSpec, team: TeamFacts, opts: pulumi.ResourceOptions | None = None
-    ) -> None:
+    def __init__(self, name: str, spec: ServerSpec, team: TeamInfo, opts: pulumi.ResourceOptions | None = None) -> None:
         super().__init__(name, spec, team, opts)
         self.url = url(self.placed)
 
 
 class Notebook(Workload):
     def __init__(
-        self, name: str, spec: NotebookSpec, team: TeamFacts, opts: pulumi.ResourceOptions | None = None
+        self, name: str, spec: NotebookSpec, team: TeamInfo, opts: pulumi.ResourceOptions | None = None
     ) -> None:
         super().__init__(name, spec, team, opts)

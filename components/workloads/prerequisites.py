@@ -9,12 +9,12 @@ from gpuyard.components.workloads.engines import ENGINES, HTTP_PORT
 from gpuyard.components.workloads.serving import GROUP_LABELS, caller_label
 from gpuyard.components.workloads.training import RANK_LABELS, RANKS
 from gpuyard.spec.resolved import Team
-from gpuyard.spec.workloads.facts import CONFIG_MAP, CONFIG_MAP_KEY, TeamFacts, caller_name
+from gpuyard.spec.workloads.team_info import CONFIG_MAP, CONFIG_MAP_KEY, TeamInfo, caller_name
 
 _API_PORTS = sorted({HTTP_PORT, *(engine.grpc_port for engine in ENGINES.values() if engine.grpc_port)})
 
 
-def workload_prerequisites(team: Team, facts: TeamFacts) -> list[Manifest]:
+def workload_prerequisites(team: Team, facts: TeamInfo) -> list[Manifest]:
     """The team's facts for `gpuyard job`, names for its jobs' ranks, and the ways in to its servers."""
     # Ranks look each other up before any is ready, and Pulumi must not wait for a first one.
     ranks = {"clusterIP": "None", "publishNotReadyAddresses": True, "selector": RANK_LABELS}

@@ -5,13 +5,13 @@ from contextlib import suppress
 from gpuyard.components.kubernetes import Manifest
 from gpuyard.kube.client import KubeClient
 from gpuyard.kube.errors import ApiError
-from gpuyard.spec.workloads.facts import CONFIG_MAP, CONFIG_MAP_KEY, TeamFacts
+from gpuyard.spec.workloads.team_info import CONFIG_MAP, CONFIG_MAP_KEY, TeamInfo
 
 
-def team_in_cluster(kube: KubeClient, team: str) -> TeamFacts:
+def team_in_cluster(kube: KubeClient, team: str) -> TeamInfo:
     found = kube.find(f"/api/v1/namespaces/{team}/configmaps/{CONFIG_MAP}") or {}
     try:
-        return TeamFacts.model_validate_json(found.get("data", {}).get(CONFIG_MAP_KEY, ""))
+        return TeamInfo.model_validate_json(found.get("data", {}).get(CONFIG_MAP_KEY, ""))
     except ValueError:
         raise ApiError(f"The namespace {team} holds no facts of a team (the ConfigMap {CONFIG_MAP}).") from None
 

@@ -7,11 +7,11 @@ from pydantic.alias_generators import to_camel
 from pydantic_core import ErrorDetails
 
 from gpuyard.spec.findings import Finding, suggest
+from gpuyard.spec.findings.spelling import nearest
 from gpuyard.spec.loading.layout import alternatives, fields_at, fields_of
 from gpuyard.spec.loading.paths import Keys, dotted
 from gpuyard.spec.loading.scalars import as_text
 from gpuyard.spec.secret import is_confidential
-from gpuyard.spec.spelling import nearest
 
 # By the first word of an error's type.
 _KINDS = {

@@ -11,6 +11,7 @@ from pydantic_core import ErrorDetails
 
 from gpuyard.spec.cluster import ClusterSpec
 from gpuyard.spec.findings import Finding
+from gpuyard.spec.findings.spelling import nearest
 from gpuyard.spec.loading.document import DEEPEST
 from gpuyard.spec.loading.empty_keys import empty_key, lacks_space, missing_space, split_at_colon
 from gpuyard.spec.loading.layout import fields_at, places
@@ -18,7 +19,6 @@ from gpuyard.spec.loading.messages import explain
 from gpuyard.spec.loading.paths import Keys, dotted, within
 from gpuyard.spec.loading.scalars import as_text, read_plain
 from gpuyard.spec.loading.stack_file import StackFile, misread
-from gpuyard.spec.spelling import nearest
 
 MOST_FINDINGS = 500
 # Required, and of no bearing on any other key.

@@ -12,13 +12,13 @@ from pydantic.alias_generators import to_camel
 
 from gpuyard.spec.addons.data_stores import SECRET_KEYS
 from gpuyard.spec.findings import Finding, Refused, Severity
+from gpuyard.spec.findings.spelling import nearest
 from gpuyard.spec.loading.document import Entry, Node, read_document, unreadable
 from gpuyard.spec.loading.layout import fields_at
 from gpuyard.spec.loading.paths import Keys, dotted, locate
 from gpuyard.spec.loading.scalars import as_text, is_date
 from gpuyard.spec.monitoring import secrets_in_clear
 from gpuyard.spec.secret import in_clear
-from gpuyard.spec.spelling import nearest
 
 KEY = "gpuyard:cluster"
 LARGEST = 1_000_000

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from gpuyard.spec.workloads.facts import Device, PoolFacts
 from gpuyard.spec.workloads.sizing import SizedModel
 from gpuyard.spec.workloads.splitting import needs_whole_experts, why_indivisible
+from gpuyard.spec.workloads.team_info import Device, PoolInfo
 
 
 @dataclass(frozen=True)
 class Fit:
-    pool: PoolFacts
+    pool: PoolInfo
     device: Device
     gpus: int
     """On each node."""
@@ -28,7 +28,7 @@ class Fit:
         return self.pool.usd_per_node_hour * self.nodes * self.gpus * self.device.cpu_millis / self.pool.cpu_millis
 
 
-def fits(model: SizedModel, pools: Iterable[PoolFacts], *, train: bool = False) -> list[Fit]:
+def fits(model: SizedModel, pools: Iterable[PoolInfo], *, train: bool = False) -> list[Fit]:
     """One for each kind of device, within the pool's `reach`. Cheapest first, or without a price smallest."""
     found = [next(_fitting(model, pool, device, train), None) for pool in pools for device in pool.devices]
     return sorted(
@@ -37,7 +37,7 @@ def fits(model: SizedModel, pools: Iterable[PoolFacts], *, train: bool = False) 
     )
 
 
-def _fitting(model: SizedModel, pool: PoolFacts, device: Device, train: bool) -> Iterator[Fit]:
+def _fitting(model: SizedModel, pool: PoolInfo, device: Device, train: bool) -> Iterator[Fit]:
     counts = [count for count in range(1, device.per_node + 1) if train or _divides(model, count)]
     most_nodes = pool.max_nodes if train else min(pool.max_nodes, model.shape.layers)
     layouts = [(count, 1) for count in counts] + [(counts[-1], nodes) for nodes in range(2, most_nodes + 1)]

@@ -9,7 +9,7 @@ from gpuyard.spec.quantity import MIB
 from gpuyard.spec.resolved import Cluster
 from gpuyard.spec.versions import WORKLOAD_IMAGES
 from gpuyard.spec.workloads import JobSpec, NotebookSpec, ServerSpec
-from gpuyard.spec.workloads.facts import Device, PoolFacts, TeamFacts, team_facts
+from gpuyard.spec.workloads.team_info import Device, PoolInfo, TeamInfo, team_info
 
 # The rest is slack for DaemonSets that the pool's figures do not know. Without it, a whole node's pod may never fit.
 _TAKEN = 0.9
@@ -22,10 +22,10 @@ class Placed:
 
     name: str
     spec: JobSpec | ServerSpec | NotebookSpec
-    team: TeamFacts
+    team: TeamInfo
 
     @property
-    def pool(self) -> PoolFacts:
+    def pool(self) -> PoolInfo:
         return self.team.pools[self.spec.pool]
 
     @property
@@ -109,6 +109,6 @@ def declared_workloads(cluster: Cluster) -> list[Placed]:
     return [
         Placed(name, spec, facts)
         for team in cluster.teams.values()
-        if team.spec.workloads and (facts := team_facts(cluster, team))
+        if team.spec.workloads and (facts := team_info(cluster, team))
         for name, spec in sorted(team.spec.workloads.items())
     ]

@@ -5,7 +5,7 @@ from jsonschema import Draft202012Validator
 
 from gpuyard.policies.built_in import ONLINE, READING
 from gpuyard.policies.registry import all_rules
-from gpuyard.spec.schema import stack_file_schema
+from gpuyard.spec.loading.json_schema import stack_file_schema
 from support.stacks import ROOT, STACKS, stack_document
 
 

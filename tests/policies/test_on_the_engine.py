@@ -9,7 +9,7 @@ from gpuyard.policies import pack_folder
 from gpuyard.policies.pack import POLICIES
 from gpuyard.policies.review import review_file
 from gpuyard.spec.findings import errors
-from gpuyard.spec.grouping import grouped
+from gpuyard.spec.findings.grouping import grouped
 from gpuyard.spec.loading.stack_file import read_stack_file
 from support.reviewing import REFUSED
 from support.sandbox_fixtures import project, start_sandbox

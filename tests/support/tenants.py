@@ -10,7 +10,7 @@ from gpuyard.components.cluster.tenancy import Kinds, Opening, Tenancy, Tenant
 from gpuyard.components.cluster.volumes import NfsStore
 from gpuyard.components.workloads.prerequisites import workload_prerequisites
 from gpuyard.spec.team import PeerSpec
-from gpuyard.spec.workloads.facts import team_facts
+from gpuyard.spec.workloads.team_info import team_info
 from support.rendering import rendered_program
 from support.stacks import cluster
 
@@ -51,7 +51,7 @@ def tenants():
         stores = {"datasets": NfsStore(lab.storage["datasets"])}
         for team in lab.teams.values():
             # The ConfigMap and the Service, without the servers' network policies.
-            more = workload_prerequisites(team, team_facts(lab, team))[:2]
+            more = workload_prerequisites(team, team_info(lab, team))[:2]
             Tenant(team.name, team, lab, stores=stores, openings=[OPERATOR], more=more, opts=opts)
 
     return rendered_program(program)

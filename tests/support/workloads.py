@@ -13,8 +13,8 @@ from gpuyard.spec.cluster import ClusterSpec
 from gpuyard.spec.findings import errors
 from gpuyard.spec.resolved import resolve
 from gpuyard.spec.workloads import WorkloadSpec
-from gpuyard.spec.workloads.facts import team_facts
 from gpuyard.spec.workloads.placement import Placed
+from gpuyard.spec.workloads.team_info import team_info
 from support.rendering import rendered_program
 from support.stacks import ROOT
 
@@ -74,7 +74,7 @@ def _adapter():
 
 def placed(keys, team="research", name="run", edits=None):
     cluster = platform(edits)
-    return Placed(name, _adapter().validate_python(keys), team_facts(cluster, cluster.teams[team]))
+    return Placed(name, _adapter().validate_python(keys), team_info(cluster, cluster.teams[team]))
 
 
 def objects(keys, team="research", name="run", edits=None):

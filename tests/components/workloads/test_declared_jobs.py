@@ -30,7 +30,7 @@ PROGRAM = """
 import json, pulumi, pulumi_kubernetes
 from gpuyard.components.workloads import TrainingJob, runs
 from gpuyard.spec.workloads import JobSpec
-from gpuyard.spec.workloads.facts import TeamFacts
+from gpuyard.spec.workloads.team_info import TeamInfo
 
 if {older}:
     # Another version of gpuyard, which renders the same declarations differently.
@@ -38,7 +38,7 @@ if {older}:
     runs.UNDISTURBED = dict(older="true")
 opts = pulumi.ResourceOptions(providers=[pulumi_kubernetes.Provider("lab", context="sandbox")])
 for name, keys in json.loads({jobs!r}).items():
-    TrainingJob(name, JobSpec.model_validate(keys), TeamFacts.model_validate_json({team!r}), opts)
+    TrainingJob(name, JobSpec.model_validate(keys), TeamInfo.model_validate_json({team!r}), opts)
 """
 KINDS = {
     "jobset.x-k8s.io/v1alpha2": ["JobSet"],

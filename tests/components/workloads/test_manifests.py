@@ -10,7 +10,7 @@ from gpuyard.components.workloads import TrainingJob
 from gpuyard.components.workloads.manifests import manifests
 from gpuyard.components.workloads.prerequisites import workload_prerequisites
 from gpuyard.sandbox.cluster.kubelet.launch import expand
-from gpuyard.spec.workloads.facts import TeamFacts, team_facts
+from gpuyard.spec.workloads.team_info import TeamInfo, team_info
 from gpuyard.stacks.outputs import describe
 from support.rendering import rendered_program
 from support.workloads import JOB, NOTEBOOK, SERVER, container, objects, placed, platform, templates, variables
@@ -244,7 +244,7 @@ def test_a_server_across_nodes_is_replaced_only_for_what_kueue_holds_fixed(chang
 def test_the_facts_survive_a_stacks_outputs_and_a_newer_platforms_additions():
     # Pulumi hands every number back as a float.
     carried = json.loads(json.dumps(describe(platform())["workloads"]["research"]), parse_int=float)
-    assert TeamFacts.model_validate(carried | {"newer": 1}) == team_facts(platform(), platform().teams["research"])
+    assert TeamInfo.model_validate(carried | {"newer": 1}) == team_info(platform(), platform().teams["research"])
 
 
 def test_a_component_alone_refuses_what_cannot_run_and_declares_the_rest():

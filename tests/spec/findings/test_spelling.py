@@ -2,8 +2,8 @@ import pytest
 
 from gpuyard.spec.catalog import GPUS, instance_type_names
 from gpuyard.spec.findings import suggest
+from gpuyard.spec.findings.spelling import nearest
 from gpuyard.spec.loading.layout import fields_at
-from gpuyard.spec.spelling import nearest
 
 TYPES, POOL = instance_type_names(), fields_at(("pools", "a"))
 

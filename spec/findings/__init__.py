@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from gpuyard.spec.spelling import nearest, same_model
+from gpuyard.spec.findings.spelling import nearest, same_model
 
 __all__ = ["Finding", "Refused", "Severity", "errors", "nearest", "suggest"]
 

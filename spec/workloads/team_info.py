@@ -20,7 +20,7 @@ OUTPUT = "workloads"
 """The platform stack's output that holds the facts, by team."""
 
 
-class _Facts(Model):
+class _Info(Model):
     # A team's stack may run an older gpuyard than the platform's.
     model_config = ConfigDict(extra="ignore")
 
@@ -28,7 +28,7 @@ class _Facts(Model):
         return self.model_dump(mode="json", by_alias=True, exclude_none=True)
 
 
-class Device(_Facts):
+class Device(_Info):
     """A GPU, slice or share, with its part of a node's CPU and memory."""
 
     resource: str
@@ -42,7 +42,7 @@ class Device(_Facts):
     memory_mib: int
 
 
-class PoolFacts(_Facts):
+class PoolInfo(_Info):
     name: str
     gpu: str | None = None
     devices: tuple[Device, ...] = ()
@@ -65,14 +65,14 @@ class PoolFacts(_Facts):
     """The same, with all that it may borrow."""
 
 
-class Volume(_Facts):
+class Volume(_Info):
     kind: str
     writable: bool
 
 
-class TeamFacts(_Facts):
+class TeamInfo(_Info):
     name: str
-    pools: dict[str, PoolFacts] = Field({})
+    pools: dict[str, PoolInfo] = Field({})
     volumes: dict[str, Volume] = Field({})
     restricted: bool = False
     """Whether the namespace enforces the restricted Pod Security level."""
@@ -99,12 +99,12 @@ def caller_name(peer: PeerSpec) -> str:
     return str(peer.cidr or peer.namespace)
 
 
-def team_facts(cluster: Cluster, team: Team) -> TeamFacts:
+def team_info(cluster: Cluster, team: Team) -> TeamInfo:
     spec = cluster.spec
     pools = [pool for pool in cluster.pools.values() if pool.name in team.pools or not pool.queued]
-    return TeamFacts(
+    return TeamInfo(
         name=team.name,
-        pools={pool.name: pool_facts(pool, team) for pool in pools},
+        pools={pool.name: pool_info(pool, team) for pool in pools},
         volumes={
             name: Volume(kind=cluster.storage[name].kind, writable=access == "write")
             for name, access in sorted(team.spec.volumes.items())
@@ -129,10 +129,10 @@ def team_facts(cluster: Cluster, team: Team) -> TeamFacts:
     )
 
 
-def pool_facts(pool: Pool, team: Team | None = None) -> PoolFacts:
+def pool_info(pool: Pool, team: Team | None = None) -> PoolInfo:
     """Without a team, the quota is the whole pool."""
     sharing, shared = pool.spec.sharing, team and pool.queued
-    return PoolFacts(
+    return PoolInfo(
         name=pool.name,
         gpu=pool.gpu.title if pool.gpu else None,
         devices=_devices(pool),

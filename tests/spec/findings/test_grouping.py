@@ -4,7 +4,7 @@ from typer.testing import CliRunner
 
 from gpuyard.cli.main import app
 from gpuyard.spec.findings import Finding
-from gpuyard.spec.grouping import grouped
+from gpuyard.spec.findings.grouping import grouped
 from support.stacks import stack_file
 
 
