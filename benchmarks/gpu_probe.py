@@ -5,8 +5,8 @@ import sys
 import time
 from pathlib import Path
 
+from gpuyard.validation.jobs.results import GpuMeasurements, GpuResult
 from gpuyard.validation.local import probe
-from gpuyard.validation.results import Card, GpuResult
 
 
 def bare_tflops() -> float:
@@ -34,7 +34,7 @@ def main() -> str:
     start = time.perf_counter()
     result = probe(Path(sys.executable), "here", 300, "gpu.py").read(GpuResult)
     seconds = time.perf_counter() - start
-    if isinstance(result, str) or not isinstance(card := result.gpus[0], Card):
+    if isinstance(result, str) or not isinstance(card := result.gpus[0], GpuMeasurements):
         return f"GPU probe: not measured: {result}"
     bare = bare_tflops()
     return (

@@ -5,12 +5,12 @@ import time
 
 from gpuyard.spec.cluster import ClusterSpec
 from gpuyard.spec.resolved import resolve
-from gpuyard.validation.fabric_stage import across_nodes
-from gpuyard.validation.judge_collectives import Trial
-from gpuyard.validation.judge_gpus import judge_gpus
-from gpuyard.validation.judging import Judge
+from gpuyard.validation.evaluation import PoolEvaluator
+from gpuyard.validation.jobs.results import OPERATIONS, EndedProbe
 from gpuyard.validation.plan import pool_plan
-from gpuyard.validation.results import OPERATIONS, Ended
+from gpuyard.validation.pool.across_nodes import across_nodes
+from gpuyard.validation.pool.collectives import CollectivesJob
+from gpuyard.validation.pool.gpus import evaluate_gpus
 
 CARD = {"name": "NVIDIA H100 80GB HBM3", "visible": 8, "mib": 81090, "wrong": 0, "changed": 0}
 GPUS = json.dumps({"cpu": False, "memlock": None, "gpus": [CARD | {"tflops": 700, "memory": 3000, "host": 25}] * 8})
@@ -39,13 +39,13 @@ def plan_and_judge(count: int) -> tuple[float, float]:
         for group in groups:
             output = said[len(group), scope == "pair" and not slow.isdisjoint(group)]
             outputs.extend([output] * len(group))
-            trials.append(Trial(judge, scope, [Ended(node, output) for node in group]))
+            trials.append(CollectivesJob(evaluator, scope, [EndedProbe(node, output) for node in group]))
         return trials
 
     start = time.process_time()
     cluster = resolve(ClusterSpec.model_validate(cluster_of(count, fabric=fabric)))
-    judge = Judge(pool_plan(cluster.pools["train"], cluster), simulated=False)
-    judge_gpus(judge, {node: [Ended(node, GPUS)] for node in nodes})
+    evaluator = PoolEvaluator(pool_plan(cluster.pools["train"], cluster), simulated=False)
+    evaluate_gpus(evaluator, {node: [EndedProbe(node, GPUS)] for node in nodes})
     for trial in run("node", [[node] for node in nodes]):
         trial.checks()
     assert across_nodes(lambda: nodes, run).faulty == slow
@@ -60,9 +60,9 @@ def api_calls(count: int) -> int:
     from gpuyard.cli.sandbox import sandbox_for
     from gpuyard.kube.client import KubeClient
     from gpuyard.sandbox.project import DEFAULT_PROGRAM, DEFAULT_PROJECT, Project
-    from gpuyard.validation.pool_stage import PoolStage
+    from gpuyard.validation.jobs.runner import Runner, Timeouts
+    from gpuyard.validation.pool.stage import PoolStage
     from gpuyard.validation.report import Outcome
-    from gpuyard.validation.runner import Pace, Runner
 
     raw = cluster_of(count) | {"validation": False, "monitoring": False}
     cluster = resolve(ClusterSpec.model_validate(raw))
@@ -79,8 +79,8 @@ def api_calls(count: int) -> int:
             pool_plan(cluster.pools["train"], cluster),
         )
         # At the real stage's rate of polling.
-        with Runner(kube, plan, "train", Pace.of(plan, simulated=True)._replace(poll=2), print) as runner:
-            PoolStage(runner, Judge(plan, simulated=True), outcome := Outcome(), print).run(Outcome())
+        with Runner(kube, plan, "train", Timeouts.of(plan, simulated=True)._replace(poll=2), print) as runner:
+            PoolStage(runner, PoolEvaluator(plan, simulated=True), outcome := Outcome(), print).run(Outcome())
         assert len(outcome.proven) == count
         return kube.calls
 

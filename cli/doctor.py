@@ -21,8 +21,8 @@ def doctor(
     from gpuyard.cli.stack import load_cluster
     from gpuyard.kube.client import KubeClient
     from gpuyard.kube.errors import ApiError
-    from gpuyard.validation import terminal
-    from gpuyard.validation.doctor import examine
+    from gpuyard.operations.doctor import examine
+    from gpuyard.validation.output import terminal
 
     cluster = load_cluster(file)
     try:

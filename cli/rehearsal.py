@@ -20,7 +20,7 @@ from gpuyard.sandbox.project import Project, stack_name
 from gpuyard.sandbox.runtime import Sandbox
 from gpuyard.sandbox.upstream.charts import write_stand_in
 from gpuyard.spec.resolved import Cluster
-from gpuyard.validation import files, terminal
+from gpuyard.validation.output import files, terminal
 from gpuyard.validation.report import Check, Report, collect
 
 

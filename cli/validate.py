@@ -21,7 +21,7 @@ def _say(text: str) -> None:
 
 def _by_pool(kube: "KubeClient", cluster: "Cluster", nodes: list[str]) -> dict[str, list[str]]:
     from gpuyard.spec.findings import suggest
-    from gpuyard.validation.inventory import pools_of_nodes
+    from gpuyard.validation.pool.inventory import pools_of_nodes
 
     pool_of = pools_of_nodes(kube, cluster)
     by_pool: dict[str, list[str]] = {}
@@ -76,7 +76,7 @@ def _show(result: "Report", paths: list[Path], *, as_json: bool) -> None:
     from rich.console import Console
 
     from gpuyard.cli.reach import fail
-    from gpuyard.validation import files, terminal
+    from gpuyard.validation.output import files, terminal
 
     if as_json:
         typer.echo(files.as_json(result), nl=False)

@@ -11,14 +11,14 @@ from pathlib import Path
 from gpuyard.spec.cluster import ClusterSpec
 from gpuyard.spec.resolved import Cluster, resolve
 from gpuyard.spec.validation import ValidationSpec
-from gpuyard.validation.blame import assign_blame
-from gpuyard.validation.judge_collectives import Trial
-from gpuyard.validation.judge_gpus import identify, judge_gpus
-from gpuyard.validation.judging import Judge
-from gpuyard.validation.logs import shortened
+from gpuyard.validation.evaluation import PoolEvaluator
+from gpuyard.validation.jobs.logs import shortened
+from gpuyard.validation.jobs.results import EndedProbe, GpuMeasurements, GpuResult
 from gpuyard.validation.plan import PoolPlan, pool_plan
+from gpuyard.validation.pool.attribution import attribute_failures
+from gpuyard.validation.pool.collectives import CollectivesJob
+from gpuyard.validation.pool.gpus import evaluate_gpus, identify
 from gpuyard.validation.report import Log, Outcome
-from gpuyard.validation.results import Card, Ended, GpuResult
 
 _GRACE_SECONDS = 120
 
@@ -29,21 +29,21 @@ def run(python: Path, cluster: Cluster | None, say: Callable[[str], None]) -> Ou
     deadline = (cluster.spec.validation if cluster else ValidationSpec()).deadline_seconds
     say(f"Validating {node}: testing each GPU, for at most {deadline} s")
     name, end = "gpu", probe(python, node, deadline, "gpu.py")
-    judge = Judge(_plan(end, cluster), simulated=False)
-    outcome = Outcome(checks=judge_gpus(judge, {node: [end]}))
-    if not outcome.failed and judge.plan.division == "whole":
+    evaluator = PoolEvaluator(_plan(end, cluster), simulated=False)
+    outcome = Outcome(checks=evaluate_gpus(evaluator, {node: [end]}))
+    if not outcome.failed and evaluator.plan.division == "whole":
         say(f"Validating {node}: testing collectives, for at most {deadline} s")
         name = "node-collectives"
-        sizes = (f"--gpus={judge.plan.gpus_per_node}", f"--bytes={judge.plan.floors.message_bytes}")
+        sizes = (f"--gpus={evaluator.plan.gpus_per_node}", f"--bytes={evaluator.plan.floors.message_bytes}")
         end = probe(python, node, deadline, "collectives.py", "--nodes=1", "--node-rank=0", *sizes)
-        outcome.checks += Trial(judge, "node", [end]).checks()
-    outcome.checks, outcome.faulty_nodes = assign_blame(outcome.checks, whole_pool=False)
+        outcome.checks += CollectivesJob(evaluator, "node", [end]).checks()
+    outcome.checks, outcome.faulty_nodes = attribute_failures(outcome.checks, whole_pool=False)
     if outcome.failed and end.log:
-        outcome.logs = [Log(pool=judge.plan.name, node=node, probe=name, text=end.log)]
+        outcome.logs = [Log(pool=evaluator.plan.name, node=node, probe=name, text=end.log)]
     return outcome
 
 
-def probe(python: Path, node: str, deadline: float, script: str, *arguments: str) -> Ended:
+def probe(python: Path, node: str, deadline: float, script: str, *arguments: str) -> EndedProbe:
     with as_file(files("gpuyard.validation.probes") / script) as path, tempfile.TemporaryDirectory() as folder:
         result, log = Path(folder, "result"), Path(folder, "log")
         settings = {"GPUYARD_RESULT_FILE": str(result), "NCCL_SOCKET_IFNAME": "lo", "GLOO_SOCKET_IFNAME": "lo"}
@@ -54,19 +54,19 @@ def probe(python: Path, node: str, deadline: float, script: str, *arguments: str
                     command, env=os.environ | settings, stdout=output, stderr=output, timeout=deadline + _GRACE_SECONDS
                 )
         except (OSError, subprocess.TimeoutExpired) as error:
-            return Ended(node, problem=f"the probe could not be run: {error}")
+            return EndedProbe(node, problem=f"the probe could not be run: {error}")
         printed = shortened(log.read_text(errors="replace"))
         if code:
             last = printed.strip().rpartition("\n")[2]
-            return Ended(node, problem=f"the probe ended with code {code}: {last}", log=printed)
-        return Ended(node, result.read_text(encoding="ascii") if result.exists() else "", log=printed)
+            return EndedProbe(node, problem=f"the probe ended with code {code}: {last}", log=printed)
+        return EndedProbe(node, result.read_text(encoding="ascii") if result.exists() else "", log=printed)
 
 
-def _plan(end: Ended, cluster: Cluster | None) -> PoolPlan:
+def _plan(end: EndedProbe, cluster: Cluster | None) -> PoolPlan:
     """As if the machine had been declared to be what its first card says."""
     result = end.read(GpuResult)
     found = [] if isinstance(result, str) else result.gpus
-    card = next((each for each in found if isinstance(each, Card)), None)
+    card = next((each for each in found if isinstance(each, GpuMeasurements)), None)
     model, count = identify(card) if card else None, max(len(found), 1)
     hardware = {"gpu": model.name if model else None, "gpus": count, "cpu": 1, "memory": "1Gi"}
     alike = [pool.name for pool in cluster.gpu_pools if pool.gpu == model and pool.whole_gpus] if cluster else []

@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterator, Sequence
 from gpuyard.kube.client import Json
 from gpuyard.kube.errors import ApiError
 from gpuyard.spec.names import FAULTY_TAINT, POOL_LABEL
-from gpuyard.validation.inventory import is_ready
-from gpuyard.validation.jobs import DATA, Probe
-from gpuyard.validation.judging import skipped, verdict
+from gpuyard.validation.evaluation import skipped, verdict
+from gpuyard.validation.jobs.manifests import DATA, Probe
+from gpuyard.validation.jobs.results import EndedProbe, PlatformResult
+from gpuyard.validation.jobs.runner import Runner, Say
+from gpuyard.validation.kueue import busy_pools, check_queues
 from gpuyard.validation.plan import PlatformPlan, claim_name
-from gpuyard.validation.queue_check import busy_pools, check_queues
+from gpuyard.validation.pool.inventory import is_ready
 from gpuyard.validation.report import Check, Outcome
-from gpuyard.validation.results import Ended, PlumbingResult
-from gpuyard.validation.runner import Runner, Say
 
 _PORT = "47811"
 _METRICS_SECONDS = 300
@@ -26,15 +26,15 @@ _GPU_SERIES = 'count by (node) ({__name__=~"DCGM_FI_.+"})'
 
 
 def _plumbing(*arguments: str) -> list[str]:
-    return ["plumbing.py", *arguments]
+    return ["platform_probes.py", *arguments]
 
 
-def _result(end: Ended) -> PlumbingResult:
-    result = end.read(PlumbingResult)
-    return PlumbingResult(error=result) if isinstance(result, str) else result
+def _result(end: EndedProbe) -> PlatformResult:
+    result = end.read(PlatformResult)
+    return PlatformResult(error=result) if isinstance(result, str) else result
 
 
-def _errors(subject: str, *ends: Ended) -> list[str]:
+def _errors(subject: str, *ends: EndedProbe) -> list[str]:
     return [f"{subject}: on {end.node or 'no node'}, {error}" for end in ends if (error := _result(end).error)]
 
 
@@ -83,7 +83,7 @@ class PlatformStage:
                 except ApiError as error:
                     self._outcome.checks.append(verdict(name, None, [], [str(error)]))
 
-    def _each(self, probes: Sequence[Probe]) -> list[Ended]:
+    def _each(self, probes: Sequence[Probe]) -> list[EndedProbe]:
         with self._runner.run([[probe] for probe in probes]) as results:
             ends = [end for (end,) in results]
             self._runner.keep_logs("platform", (end for end in ends if _result(end).error))

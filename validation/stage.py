@@ -6,13 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 from gpuyard.kube.client import KubeClient
 from gpuyard.kube.errors import ApiError
-from gpuyard.validation.inventory import has_simulated_gpus, has_simulated_nodes
-from gpuyard.validation.judging import Judge, verdict
+from gpuyard.validation.evaluation import PoolEvaluator, verdict
+from gpuyard.validation.jobs.runner import Runner, Say, Timeouts
 from gpuyard.validation.plan import PLATFORM, PlatformPlan, PoolPlan
 from gpuyard.validation.platform_stage import PlatformStage
-from gpuyard.validation.pool_stage import PoolStage
+from gpuyard.validation.pool.inventory import has_simulated_gpus, has_simulated_nodes
+from gpuyard.validation.pool.stage import PoolStage
 from gpuyard.validation.report import Outcome
-from gpuyard.validation.runner import Pace, Runner, Say
 
 
 def run(
@@ -35,12 +35,12 @@ def run(
         kube = KubeClient.connect(kubeconfig, context, stop)
         in_sandbox = has_simulated_nodes(kube)
         outcome.simulated = in_sandbox or has_simulated_gpus(kube, pool)
-        pace = Pace.of(plan, in_sandbox)
+        pace = Timeouts.of(plan, in_sandbox)
         if isinstance(plan, PoolPlan):
-            judge = Judge(plan, outcome.simulated, real_containers=not in_sandbox)
+            evaluator = PoolEvaluator(plan, outcome.simulated, real_containers=not in_sandbox)
             with Runner(kube, plan, plan.name, pace, tell) as runner:
                 outcome.logs = runner.logs
-                PoolStage(runner, judge, outcome, tell, only).run(earlier or Outcome())
+                PoolStage(runner, evaluator, outcome, tell, only).run(earlier or Outcome())
         else:
             teams = [*(queue.team for queue in plan.queues), *filter(None, [plan.closed_team])]
             with Runner(kube, plan, PLATFORM, pace, tell, teams) as runner:

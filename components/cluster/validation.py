@@ -84,11 +84,11 @@ class Validation(Component):
         if not pulumi.runtime.is_dry_run():
             summary = report.summary()
             if folder := os.environ.get(REPORT_DIR):
-                from gpuyard.validation.files import write_all
+                from gpuyard.validation.output.files import write_all
 
                 write_all(report, Path(folder))
             elif report.logs:
-                from gpuyard.validation.files import write_logs
+                from gpuyard.validation.output.files import write_logs
 
                 summary += f"\nThe logs of the failed probes are in {write_logs(report)}."
             if report.verdict == "failed" and not self._spec.report_only:

@@ -2,9 +2,9 @@
 
 import json
 
-from gpuyard.validation.judging import Judge
+from gpuyard.validation.evaluation import PoolEvaluator
+from gpuyard.validation.jobs.results import OPERATIONS, EndedProbe
 from gpuyard.validation.plan import pool_plan
-from gpuyard.validation.results import OPERATIONS, Ended
 from support.stacks import cluster
 
 H100 = {
@@ -19,16 +19,16 @@ H100 = {
 SIZE = 4 * 2**30
 
 
-def judge_of(stack="prod", pool="train", edits=None, simulated=False):
+def evaluator_for(stack="prod", pool="train", edits=None, simulated=False):
     resolved = cluster(stack, edits)
-    return Judge(pool_plan(resolved.pools[pool], resolved), simulated)
+    return PoolEvaluator(pool_plan(resolved.pools[pool], resolved), simulated)
 
 
 def gpu_end(node, cards=None, count=8, **more):
     """`cards` maps a GPU's index to what differs from a healthy H100."""
     gpus = [H100 | {"visible": count, "uuid": f"{node}/{i}"} | (cards or {}).get(i, {}) for i in range(count)]
     gpus = [{"error": gpu["error"]} if "error" in gpu else gpu for gpu in gpus]
-    return Ended(node, json.dumps({"cpu": False, "gpus": gpus, "memlock": None} | more))
+    return EndedProbe(node, json.dumps({"cpu": False, "gpus": gpus, "memlock": None} | more))
 
 
 def collectives_end(node, ranks=16, seconds=0.02, wrong=(), **more):
@@ -36,7 +36,9 @@ def collectives_end(node, ranks=16, seconds=0.02, wrong=(), **more):
         name: {"wrong": list(wrong), "seconds": seconds / (1 if name == "all-reduce" else 2)} for name in OPERATIONS
     }
     result = {"cpu": False, "ranks": ranks, "bytes": SIZE, "operations": operations}
-    return Ended(node, json.dumps(result | {"networks": ["Libfabric"], "providers": ["efa"], "warning": None} | more))
+    return EndedProbe(
+        node, json.dumps(result | {"networks": ["Libfabric"], "providers": ["efa"], "warning": None} | more)
+    )
 
 
 def failures(checks):

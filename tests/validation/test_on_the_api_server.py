@@ -7,13 +7,13 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from gpuyard.kube.client import KubeClient
-from gpuyard.validation import inventory
-from gpuyard.validation.jobs import PART_LABEL
-from gpuyard.validation.karpenter import NODE_POOLS
-from gpuyard.validation.logs import read_log
-from gpuyard.validation.queue_check import KUEUE, busy_pools
-from gpuyard.validation.results import Ended
-from support.probe_outputs import judge_of
+from gpuyard.validation.jobs.logs import read_log
+from gpuyard.validation.jobs.manifests import VALIDATION_LABEL
+from gpuyard.validation.jobs.results import EndedProbe
+from gpuyard.validation.kueue import KUEUE, busy_pools
+from gpuyard.validation.pool import inventory
+from gpuyard.validation.pool.karpenter import NODE_POOLS
+from support.probe_outputs import evaluator_for
 from support.sandbox_fixtures import create_crds
 
 pytestmark = pytest.mark.sandbox
@@ -53,7 +53,7 @@ def test_a_pool_is_busy_from_the_moment_that_a_teams_workload_exists(kube):
     submit("being-evicted", status=admitted, active=False)
     submit("deactivated", active=False)
     submit("finished", status=admitted | {"conditions": [{"type": "Finished", "status": "True"}]})
-    submit("probed", {PART_LABEL: "gpuyard.platform"}, admitted)
+    submit("probed", {VALIDATION_LABEL: "gpuyard.platform"}, admitted)
     assert busy_pools(kube) == {"just-submitted", "running", "being-evicted"}
 
 
@@ -67,7 +67,7 @@ def test_an_empty_pool_falls_short_if_its_nodepool_is_not_ready(kube, ready):
     spec = {"template": {"metadata": {"labels": {"gpuyard.io/pool": name}}}}
     body = {"apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": {"name": name}, "spec": spec}
     kube.request("POST", NODE_POOLS, body | {"status": {"conditions": conditions}})
-    shortage = inventory.take(kube, judge_of().plan.model_copy(update={"name": name, "min_nodes": 0})).shortage
+    shortage = inventory.take(kube, evaluator_for().plan.model_copy(update={"name": name, "min_nodes": 0})).shortage
     said = f"Karpenter can launch no node for the NodePool {name}: NodeClassReady is False (SubnetsReady=False)."
     assert shortage == (None if ready == "True" else said)
 
@@ -95,7 +95,9 @@ def test_a_pods_log_is_read_through_the_api_server_with_both_its_ends(kube, cont
             {"nodeName": "a", "containers": [{"name": "probe", "image": "x"}]},
         )
         kube.request("POST", pods, {"metadata": {"name": "failed"}, "spec": spec})
-        log, lost = (read_log(kube, Ended("a", "its result", pod_path=f"{pods}/{name}")) for name in ("failed", "gone"))
+        log, lost = (
+            read_log(kube, EndedProbe("a", "its result", pod_path=f"{pods}/{name}")) for name in ("failed", "gone")
+        )
         server.shutdown()
     assert log.startswith("/containerLogs/default/failed/probe")
     assert log.endswith("NCCL WARN the cause\n")

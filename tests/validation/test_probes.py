@@ -14,9 +14,9 @@ from gpuyard.sandbox import programs
 from gpuyard.sandbox.cluster.kubelet.scripts import ENVIRONMENT, FORK_SERVER
 from gpuyard.sandbox.processes import free_port
 from gpuyard.validation import probes
+from gpuyard.validation.jobs.results import CollectivesResult, PlatformResult
 from gpuyard.validation.local import probe
 from gpuyard.validation.probes import harness
-from gpuyard.validation.results import CollectivesResult, PlumbingResult
 
 
 def test_probes_import_only_torch_and_the_standard_library():
@@ -109,13 +109,13 @@ def test_no_node_leaves_while_another_has_not_finished(tmp_path):
 @pytest.mark.parametrize(("before", "after"), [(0o755, 0o1777), (0o750, 0o750)])
 def test_a_new_stores_root_is_opened_to_every_user_unless_somebody_chose_its_mode(tmp_path, before, after):
     tmp_path.chmod(before)
-    end = probe(sys.executable, "here", 30, "plumbing.py", "share_and_write", str(tmp_path / "file"), "token")
-    assert (end.read(PlumbingResult).error, tmp_path.stat().st_mode & 0o7777) == (None, after)
+    end = probe(sys.executable, "here", 30, "platform_probes.py", "share_and_write", str(tmp_path / "file"), "token")
+    assert (end.read(PlatformResult).error, tmp_path.stat().st_mode & 0o7777) == (None, after)
 
 
 def test_a_probe_that_cannot_write_says_why(tmp_path):
-    end = probe(sys.executable, "here", 30, "plumbing.py", "round_trip", str(tmp_path / "no" / "file"), "token")
-    assert "No such file or directory" in end.read(PlumbingResult).error
+    end = probe(sys.executable, "here", 30, "platform_probes.py", "round_trip", str(tmp_path / "no" / "file"), "token")
+    assert "No such file or directory" in end.read(PlatformResult).error
 
 
 @pytest.mark.sandbox

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 from rich.console import Console
 
-from gpuyard.validation import files, terminal
+from gpuyard.validation.output import files, terminal
 from gpuyard.validation.report import Check, Log, Outcome, collect, combine
 
 HOSTILE = '<script>alert("x")</script> & [bold]\x1b[2J'

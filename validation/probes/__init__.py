@@ -1,4 +1,4 @@
-"""Scripts that run in pods, on torch and the standard library. They measure, and never judge."""
+"""Scripts that run in pods, on torch and the standard library. They measure, and never evaluator."""
 
 from importlib.resources import files
 

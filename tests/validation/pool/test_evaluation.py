@@ -1,16 +1,16 @@
 import pytest
 
 from gpuyard.spec.catalog import GPUS
-from gpuyard.validation.judge_collectives import Trial, bus_bandwidth
-from gpuyard.validation.judge_gpus import is_model, judge_gpus
-from gpuyard.validation.results import Ended
-from support.probe_outputs import collectives_end, failures, gpu_end, judge_of
+from gpuyard.validation.jobs.results import EndedProbe
+from gpuyard.validation.pool.collectives import CollectivesJob, bus_bandwidth
+from gpuyard.validation.pool.gpus import evaluate_gpus, is_model
+from support.probe_outputs import collectives_end, evaluator_for, failures, gpu_end
 
-TRAIN = judge_of()
+TRAIN = evaluator_for()
 
 
-def beside_healthy(end, judge=TRAIN):
-    return judge_gpus(judge, {"a": [gpu_end("a")], "b": [end], "c": [gpu_end("c")]})
+def beside_healthy(end, evaluator=TRAIN):
+    return evaluate_gpus(evaluator, {"a": [gpu_end("a")], "b": [end], "c": [gpu_end("c")]})
 
 
 def test_healthy_cards_pass_every_check():
@@ -46,7 +46,7 @@ def test_a_probe_that_ran_on_the_cpu_of_a_real_node_fails():
     assert failures(beside_healthy(gpu_end("b", cpu=True))) == [
         ("gpu-probe", ["b"], "the probe ran on the CPU, not on CUDA")
     ]
-    assert "not on CUDA" in failures(Trial(TRAIN, "node", [collectives_end("b", 8, cpu=True)]).checks())[0][2]
+    assert "not on CUDA" in failures(CollectivesJob(TRAIN, "node", [collectives_end("b", 8, cpu=True)]).checks())[0][2]
 
 
 def test_a_limit_on_locked_memory_fails_a_fabric_pool():
@@ -67,7 +67,10 @@ def test_a_limit_on_locked_memory_fails_a_fabric_pool():
     ],
 )
 def test_missing_or_malformed_output_is_a_failure_with_a_reason(output):
-    for checks in (beside_healthy(Ended("b", output)), Trial(TRAIN, "node", [Ended("b", output)]).checks()):
+    for checks in (
+        beside_healthy(EndedProbe("b", output)),
+        CollectivesJob(TRAIN, "node", [EndedProbe("b", output)]).checks(),
+    ):
         ((_, nodes, reason),) = failures(checks)
         assert nodes == ["b"]
         assert "malformed" in reason or "without a result" in reason
@@ -78,13 +81,13 @@ def test_a_figure_that_is_no_figure_never_passes(value):
     assert "malformed" in failures(beside_healthy(gpu_end("b", {0: {"tflops": value}})))[0][2]
     timing = {"wrong": [], "seconds": value}
     end = collectives_end("b", 8, operations=dict.fromkeys(("all-reduce", "all-gather", "reduce-scatter"), timing))
-    assert "malformed" in failures(Trial(TRAIN, "node", [end]).checks())[0][2]
+    assert "malformed" in failures(CollectivesJob(TRAIN, "node", [end]).checks())[0][2]
 
 
 def test_a_result_that_leaves_something_out_fails():
     assert "reported on 7 GPUs" in failures(beside_healthy(gpu_end("b", count=7)))[0][2]
-    assert "missing" in failures(Trial(TRAIN, "node", [collectives_end("b", 8, operations={})]).checks())[0][2]
-    assert "had 4 ranks, not 8" in failures(Trial(TRAIN, "node", [collectives_end("b", 4)]).checks())[0][2]
+    assert "missing" in failures(CollectivesJob(TRAIN, "node", [collectives_end("b", 8, operations={})]).checks())[0][2]
+    assert "had 4 ranks, not 8" in failures(CollectivesJob(TRAIN, "node", [collectives_end("b", 4)]).checks())[0][2]
 
 
 @pytest.mark.parametrize(
@@ -112,14 +115,14 @@ def test_a_cards_name_and_memory_fit_one_model(name, mib, model):
 def test_slices_are_checked_for_sums_and_have_no_floors():
     piece = {"name": "NVIDIA A100-SXM4-80GB MIG 1g.10gb", "mib": 9728, "tflops": 30}
     pods = [gpu_end("a", {0: piece}, count=1), gpu_end("a", {0: piece | {"tflops": 120}}, count=1)]
-    checks = {check.check: check.status for check in judge_gpus(judge_of(pool="serve"), {"a": pods})}
+    checks = {check.check: check.status for check in evaluate_gpus(evaluator_for(pool="serve"), {"a": pods})}
     assert (checks["gpu-model"], checks["matmul"], checks["tflops"]) == ("passed", "passed", "skipped")
     assert "failed" not in checks.values()
 
 
 def test_shares_that_missed_a_card_say_so():
     pods = [gpu_end("a", {0: {"name": "NVIDIA L4", "uuid": uuid}}, count=1) for uuid in "wwxy"]
-    reasons = [check.reason for check in judge_gpus(judge_of(pool="notebooks"), {"a": pods})]
+    reasons = [check.reason for check in evaluate_gpus(evaluator_for(pool="notebooks"), {"a": pods})]
     assert "the probes' shares were of 3 of 4 cards" in reasons
 
 
@@ -130,7 +133,9 @@ def test_on_simulated_nodes_only_sums_and_a_tenfold_outlier_count():
             for node, t in (("a", 1), ("b", tflops))
         }
         return {
-            check.check: check.status for check in judge_gpus(judge_of(simulated=True), ends) if check.nodes == ["b"]
+            check.check: check.status
+            for check in evaluate_gpus(evaluator_for(simulated=True), ends)
+            if check.nodes == ["b"]
         }
 
     assert {name for name, status in statuses(0.2).items() if status != "skipped"} == {"gpu-probe", "matmul", "outlier"}
@@ -156,7 +161,9 @@ def test_bus_bandwidth_follows_nccl_tests():
     ],
 )
 def test_right_sums_over_the_wrong_transport_fail(stack, pool, log, said):
-    found = failures(Trial(judge_of(stack, pool), "pair", [collectives_end("a"), collectives_end("b", **log)]).checks())
+    found = failures(
+        CollectivesJob(evaluator_for(stack, pool), "pair", [collectives_end("a"), collectives_end("b", **log)]).checks()
+    )
     assert [name for name, _, _ in found] == (["pair-transport"] if said else [])
     assert all(said in reason for _, _, reason in found)
 
@@ -171,7 +178,7 @@ def test_right_sums_over_the_wrong_transport_fail(stack, pool, log, said):
     ],
 )
 def test_floors_follow_from_the_hardware(stack, pool, inside, across, mib):
-    floors = judge_of(stack, pool).plan.floors
+    floors = evaluator_for(stack, pool).plan.floors
     assert (floors.node_bandwidth, floors.fabric_bandwidth, floors.fabric_message_bytes / 2**20) == (
         inside,
         across,
@@ -181,7 +188,7 @@ def test_floors_follow_from_the_hardware(stack, pool, inside, across, mib):
 
 @pytest.mark.parametrize("fabric", [None, {"kind": "roce", "interfaces": ["eth1"], "gbps": 10}])
 def test_nvlink_nodes_on_a_slow_network_send_large_messages_only_inside_the_node(fabric):
-    floors = judge_of("onprem", "dgx", {"pools.dgx.fabric": fabric}).plan.floors
+    floors = evaluator_for("onprem", "dgx", {"pools.dgx.fabric": fabric}).plan.floors
     assert (floors.message_bytes, floors.fabric_message_bytes) == (4 * 2**30, 256 * 2**20)
 
 
@@ -190,10 +197,10 @@ def test_nvlink_nodes_on_a_slow_network_send_large_messages_only_inside_the_node
 )
 def test_the_figures_published_for_healthy_p4d_nodes_pass(nodes, gb_per_s, passes):
     """From NVIDIA/nccl issue 527."""
-    judge, ranks = judge_of(edits={"pools.train.instanceType": "p4d.24xlarge"}), 8 * nodes
+    evaluator, ranks = evaluator_for(edits={"pools.train.instanceType": "p4d.24xlarge"}), 8 * nodes
     seconds = 2**32 / 1e9 * 2 * (ranks - 1) / ranks / gb_per_s
-    trial = Trial(
-        judge, "pair" if nodes == 2 else "pool", [collectives_end(f"n{i}", ranks, seconds) for i in range(nodes)]
+    trial = CollectivesJob(
+        evaluator, "pair" if nodes == 2 else "pool", [collectives_end(f"n{i}", ranks, seconds) for i in range(nodes)]
     )
     assert (failures(trial.checks()) == []) == passes
 
@@ -201,11 +208,11 @@ def test_the_figures_published_for_healthy_p4d_nodes_pass(nodes, gb_per_s, passe
 @pytest.mark.parametrize(("networks", "named"), [(["Socket"], True), (["Libfabric"], False), ([], False)])
 def test_a_hang_over_sockets_names_the_transport(networks, named):
     hung = collectives_end("b", error="hung for 300 s while running all-reduce", gpu=0, networks=networks)
-    ((_, _, reason),) = failures(Trial(TRAIN, "pair", [collectives_end("a"), hung]).checks())
+    ((_, _, reason),) = failures(CollectivesJob(TRAIN, "pair", [collectives_end("a"), hung]).checks())
     assert "hung for 300 s" in reason
     assert reason.startswith("on b, NCCL uses sockets, not efa") == named
 
 
 def test_floors_can_be_raised_or_turned_off():
-    floors = judge_of(edits={"validation.floors.train": {"tflops": 0, "fabricBandwidth": 400}}).plan.floors
+    floors = evaluator_for(edits={"validation.floors.train": {"tflops": 0, "fabricBandwidth": 400}}).plan.floors
     assert (floors.tflops, floors.fabric_bandwidth, floors.host_copy) == (None, 400, 4)

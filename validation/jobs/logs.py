@@ -2,7 +2,7 @@
 
 from gpuyard.kube.client import KubeClient
 from gpuyard.kube.errors import ApiError
-from gpuyard.validation.results import Ended
+from gpuyard.validation.jobs.results import EndedProbe
 
 # Pulumi's state holds the logs until the next run, so each pool keeps only a few, and each is cut.
 MOST_LOGS = 8
@@ -17,7 +17,7 @@ def shortened(log: str) -> str:
     return f"{log[:_HEAD]}\n[{len(log) - _HEAD - _TAIL} characters are left out here]\n{log[-_TAIL:]}"
 
 
-def read_log(kube: KubeClient, end: Ended) -> str:
+def read_log(kube: KubeClient, end: EndedProbe) -> str:
     """Where there is no log, the reason, and what the probe reported."""
     try:
         node = kube.request("GET", f"/api/v1/nodes/{end.node}")

@@ -32,7 +32,7 @@ def skipped(check: str, pool: str | None, nodes: Sequence[str], reason: str | No
 
 
 @dataclass(frozen=True)
-class Judge:
+class PoolEvaluator:
     """Of one pool."""
 
     plan: PoolPlan

@@ -2,17 +2,17 @@
 
 import pytest
 
-from gpuyard.validation.blame import assign_blame
-from gpuyard.validation.judge_gpus import judge_gpus
-from gpuyard.validation.results import Ended
-from support.probe_outputs import failures, gpu_end, judge_of
+from gpuyard.validation.jobs.results import EndedProbe
+from gpuyard.validation.pool.attribution import attribute_failures
+from gpuyard.validation.pool.gpus import evaluate_gpus
+from support.probe_outputs import evaluator_for, failures, gpu_end
 
-TRAIN = judge_of()
+TRAIN = evaluator_for()
 OLD_DRIVER = {0: {"error": "RuntimeError: The NVIDIA driver on your system is too old"}}
 
 
 def blamed(*ends, whole_pool=True):
-    return assign_blame(judge_gpus(TRAIN, {end.node: [end] for end in ends}), whole_pool=whole_pool)
+    return attribute_failures(evaluate_gpus(TRAIN, {end.node: [end] for end in ends}), whole_pool=whole_pool)
 
 
 @pytest.mark.parametrize(
@@ -23,7 +23,9 @@ def blamed(*ends, whole_pool=True):
         lambda node: gpu_end(node, memlock=65536),
         lambda node: gpu_end(node, {index: {"name": "NVIDIA H100 PCIe"} for index in range(8)}),
         lambda node: gpu_end(node, {len(node): {"tflops": 300 + len(node)}}),
-        lambda node: Ended(node, problem=f"the probe did not start within {1800 + len(node)} s: i/o timeout on {node}"),
+        lambda node: EndedProbe(
+            node, problem=f"the probe did not start within {1800 + len(node)} s: i/o timeout on {node}"
+        ),
     ],
 )
 def test_when_every_node_fails_alike_the_pool_is_named_once_and_no_node_is_faulty(end):

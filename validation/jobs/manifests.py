@@ -8,7 +8,7 @@ from gpuyard.spec.names import DRA_DEVICE_CLASS, FAULTY_TAINT, QUEUE_LABEL, VALI
 from gpuyard.validation import probes
 from gpuyard.validation.plan import Settings
 
-PART_LABEL = "gpuyard.io/validation"
+VALIDATION_LABEL = "gpuyard.io/validation"
 JOB_LABEL = "batch.kubernetes.io/job-name"
 DATA = "/data"
 
@@ -55,14 +55,14 @@ class Manifests:
     deadline: float
 
     def metadata(self, name: str, **labels: str) -> Json:
-        return {"name": name, "labels": {PART_LABEL: self.part, **labels}}
+        return {"name": name, "labels": {VALIDATION_LABEL: self.part, **labels}}
 
     def scripts(self) -> Json:
         return {"metadata": self.metadata(self.run), "data": probes.sources()}
 
     def service(self) -> Json:
         """Gives each pod a name, by which the other ranks find the first."""
-        spec = {"clusterIP": "None", "selector": {PART_LABEL: self.part}, "publishNotReadyAddresses": True}
+        spec = {"clusterIP": "None", "selector": {VALIDATION_LABEL: self.part}, "publishNotReadyAddresses": True}
         return {"metadata": self.metadata(self.run), "spec": spec}
 
     def claim_template(self, gpus: int) -> Json:
@@ -130,7 +130,10 @@ class Manifests:
         }
 
     def _job(self, metadata: Json, pod: Json, annotations: Mapping[str, str]) -> Json:
-        template = {"metadata": {"labels": {PART_LABEL: self.part}, "annotations": dict(annotations)}, "spec": pod}
+        template = {
+            "metadata": {"labels": {VALIDATION_LABEL: self.part}, "annotations": dict(annotations)},
+            "spec": pod,
+        }
         spec = {
             "backoffLimit": 0,
             # These two free the GPUs even if whoever started the Job is killed.

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from gpuyard.kube.client import Json, KubeClient
 from gpuyard.spec.names import FAULTY_TAINT
 from gpuyard.spec.resolved import Cluster
-from gpuyard.validation import inventory
-from gpuyard.validation.inventory import Occupants
+from gpuyard.validation.kueue import KUEUE, has_controller
 from gpuyard.validation.plan import PlatformPlan, PoolPlan, platform_plan, pool_plan
-from gpuyard.validation.queue_check import KUEUE, has_controller
+from gpuyard.validation.pool import inventory
+from gpuyard.validation.pool.inventory import PodsByNode
 from gpuyard.validation.report import Status
 
 
@@ -24,12 +24,12 @@ class Diagnosis(NamedTuple):
 
 
 def examine(kube: KubeClient, cluster: Cluster) -> list[Diagnosis]:
-    occupants = Occupants(kube)
-    pools = [each for pool in cluster.pools.values() for each in _pool(kube, pool_plan(pool, cluster), occupants)]
+    pods = PodsByNode(kube)
+    pools = [each for pool in cluster.pools.values() for each in _pool(kube, pool_plan(pool, cluster), pods)]
     return [*pools, *_queues(kube, platform_plan(cluster)), *_claims(kube, cluster)]
 
 
-def _pool(kube: KubeClient, plan: PoolPlan, occupants: Occupants) -> Iterator[Diagnosis]:
+def _pool(kube: KubeClient, plan: PoolPlan, pods: PodsByNode) -> Iterator[Diagnosis]:
     if plan.idle_reason:
         yield Diagnosis(plan.name, None, "skipped", None, plan.idle_reason)
         return
@@ -40,7 +40,7 @@ def _pool(kube: KubeClient, plan: PoolPlan, occupants: Occupants) -> Iterator[Di
         yield Diagnosis(plan.name, None, "skipped", None, "the pool has no nodes")
     for name in sorted({*found.nodes, *found.faults, *plan.maintenance}):
         if fault := found.faults.get(name):
-            yield Diagnosis(plan.name, name, "failed", fault.layer, occupants.explained(name, fault))
+            yield Diagnosis(plan.name, name, "failed", fault.layer, pods.explained(name, fault))
         elif name in plan.maintenance:
             yield Diagnosis(plan.name, name, "skipped", None, "it is in maintenance")
         elif closed := _closed(found.nodes[name]):

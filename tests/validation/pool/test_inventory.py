@@ -1,10 +1,10 @@
 import pytest
 
 from gpuyard.spec.charts import merged
-from gpuyard.validation.inventory import diagnose
-from support.probe_outputs import judge_of
+from gpuyard.validation.pool.inventory import diagnose
+from support.probe_outputs import evaluator_for
 
-PLANS = {pool: judge_of(pool=pool).plan for pool in ("train", "serve", "notebooks")}
+PLANS = {pool: evaluator_for(pool=pool).plan for pool in ("train", "serve", "notebooks")}
 
 
 def node(plan):
@@ -63,5 +63,5 @@ def test_the_first_layer_that_is_not_as_declared_is_named(pool, change, layer, s
 
 
 def test_a_missing_rdma_device_comes_with_the_plugins_selector():
-    plan = judge_of("onprem", "dgx").plan
+    plan = evaluator_for("onprem", "dgx").plan
     assert "ibp24s0, ibp64s0" in diagnose(merged(node(plan), offering(**{"rdma/dgx": "0"})), plan).reason

@@ -13,8 +13,8 @@ from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.names import DRA_DEVICE_CLASS, POOL_LABEL, SIMULATED_LABEL, VALIDATION
 from gpuyard.spec.quantity import GIB
 from gpuyard.spec.resolved import Cluster
-from gpuyard.validation.karpenter import cannot_launch
 from gpuyard.validation.plan import PoolPlan
+from gpuyard.validation.pool.karpenter import cannot_launch
 
 LAYERS = ("node", "ready", "labels", "taints", "driver", "devices", "fabric", "disk")
 
@@ -153,7 +153,7 @@ def _disk_fault(node: Json, plan: PoolPlan) -> Fault | None:
     return None
 
 
-class Occupants:
+class PodsByNode:
     """The pods that have not finished, from one request."""
 
     def __init__(self, kube: KubeClient) -> None:

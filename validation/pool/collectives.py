@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from gpuyard.spec.quantity import MIB
-from gpuyard.validation.judging import RAN_ON_CPU, SIMULATED_SHARE, Judge
+from gpuyard.validation.evaluation import RAN_ON_CPU, SIMULATED_SHARE, PoolEvaluator
+from gpuyard.validation.jobs.results import OPERATIONS, CollectivesResult, EndedProbe, Operation
 from gpuyard.validation.report import Check
-from gpuyard.validation.results import OPERATIONS, CollectivesResult, Ended, Operation
 
 Scope = Literal["node", "pair", "pool"]
 
@@ -25,16 +25,16 @@ def bus_bandwidth(operation: Operation, size: int, seconds: float, ranks: int) -
     return size / seconds / 1e9 * (ranks - 1) / ranks * (2 if operation == "all-reduce" else 1)
 
 
-class Trial:
+class CollectivesJob:
     """One job of collectives, over one node or several."""
 
-    def __init__(self, judge: Judge, scope: Scope, ends: Sequence[Ended]) -> None:
-        self._judge, self._scope = judge, scope
-        self._needs_fabric = scope != "node" and bool(judge.plan.fabric)
+    def __init__(self, evaluator: PoolEvaluator, scope: Scope, ends: Sequence[EndedProbe]) -> None:
+        self._judge, self._scope = evaluator, scope
+        self._needs_fabric = scope != "node" and bool(evaluator.plan.fabric)
         self.nodes = sorted(end.node for end in ends)
         self._results: dict[str, CollectivesResult] = {}
         self._problems: list[str] = []
-        ranks = len(ends) * (1 if judge.simulated else judge.plan.gpus_per_node)
+        ranks = len(ends) * (1 if evaluator.simulated else evaluator.plan.gpus_per_node)
         # A rank that was only waiting for another comes last.
         for end in sorted(ends, key=lambda end: end.abandoned):
             result = end.read(CollectivesResult)
@@ -72,20 +72,24 @@ class Trial:
         return checks
 
     def _checks(self, usual: float | None) -> Iterator[Check]:
-        judge, plan, scope = self._judge, self._judge.plan, self._scope
+        evaluator, plan, scope = self._judge, self._judge.plan, self._scope
         for operation in OPERATIONS:
             wrong = [
                 f"GPU {gpu} of {node} got a wrong result"
                 for node, result in self._results.items()
                 for gpu in result.operations[operation].wrong
             ]
-            yield judge.verdict(f"{scope}-{operation}", self.nodes, self._problems or wrong)
+            yield evaluator.verdict(f"{scope}-{operation}", self.nodes, self._problems or wrong)
         if self._needs_fabric:
             slow_paths = [
                 f"on {node}, {why}" for node, result in self._results.items() if (why := self._detour(result))
             ]
             name = f"{scope}-transport"
-            yield judge.skipped(name, self.nodes) if judge.simulated else judge.verdict(name, self.nodes, slow_paths)
+            yield (
+                evaluator.skipped(name, self.nodes)
+                if evaluator.simulated
+                else evaluator.verdict(name, self.nodes, slow_paths)
+            )
         floor = plan.floors.node_bandwidth if scope == "node" else plan.floors.fabric_bandwidth
         if floor and scope == "pool":
             floor *= _POOL_SHARE
@@ -93,13 +97,13 @@ class Trial:
             if value := self.bandwidth(operation):
                 own_floor = round(floor * _RING_SHARE, 2) if floor and operation != "all-reduce" else floor
                 subject = f"{operation} of {next(iter(self._results.values())).bytes / MIB:.0f} MiB"
-                check = judge.against_floor(
+                check = evaluator.against_floor(
                     f"{scope}-{operation}-bandwidth", self.nodes, value, own_floor, "GB/s", subject
                 )
                 if operation == "all-reduce" and usual and check.status != "failed" and self._lags(value, usual):
                     check.status = "failed"
                     check.reason = f"all-reduce reaches {value:g} GB/s, and the rest of the pool {usual:g}"
-                elif operation == "all-reduce" and judge.simulated and scope == "pair" and not usual:
+                elif operation == "all-reduce" and evaluator.simulated and scope == "pair" and not usual:
                     check.reason = "a slow link shows only beside another pair, which takes three simulated nodes"
                 yield check
 

@@ -9,17 +9,17 @@ from dataclasses import replace
 from gpuyard.kube.client import Json
 from gpuyard.kube.errors import ApiError
 from gpuyard.spec.names import FAULTY_TAINT, POOL_LABEL
-from gpuyard.validation import inventory
-from gpuyard.validation.blame import assign_blame
-from gpuyard.validation.fabric_stage import across_nodes
-from gpuyard.validation.inventory import Inventory, Occupants
-from gpuyard.validation.jobs import Probe
-from gpuyard.validation.judge_collectives import Scope, Trial
-from gpuyard.validation.judge_gpus import judge_gpus
-from gpuyard.validation.judging import Judge, typical
+from gpuyard.validation.evaluation import PoolEvaluator, typical
+from gpuyard.validation.jobs.manifests import Probe
+from gpuyard.validation.jobs.results import EndedProbe
+from gpuyard.validation.jobs.runner import Runner, Say
+from gpuyard.validation.pool import inventory
+from gpuyard.validation.pool.across_nodes import across_nodes
+from gpuyard.validation.pool.attribution import attribute_failures
+from gpuyard.validation.pool.collectives import CollectivesJob, Scope
+from gpuyard.validation.pool.gpus import evaluate_gpus
+from gpuyard.validation.pool.inventory import Inventory, PodsByNode
 from gpuyard.validation.report import Check, Outcome
-from gpuyard.validation.results import Ended
-from gpuyard.validation.runner import Runner, Say
 
 _NO_ROOM = re.compile("Insufficient (cpu|memory)|Too many pods|were unschedulable")
 _REMINDER_SECONDS = 30
@@ -29,9 +29,11 @@ _ON_CPU = {"GPUYARD_PROBE_DEVICE": "cpu"}
 
 
 class PoolStage:
-    def __init__(self, runner: Runner, judge: Judge, outcome: Outcome, say: Say, only: Sequence[str] = ()) -> None:
+    def __init__(
+        self, runner: Runner, evaluator: PoolEvaluator, outcome: Outcome, say: Say, only: Sequence[str] = ()
+    ) -> None:
         """`only` names the nodes to test in place of the whole pool, even if they are closed to jobs."""
-        self._runner, self._kube, self._judge, self._plan = runner, runner.kube, judge, judge.plan
+        self._runner, self._kube, self._judge, self._plan = runner, runner.kube, evaluator, evaluator.plan
         self._outcome, self._say, self._only = outcome, say, only
         self._going: dict[str, Json] = {}
         """The nodes that are free, and sound so far."""
@@ -56,26 +58,26 @@ class PoolStage:
         self._mark(nodes)
 
     def _inventory(self) -> dict[str, Json]:
-        plan, judge, add = self._plan, self._judge, self._outcome.checks.append
+        plan, evaluator, add = self._plan, self._judge, self._outcome.checks.append
         for node in () if self._only else plan.maintenance:
-            add(judge.skipped("inventory", [node], "it is in maintenance"))
+            add(evaluator.skipped("inventory", [node], "it is in maintenance"))
         if plan.idle_reason and not self._only:
-            add(judge.skipped("inventory", [], plan.idle_reason))
+            add(evaluator.skipped("inventory", [], plan.idle_reason))
             return {}
         found = self._settled()
         if not found.nodes and not found.faults and not found.shortage and not plan.maintenance:
-            if not (plan.wake and plan.gpu and not judge.simulated):
+            if not (plan.wake and plan.gpu and not evaluator.simulated):
                 hint = "" if plan.wake or not plan.gpu else "; `validation.wake` starts one"
-                add(judge.skipped("inventory", [], f"the pool has no nodes{hint}"))
+                add(evaluator.skipped("inventory", [], f"the pool has no nodes{hint}"))
                 return {}
             found = self._woken()
         if found.shortage:
-            add(judge.verdict("inventory", [], [found.shortage]))
+            add(evaluator.verdict("inventory", [], [found.shortage]))
         self._going = dict(found.nodes)
-        occupants = Occupants(self._kube) if found.faults else None
-        reasons = {name: [occupants.explained(name, fault)] for name, fault in found.faults.items() if occupants}
+        pods = PodsByNode(self._kube) if found.faults else None
+        reasons = {name: [pods.explained(name, fault)] for name, fault in found.faults.items() if pods}
         self._record(
-            judge.verdict("inventory", [name], reasons.get(name, [])) for name in sorted({*found.nodes, *reasons})
+            evaluator.verdict("inventory", [name], reasons.get(name, [])) for name in sorted({*found.nodes, *reasons})
         )
         return found.nodes
 
@@ -99,18 +101,20 @@ class PoolStage:
         """A pod that waits for one of the pool's devices is what makes an autoscaler start a node."""
         self._say("waking a node")
         devices = dict.fromkeys(list(self._plan.advertised)[:1], 1)
-        self._runner.start([Probe(["plumbing.py", "devices"], selector={POOL_LABEL: self._plan.name}, devices=devices)])
+        self._runner.start(
+            [Probe(["platform_probes.py", "devices"], selector={POOL_LABEL: self._plan.name}, devices=devices)]
+        )
         found = self._settled(at_least=1)
         self._runner.stop_jobs()
         return found
 
     def _step_aside(self) -> None:
-        occupants = Occupants(self._kube)
+        pods = PodsByNode(self._kube)
         for name, node in list(self._going.items()):
             if node["spec"].get("unschedulable") and not self._only:
                 self._cordoned.add(name)
                 self._leave(name, "it is cordoned; `gpuyard validate --node` tests such a node")
-            elif holder := occupants.holder(name, self._plan):
+            elif holder := pods.holder(name, self._plan):
                 self._leave(name, f"it is busy with {holder}")
 
     def _leave(self, node: str, reason: str) -> None:
@@ -118,7 +122,7 @@ class PoolStage:
         self._busy.setdefault(node, reason)
 
     @contextmanager
-    def _run(self, groups: Sequence[Sequence[Probe]]) -> Iterator[list[list[Ended]]]:
+    def _run(self, groups: Sequence[Sequence[Probe]]) -> Iterator[list[list[EndedProbe]]]:
         """Leaves out each group with a node that somebody else's work took meanwhile."""
         on_cpu = _ON_CPU if self._judge.simulated else {}
 
@@ -140,7 +144,7 @@ class PoolStage:
     def _record(self, layer: Iterable[Check]) -> None:
         """One layer's checks of single nodes."""
         checks = list(layer)
-        blame = assign_blame(checks, whole_pool=not self._only and not self._busy)
+        blame = attribute_failures(checks, whole_pool=not self._only and not self._busy)
         self._outcome.checks += blame.checks
         self._outcome.faulty_nodes += blame.faulty_nodes
         for check in checks:
@@ -160,23 +164,23 @@ class PoolStage:
             wanted = [resource for resource, count in plan.probed.items() for _ in range(count)]
             script = ["gpu.py", "--gpus=1", *(["--share"] if plan.division == "shares" else [])]
             probes = [Probe(script, node, devices={one: 1}) for node in self._going for one in wanted]
-        by_node: dict[str, list[Ended]] = {}
+        by_node: dict[str, list[EndedProbe]] = {}
         self._announce("each GPU", len(self._going))
         with self._run([[probe] for probe in probes]) as results:
             for (end,) in results:
                 by_node.setdefault(end.node, []).append(end)
-            self._record(judge_gpus(self._judge, by_node))
+            self._record(evaluate_gpus(self._judge, by_node))
             for node in sorted(by_node.keys() - self._going.keys()):
                 # Of a node's many slices, the one that broke.
                 broken = [end for end in by_node[node] if end.problem or '"error"' in end.output]
                 self._runner.keep_logs("gpu", (broken or by_node[node])[:1])
 
-    def _collectives(self, scope: Scope, groups: Sequence[Sequence[str]]) -> list[Trial]:
+    def _collectives(self, scope: Scope, groups: Sequence[Sequence[str]]) -> list[CollectivesJob]:
         where = {"node": "inside each node", "pair": "in pairs", "pool": "as one job"}[scope]
         self._announce(f"collectives {where}", sum(map(len, groups)))
         ranks = [[self._rank(node, rank, len(nodes)) for rank, node in enumerate(nodes)] for nodes in groups]
         with self._run(ranks) as results:
-            trials = [Trial(self._judge, scope, ends) for ends in results]
+            trials = [CollectivesJob(self._judge, scope, ends) for ends in results]
             usual = typical([value for trial in trials if (value := trial.bandwidth())])
             for trial, ends in zip(trials, results, strict=True):
                 if trial.checks(usual)[-1].status == "failed":
@@ -212,10 +216,10 @@ class PoolStage:
 
     def _partners(self, others: Inventory) -> list[str]:
         """Idle nodes that are open to jobs, for the named nodes to be paired with."""
-        occupants, plan = Occupants(self._kube), self._plan
+        pods, plan = PodsByNode(self._kube), self._plan
         sound = (name for name in others.nodes if name not in others.faults and name not in self._only)
         open_to_jobs = (name for name in sound if not inventory.closing_taints(others.nodes[name], plan))
-        return [name for name in open_to_jobs if not occupants.holder(name, plan)][:_PARTNERS]
+        return [name for name in open_to_jobs if not pods.holder(name, plan)][:_PARTNERS]
 
     def _across_nodes(self, pool_size: int) -> None:
         partners = []

@@ -10,7 +10,7 @@ from gpuyard.validation.report import Check, Report
 
 
 def html(report: Report) -> str:
-    source = files("gpuyard.validation").joinpath("page.html.j2").read_text(encoding="utf-8")
+    source = files("gpuyard.validation.output").joinpath("page.html.j2").read_text(encoding="utf-8")
     template = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True).from_string(source)
     by_pool: dict[str | None, list[Check]] = {}
     for check in report.checks:

@@ -12,12 +12,12 @@ from typing import NamedTuple, Self
 from gpuyard.kube.client import Json, KubeClient
 from gpuyard.kube.errors import ApiError
 from gpuyard.spec.names import VALIDATION
-from gpuyard.validation.jobs import JOB_LABEL, PART_LABEL, Manifests, Probe
-from gpuyard.validation.logs import MOST_LOGS, read_log
+from gpuyard.validation.jobs.logs import MOST_LOGS, read_log
+from gpuyard.validation.jobs.manifests import JOB_LABEL, VALIDATION_LABEL, Manifests, Probe
+from gpuyard.validation.jobs.pod_state import PodState, pod_state
+from gpuyard.validation.jobs.results import EndedProbe
 from gpuyard.validation.plan import PLATFORM, Settings
-from gpuyard.validation.pod_state import PodState, pod_state
 from gpuyard.validation.report import Log
-from gpuyard.validation.results import Ended
 
 Say = Callable[[str], None]
 
@@ -29,7 +29,7 @@ _CLAIM_TEMPLATES = f"/apis/resource.k8s.io/v1/namespaces/{VALIDATION}/resourcecl
 _REMINDER_SECONDS = 20
 
 
-class Pace(NamedTuple):
+class Timeouts(NamedTuple):
     """In seconds."""
 
     devices: float
@@ -56,7 +56,7 @@ class Running:
     pod: Json | None = None
     state: PodState = field(default=PodState("without a pod"))
     since: float = field(default_factory=time.monotonic)
-    ended: Ended | None = None
+    ended: EndedProbe | None = None
 
     @property
     def node(self) -> str:
@@ -68,18 +68,18 @@ class Running:
         if self.pod and self.node and self.state.phase in ("running", "finished", "failed"):
             path = f"{_PODS.format(self.probe.namespace)}/{self.pod['metadata']['name']}"
         output = "" if problem else self.state.detail
-        self.ended = Ended(self.node, output, problem, unplaced, abandoned, path)
+        self.ended = EndedProbe(self.node, output, problem, unplaced, abandoned, path)
 
 
 class Runner:
     """A context manager. It begins by deleting what a killed run of the same part left behind."""
 
     def __init__(
-        self, kube: KubeClient, settings: Settings, part: str, pace: Pace, say: Say, teams: Iterable[str] = ()
+        self, kube: KubeClient, settings: Settings, part: str, pace: Timeouts, say: Say, teams: Iterable[str] = ()
     ):
         self.kube, self.pace, self._say = kube, pace, say
         self.manifests = Manifests(settings, part, f"probe-{secrets.token_hex(3)}", pace.deadline)
-        self._ours = f"{PART_LABEL}={part}"
+        self._ours = f"{VALIDATION_LABEL}={part}"
         self._namespaces = [VALIDATION, *sorted(set(teams))]
         self._made: set[str] = set()
         self._serial = itertools.count()
@@ -107,12 +107,12 @@ class Runner:
         self.create(_CLAIM_TEMPLATES, self.manifests.claim_template(gpus))
 
     @contextmanager
-    def run(self, groups: Sequence[Sequence[Probe]]) -> Iterator[list[list[Ended]]]:
+    def run(self, groups: Sequence[Sequence[Probe]]) -> Iterator[list[list[EndedProbe]]]:
         """All groups at once. The probes of one group are the ranks of one job. The pods last as long as the block."""
         yield self.finish([self.start(group) for group in groups])
         self.stop_jobs()
 
-    def keep_logs(self, probe: str, ends: Iterable[Ended]) -> None:
+    def keep_logs(self, probe: str, ends: Iterable[EndedProbe]) -> None:
         for end in ends:
             if end.pod_path and len(self.logs) < MOST_LOGS:
                 self.logs.append(Log(pool=self._pool, node=end.node, probe=probe, text=read_log(self.kube, end)))
@@ -128,7 +128,7 @@ class Runner:
             self.create(JOBS.format(namespace), self.manifests.job(member.name, member.probe, members[0].name))
         return members
 
-    def finish(self, groups: Sequence[Sequence[Running]]) -> list[list[Ended]]:
+    def finish(self, groups: Sequence[Sequence[Running]]) -> list[list[EndedProbe]]:
         self.watch(groups, lambda member: False)
         return [[member.ended for member in group if member.ended] for group in groups]
 

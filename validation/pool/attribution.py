@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gpuyard.validation.judging import RAN_ON_CPU
-from gpuyard.validation.pod_state import NO_IMAGE
+from gpuyard.validation.evaluation import RAN_ON_CPU
+from gpuyard.validation.jobs.pod_state import NO_IMAGE
 from gpuyard.validation.report import Check
 
 _NEVER_THE_NODES = (RAN_ON_CPU, NO_IMAGE)
@@ -20,7 +20,7 @@ class Blame(NamedTuple):
     faulty_nodes: list[str]
 
 
-def assign_blame(checks: Sequence[Check], *, whole_pool: bool) -> Blame:
+def attribute_failures(checks: Sequence[Check], *, whole_pool: bool) -> Blame:
     """`checks` are one layer's, each of one node. `whole_pool` says that no node was spared the layer, as by a job.
 
     Failures of the set-up become one check, and make no node faulty.

@@ -13,7 +13,7 @@ Result = TypeVar("Result", bound=BaseModel)
 
 
 @dataclass(frozen=True)
-class Ended:
+class EndedProbe:
     """How one pod ended: with its `output`, or with a `problem`."""
 
     node: str
@@ -48,7 +48,7 @@ class Failure(BaseModel):
     error: str
 
 
-class Card(BaseModel):
+class GpuMeasurements(BaseModel):
     name: str
     visible: int
     uuid: str = ""
@@ -62,7 +62,7 @@ class Card(BaseModel):
 
 class GpuResult(BaseModel):
     cpu: bool
-    gpus: list[Annotated[Card | Failure, Field(union_mode="left_to_right")]] = Field(min_length=1)
+    gpus: list[Annotated[GpuMeasurements | Failure, Field(union_mode="left_to_right")]] = Field(min_length=1)
     memlock: int | None
 
 
@@ -90,7 +90,7 @@ class CollectivesResult(BaseModel):
         return self
 
 
-class PlumbingResult(BaseModel):
+class PlatformResult(BaseModel):
     error: str | None = None
     connected: bool | None = None
     devices: list[str] | None = None

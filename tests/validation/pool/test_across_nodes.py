@@ -2,12 +2,12 @@ import random
 
 import pytest
 
-from gpuyard.validation import isolation
-from gpuyard.validation.fabric_stage import across_nodes
-from gpuyard.validation.judge_collectives import Trial
-from support.probe_outputs import collectives_end, failures, judge_of
+from gpuyard.validation.pool import pairing as isolation
+from gpuyard.validation.pool.across_nodes import across_nodes
+from gpuyard.validation.pool.collectives import CollectivesJob
+from support.probe_outputs import collectives_end, evaluator_for, failures
 
-JUDGE = judge_of()
+TRAIN = evaluator_for()
 FAULTS = {
     "wrong sums": {"wrong": [3]},
     "under the floor": {"seconds": 1.0},
@@ -59,7 +59,9 @@ def run_with(output):
 
     def run(scope, groups):
         calls.append((scope, groups))
-        return [Trial(JUDGE, scope, [collectives_end(n, 8 * len(g), **output(n, g)) for n in g]) for g in groups]
+        return [
+            CollectivesJob(TRAIN, scope, [collectives_end(n, 8 * len(g), **output(n, g)) for n in g]) for g in groups
+        ]
 
     return run, calls
 

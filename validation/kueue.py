@@ -6,11 +6,11 @@ from itertools import zip_longest
 
 from gpuyard.kube.client import Json, KubeClient
 from gpuyard.kube.errors import ApiError
-from gpuyard.validation.jobs import PART_LABEL
-from gpuyard.validation.judging import skipped, verdict
+from gpuyard.validation.evaluation import skipped, verdict
+from gpuyard.validation.jobs.manifests import VALIDATION_LABEL
+from gpuyard.validation.jobs.runner import JOBS, Runner
 from gpuyard.validation.plan import Queue
 from gpuyard.validation.report import Check
-from gpuyard.validation.runner import JOBS, Runner
 
 KUEUE = "/apis/kueue.x-k8s.io/v1beta2"
 
@@ -50,7 +50,7 @@ def _title(queue: Queue) -> str:
 def _wants_quota(workload: Json) -> bool:
     """Whether it holds quota or waits for it, and is not a probe's, which can outlive its Job for a moment."""
     spec, status = workload["spec"], workload.get("status", {})
-    ours = any(PART_LABEL in each["template"].get("metadata", {}).get("labels", {}) for each in spec["podSets"])
+    ours = any(VALIDATION_LABEL in each["template"].get("metadata", {}).get("labels", {}) for each in spec["podSets"])
     finished = any((each["type"], each["status"]) == ("Finished", "True") for each in status.get("conditions", []))
     return not ours and not finished and bool(spec.get("active", True) or status.get("admission"))
 

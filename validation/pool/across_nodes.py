@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from gpuyard.validation import isolation
-from gpuyard.validation.isolation import Pair
-from gpuyard.validation.judge_collectives import Scope, Trial
-from gpuyard.validation.judging import typical
+from gpuyard.validation.evaluation import typical
+from gpuyard.validation.pool import pairing as isolation
+from gpuyard.validation.pool.collectives import CollectivesJob, Scope
+from gpuyard.validation.pool.pairing import Pair
 from gpuyard.validation.report import Check
 
-Run = Callable[[Scope, Sequence[Sequence[str]]], list[Trial]]
+Run = Callable[[Scope, Sequence[Sequence[str]]], list[CollectivesJob]]
 """Runs one job on each group of nodes, all at once. A job that met a busy node is left out."""
 
 
@@ -22,7 +22,7 @@ class Findings:
 
 
 def across_nodes(free: Callable[[], Sequence[str]], run: Run) -> Findings:
-    trials: dict[Pair, Trial] = {}
+    trials: dict[Pair, CollectivesJob] = {}
     judged: dict[Pair, list[Check]] = {}
     rounds = 0
     while rounds < isolation.ROUNDS and (pairs := _next_round(free(), judged)):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gpuyard.validation.pod_state import PodState, pod_state
+from gpuyard.validation.jobs.pod_state import PodState, pod_state
 
 PULL = 'failed to pull and unpack image "registry.example/torch:1": '
 

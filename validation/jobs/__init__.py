@@ -1,0 +1,1 @@
+"""Runs the probes as Kubernetes Jobs, and reads their results and logs."""
