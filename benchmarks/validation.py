@@ -57,8 +57,8 @@ def plan_and_judge(count: int) -> tuple[float, float]:
 
 def api_calls(count: int) -> int:
     """One pool's whole stage, on the sandbox."""
-    from gpuyard.cli.sandbox import sandbox_for
     from gpuyard.kube.client import KubeClient
+    from gpuyard.operations.rehearsal.sandbox import sandbox_for
     from gpuyard.sandbox.project import DEFAULT_PROGRAM, DEFAULT_PROJECT, Project
     from gpuyard.validation.jobs.runner import Runner, Timeouts
     from gpuyard.validation.pool.stage import PoolStage

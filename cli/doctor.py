@@ -6,10 +6,13 @@ from typing import Annotated
 
 import typer
 
+from gpuyard.cli.errors import operation_errors
+
 app = typer.Typer(add_completion=False)
 
 
 @app.command()
+@operation_errors()
 def doctor(
     file: Annotated[Path, typer.Argument(help="A Pulumi stack file.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
@@ -17,18 +20,14 @@ def doctor(
     """Compare the cluster with its stack file, node by node, and name the first layer that fails. Starts no job."""
     from rich.console import Console
 
-    from gpuyard.cli.reach import access, fail
     from gpuyard.cli.stack import load_cluster
-    from gpuyard.kube.client import KubeClient
-    from gpuyard.kube.errors import ApiError
+    from gpuyard.operations.cluster_access import cluster_access, connected
     from gpuyard.operations.doctor import examine
     from gpuyard.validation.output import terminal
 
     cluster = load_cluster(file)
-    try:
-        found = examine(KubeClient.connect(*access(cluster)), cluster)
-    except ApiError as error:
-        fail(str(error))
+    with connected(cluster_access(cluster)) as kube:
+        found = examine(kube, cluster)
     failed = sum(each.status == "failed" for each in found)
     if as_json:
         typer.echo(json.dumps({"diagnoses": [each._asdict() for each in found]}, indent=2))

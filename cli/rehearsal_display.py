@@ -1,4 +1,4 @@
-"""What a rehearsal shows: its progress, and the cluster that it made, as the API server has it."""
+"""A rehearsal's progress lines, its warnings and errors, and the table of which parts were real."""
 
 import time
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from gpuyard.sandbox.events import Update
 from gpuyard.sandbox.layout import Layout
 from gpuyard.sandbox.parts import parts
 
-# A log has no line to rewrite, so it gets a new one this often.
+# Without a terminal, a line of progress cannot be rewritten, so a new one is printed this often.
 LOG_SECONDS = 10
 
 
@@ -27,6 +27,7 @@ class Stage:
         self.started = self._logged = time.monotonic()
 
     def show(self, update: Update, total: int | None = None) -> None:
+        """Shows how many resources are done, and which ones Pulumi is waiting for."""
         busy = [step for step in update.steps if not step.done and not step.component]
         text = f"{self.title}: {len(update.steps) - len(busy)}{f' of {total}' if total else ''} resources"
         if busy:
@@ -40,6 +41,7 @@ class Stage:
 
 @contextmanager
 def stage(console: Console, title: str) -> Iterator[Stage]:
+    """Shows a spinner while the block runs, and then the stage's title and duration."""
     current = Stage(console, title)
     with Live(current.spinner if console.is_terminal else None, console=console, transient=True):
         yield current
@@ -47,6 +49,7 @@ def stage(console: Console, title: str) -> Iterator[Stage]:
 
 
 def what_was_real(layout: Layout) -> Table:
+    """The table of the sandbox's real, simulated and absent parts."""
     table = Table.grid(padding=(0, 2))
     for kind, names in parts(layout).items():
         table.add_row(Text(kind, "bold"), Text("; ".join(names)))
@@ -54,7 +57,7 @@ def what_was_real(layout: Layout) -> Table:
 
 
 def warnings(update: Update, stack: str) -> Text:
-    """Without the findings in the stack's file, which the program repeats and the command has shown already."""
+    """Pulumi's warnings, except the stack file's findings, which the command has shown already."""
     texts = dict.fromkeys(message.text for message in update.messages if message.severity == "warning")
     return Text("".join(f"{text}\n" for text in texts if not text.startswith(f"Pulumi.{stack}.y")), "yellow")
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gpuyard.cli.sandbox import Faults, Upstream, clear_errors, gpu_nodes, parse_faults, sandbox_for
+from gpuyard.cli.sandbox import Faults, Upstream, parse_faults, sandbox_errors, starting_sandbox
 
 if TYPE_CHECKING:
     from gpuyard.spec.resolved import Cluster
@@ -21,8 +21,11 @@ def _writable(report: Path | None) -> Path | None:
     return report
 
 
-def _next_commands(again: str, stack: str, cluster: "Cluster", *, clean: bool, faulty: bool, kept: bool) -> list[str]:
-    if kept:
+def _next_commands(again: str, stack: str, cluster: "Cluster", *, clean: bool, faulty: bool, keep: bool) -> list[str]:
+    """The commands to suggest after a rehearsal. `again` is the command that repeats it."""
+    from gpuyard.operations.rehearsal.sandbox import gpu_nodes
+
+    if keep:
         return ["gpuyard sandbox exec -- kubectl get nodes,pods --all-namespaces", "gpuyard sandbox stop"]
     if faulty:
         return [again]
@@ -60,7 +63,7 @@ def rehearse(
 
     if report and report.exists() and file.exists() and report.samefile(file):
         raise typer.BadParameter("That is the stack file.", param_hint="--report")
-    with clear_errors():
+    with sandbox_errors():
         cluster = load_cluster(file)
         faults = parse_faults(fault, cluster)
 
@@ -70,15 +73,15 @@ def rehearse(
 
         if keep:
             background.require_none()
-        with sandbox_for(cluster, faults, upstream) as sandbox:
-            ending = rehearsal.rehearse(sandbox, file, cluster, report, check_charts=charts or require_charts)
+        with starting_sandbox(cluster, faults, upstream) as sandbox:
+            outcome = rehearsal.rehearse(sandbox, file, cluster, report, check_charts=charts or require_charts)
             if keep:
                 background.detach(sandbox)
-    if require_charts and ending.charts_not_checked:
-        typer.echo(f"\nThe rehearsal failed: could not check {', '.join(ending.charts_not_checked)}.", err=True)
+    if require_charts and outcome.charts_not_checked:
+        typer.echo(f"\nThe rehearsal failed: could not check {', '.join(outcome.charts_not_checked)}.", err=True)
         raise typer.Exit(1)
-    clean = ending.clean
+    clean = outcome.clean
     again = shlex.join(["gpuyard", "rehearse", str(file), *(["--charts"] if charts or require_charts else [])])
-    commands = _next_commands(again, stack_name(file), cluster, clean=clean, faulty=bool(faults), kept=keep)
+    commands = _next_commands(again, stack_name(file), cluster, clean=clean, faulty=bool(faults), keep=keep)
     typer.echo("\nNext:  " + "\n       ".join(commands))
     raise typer.Exit(0 if clean else 1)

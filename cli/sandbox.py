@@ -4,7 +4,6 @@ import importlib.util
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, cast, get_args
 
@@ -18,8 +17,9 @@ if TYPE_CHECKING:
     from gpuyard.sandbox.runtime import Sandbox
     from gpuyard.spec.resolved import Cluster
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, help="Run the sandbox by hand, for pulumi and kubectl.")
+app = typer.Typer(add_completion=False, no_args_is_help=True, help="Start a sandbox, and use pulumi and kubectl on it.")
 
+# The modules that gpuyard's `sandbox` extra installs.
 EXTRA = ("cryptography", "filelock", "grpc_reflection", "moto", "msgpack", "platformdirs", "psutil", "rattler")
 
 Faults = Annotated[
@@ -29,12 +29,16 @@ Faults = Annotated[
     ),
 ]
 Upstream = Annotated[
-    bool, typer.Option("--upstream", help="Use the real Kueue, Kubernetes provider and current Pulumi. Needs Go.")
+    bool,
+    typer.Option(
+        "--upstream", help="Use the real Kueue, the official Kubernetes provider and current Pulumi. Needs Go."
+    ),
 ]
 
 
 @contextmanager
-def clear_errors() -> Iterator[None]:
+def sandbox_errors() -> Iterator[None]:
+    """Requires the `sandbox` extra, and turns a `SandboxError` or Ctrl-C into a message and an exit code."""
     try:
         if missing := [module for module in EXTRA if not importlib.util.find_spec(module)]:
             raise SandboxError(
@@ -50,17 +54,9 @@ def clear_errors() -> Iterator[None]:
         raise typer.Exit(130) from None
 
 
-def gpu_nodes(cluster: "Cluster") -> list[str]:
-    """The GPU nodes that the sandbox will have and validation will check."""
-    nodes: list[str] = []
-    for pool in cluster.gpu_pools:
-        if not pool.idle_reason(datetime.now(UTC)):
-            count = pool.min_nodes or min(2 if pool.fabric else 1, pool.max_nodes)
-            nodes += pool.spec.nodes.names or [f"{pool.name}-{index}" for index in range(count)]
-    return nodes
-
-
 def parse_faults(faults: list[str] | None, cluster: "Cluster | None") -> dict[str, "FaultKind"]:
+    """The kind of fault for each node that `--fault` names."""
+    from gpuyard.operations.rehearsal.sandbox import gpu_nodes
     from gpuyard.sandbox.layout import FaultKind
 
     parsed: dict[str, FaultKind] = {}
@@ -69,7 +65,7 @@ def parse_faults(faults: list[str] | None, cluster: "Cluster | None") -> dict[st
         if kind not in get_args(FaultKind):
             problem = f"{fault!r} is not NODE=KIND with one of these kinds: {', '.join(get_args(FaultKind))}."
         elif not cluster:
-            problem = "A fault needs FILE, which says what nodes there are."
+            problem = "A fault needs the stack file, which says what nodes there are."
         elif node not in gpu_nodes(cluster):
             problem = f"There is no GPU node {node!r}. The sandbox has: {', '.join(gpu_nodes(cluster)) or 'none'}."
         elif parsed.setdefault(node, cast(FaultKind, kind)) != kind:
@@ -80,52 +76,14 @@ def parse_faults(faults: list[str] | None, cluster: "Cluster | None") -> dict[st
     return parsed
 
 
-@contextmanager
-def sandbox_for(
-    cluster: "Cluster | None", faults: dict[str, "FaultKind"] | None = None, upstream: bool = False
-) -> Iterator["Sandbox"]:
-    """A sandbox that holds what the stack file takes to exist already."""
-    with _start(cluster, faults, upstream) as sandbox:
-        if cluster and (existing := cluster.spec.existing):
-            # `installed` loads Pulumi's SDK, which most existing clusters need not wait for.
-            if cluster.spec.monitoring.enabled and cluster.spec.monitoring.existing:
-                from gpuyard.operations.rehearsal.installed_operators import add_prometheus_operator
-
-                add_prometheus_operator(sandbox, cluster.spec.monitoring.namespace)
-            if existing.installed:
-                from gpuyard.operations.rehearsal.installed_operators import install
-
-                install(sandbox, cluster, existing)
-        yield sandbox
-
-
-def _start(
-    cluster: "Cluster | None", faults: dict[str, "FaultKind"] | None, upstream: bool
+def starting_sandbox(
+    cluster: "Cluster | None", faults: dict[str, "FaultKind"], upstream: bool
 ) -> AbstractContextManager["Sandbox"]:
-    """Of the stack file, the sandbox is told only what exists already: in the account, or as a cluster's hardware."""
-    from gpuyard.operations.rehearsal.existing_resources import existing_resources_of
-    from gpuyard.sandbox.layout import Machine
-    from gpuyard.sandbox.runtime import start_sandbox
+    """Says that the sandbox is starting, which takes a while, and returns the context that runs it."""
+    from gpuyard.operations.rehearsal.sandbox import sandbox_for
 
     typer.echo("Starting the sandbox", err=True)
-    if not cluster or not cluster.spec.existing:
-        existing = existing_resources_of(cluster, cluster.spec.eks) if cluster and cluster.spec.eks else None
-        return start_sandbox(faults=faults, upstream=upstream, existing=existing)
-    machines = [
-        Machine(
-            name=node,
-            cpu=hardware.cpu,
-            memory_mib=hardware.memory // 2**20,
-            gpu=hardware.gpu,
-            gpus=hardware.gpus,
-            rdma_interfaces=list(pool.spec.fabric.interfaces) if pool.spec.fabric else [],
-        )
-        for pool in cluster.pools.values()
-        if (hardware := pool.spec.hardware)
-        for node in pool.spec.nodes.names
-    ]
-    context = cluster.spec.existing.context
-    return start_sandbox(aws=False, machines=machines, faults=faults, upstream=upstream, context=context)
+    return sandbox_for(cluster, faults, upstream)
 
 
 def _running() -> "BackgroundSandbox":
@@ -139,7 +97,7 @@ def _running() -> "BackgroundSandbox":
 @app.command()
 def start(
     file: Annotated[
-        Path | None, typer.Argument(help="A stack file. Its stack is created, and an existing cluster gets its nodes.")
+        Path | None, typer.Argument(help="A stack file. The sandbox gets its stack, and what it says exists already.")
     ] = None,
     fault: Faults = None,
     upstream: Upstream = False,
@@ -148,13 +106,14 @@ def start(
     from gpuyard.cli.stack import load_cluster
 
     cluster = load_cluster(file) if file else None
-    faults = parse_faults(fault, cluster)
-    with clear_errors():
+    with sandbox_errors():
+        faults = parse_faults(fault, cluster)
+
         from gpuyard.sandbox import background
         from gpuyard.sandbox.project import Project
 
         background.require_none()
-        with sandbox_for(cluster, faults, upstream) as sandbox:
+        with starting_sandbox(cluster, faults, upstream) as sandbox:
             if file:
                 Project(sandbox.layout, file.parent).create_stack(file, sandbox.processes)
             background.detach(sandbox)
@@ -164,7 +123,7 @@ def start(
 @app.command()
 def status() -> None:
     """Say which of the sandbox's parts are running. Exits 1 unless all are."""
-    with clear_errors():
+    with sandbox_errors():
         sandbox = _running()
     layout = sandbox.layout
     lines = {name: f"running, pid {each.pid}" if each.running else "DEAD" for name, each in sandbox.services.items()}
@@ -179,7 +138,7 @@ def status() -> None:
 @app.command()
 def stop() -> None:
     """Stop the sandbox and remove everything in it."""
-    with clear_errors():
+    with sandbox_errors():
         from gpuyard.sandbox import background
 
         if sandbox := background.find():
@@ -188,9 +147,11 @@ def stop() -> None:
 
 
 @app.command("exec", context_settings={"allow_interspersed_args": False})
-def execute(command: Annotated[list[str], typer.Argument(help="After `--`: pulumi, kubectl or anything.")]) -> None:
+def execute(
+    command: Annotated[list[str], typer.Argument(help="The command, after `--`: pulumi, kubectl or any other.")],
+) -> None:
     """Run a command against the sandbox, with none of your credentials. `pulumi` gets a copy of the project."""
-    with clear_errors():
+    with sandbox_errors():
         from gpuyard.sandbox.environment import environment
 
         try:

@@ -3,8 +3,8 @@
 import time
 from collections import defaultdict
 
-from gpuyard.cli.sandbox import sandbox_for
 from gpuyard.kube.client import Json, KubeClient
+from gpuyard.operations.rehearsal.sandbox import sandbox_for
 from gpuyard.operations.render import render
 from gpuyard.policies import preflight
 from gpuyard.sandbox.cluster.fields import dig

@@ -1,4 +1,4 @@
-"""`gpuyard rehearse --charts`: checks the releases of an update, and traces overrides to the stack file."""
+"""Checks the Helm releases of a rehearsed update, and traces a failure to the stack file's override that causes it."""
 
 import json
 import tempfile
@@ -22,13 +22,16 @@ from gpuyard.spec.resolved import Cluster
 
 
 class StackCharts:
-    """The charts of the stack in `file`."""
+    """The Helm charts of the stack that `file` declares."""
 
     def __init__(self, file: Path, cluster: Cluster) -> None:
         self._file, self._cluster = file, cluster
 
     def check(self, sandbox: Sandbox, planned: Sequence[Step]) -> Iterator[Result]:
-        """After the update, whose state has the values with every output filled in. `planned` is its preview."""
+        """Checks each release that the update installed, and reports those in the preview, `planned`, that it did not.
+
+        Call it after the update: only Pulumi's state has the charts' values with every output filled in.
+        """
         installed = list(releases.from_state(self._state(sandbox)))
         if sandbox.layout.upstream:
             installed = [self._with_real_source(each, sandbox.layout.charts) for each in installed]
@@ -39,13 +42,14 @@ class StackCharts:
                 yield Result(step.name, not_checked=["The update failed before it had installed this release."])
 
     def overrides(self, release: Release) -> Overrides | None:
+        """The values that the stack file sets for a release, and those that gpuyard would give it without them."""
         if custom := self._cluster.spec.services.custom.get(release.name):
             return Overrides(custom.values, {})
         if values := self._cluster.spec.overrides(release.name):
             return Overrides(values, dig(self._without_overrides.get(release.name), "values", {}))
         return None
 
-    def place(self, release: str, keys: Keys) -> str:
+    def locate(self, release: str, keys: Keys) -> str:
         """An override's key and line, such as `charts.kueue.values.enableKueueViz (Pulumi.dev.yaml:31)`."""
         section = "services.custom" if release in self._cluster.spec.services.custom else "charts"
         path = ".".join([section, release, "values", *keys])
@@ -60,7 +64,7 @@ class StackCharts:
             return list(dig(json.loads(Path(file.name).read_bytes()), "deployment.resources", []))
 
     def _with_real_source(self, release: Release, stand_ins: Path) -> Release:
-        """The upstream tier installs from a mirror of its own, and not from where the stack file says."""
+        """The release with the source that the stack file gives. `--upstream` installs from a mirror of its own."""
         if not Path(release.source.chart).is_relative_to(stand_ins):
             return release
         if inputs := self._without_overrides.get(release.name):

@@ -6,8 +6,8 @@ import pytest
 import yaml
 from typer.testing import CliRunner
 
-from gpuyard.cli import kubeconfig
 from gpuyard.cli.main import app
+from gpuyard.operations import kubeconfig
 from support.stacks import stack_file
 
 OIDC = {"issuer": "https://login.example", "clientId": "kubernetes", "scopes": "groups"}

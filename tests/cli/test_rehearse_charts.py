@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from gpuyard.cli import chart_report
+from gpuyard.operations.rehearsal.report import with_charts
 from gpuyard.sandbox import programs
 from gpuyard.sandbox.charts.check import Failure, Result
 from gpuyard.sandbox.upstream import builds
@@ -102,4 +102,4 @@ def test_the_upstream_tier_checks_the_stack_s_own_mirror_and_a_required_chart_mu
 )
 def test_the_report_is_rehearsed_only_if_every_chart_passed(before, result, after):
     validation = Report(verdict=before, simulated=True, faulty_nodes=[], rounds=0, checks=[])
-    assert chart_report.added_to(validation, [result], lambda *_: "").verdict == after
+    assert with_charts(validation, [result], lambda *_: "").verdict == after

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from gpuyard.cli.sandbox import sandbox_for
 from gpuyard.kube.client import KubeClient
+from gpuyard.operations.rehearsal.sandbox import sandbox_for
 from gpuyard.policies import pack_folder
 from gpuyard.policies.review import review_file
 from gpuyard.sandbox.aws import client

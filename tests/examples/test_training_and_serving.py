@@ -3,8 +3,8 @@
 import pytest
 import yaml
 
-from gpuyard.cli.sandbox import sandbox_for
 from gpuyard.cli.stack import load_cluster
+from gpuyard.operations.rehearsal.sandbox import sandbox_for
 from gpuyard.sandbox.cluster.fields import dig
 from support.sandbox_fixtures import ROOT, eventually, project
 from support.training import LAB, TEAM, Scientist, assert_resumed

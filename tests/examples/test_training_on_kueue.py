@@ -2,7 +2,7 @@
 
 import pytest
 
-from gpuyard.cli.sandbox import sandbox_for
+from gpuyard.operations.rehearsal.sandbox import sandbox_for
 from gpuyard.policies import preflight
 from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.upstream.direct import install

@@ -21,12 +21,12 @@ pytestmark = pytest.mark.sandbox
 PACKAGE = "hello-1.0-0.tar.bz2"
 INDEX = {"name": "hello", "version": "1.0", "build": "0", "build_number": 0, "depends": [], "subdir": "noarch"}
 INSTALL = """
-from gpuyard.cli.sandbox import clear_errors
+from gpuyard.cli.sandbox import sandbox_errors
 from gpuyard.sandbox import programs
 import sys, typer
 programs.PROGRAMS["hello"] = ("hello=1.0",)
 try:
-    with clear_errors():
+    with sandbox_errors():
         print(programs.program("hello", "hello").read_text())
 except typer.Exit as error:
     sys.exit(error.exit_code)

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from gpuyard.cli.sandbox import sandbox_for
 from gpuyard.cli.stack import load_cluster
+from gpuyard.operations.rehearsal.sandbox import sandbox_for
 from support.sandbox_fixtures import kubectl, project
 from support.stacks import cluster, stack_file
 

@@ -6,9 +6,10 @@ import pytest
 import yaml
 from rich.console import Console
 
-from gpuyard.cli.rehearsal_pools import pools
-from gpuyard.cli.sandbox import gpu_nodes, sandbox_for
+from gpuyard.cli.rehearsal_pools import PoolTable
 from gpuyard.cli.stack import load_cluster
+from gpuyard.operations.rehearsal.pools import launch_failures, read_pools
+from gpuyard.operations.rehearsal.sandbox import gpu_nodes, sandbox_for
 from support.blocks import block
 from support.lifecycle import node_groups, objects
 from support.sandbox_fixtures import eventually, project
@@ -71,7 +72,7 @@ def nodes(stack):
 def summary(layout, width):
     console = Console(width=width, color_system=None)
     with console.capture() as captured:
-        console.print(pools(layout))
+        console.print(PoolTable(read_pools(layout)))
     return [" ".join(line.split()) for line in captured.get().splitlines()]
 
 
@@ -85,7 +86,7 @@ def life(tmp_path_factory):
         stack.up()
         life.report, life.nodes, life.groups = stack.outputs()["validation"], nodes(stack), node_groups(stack, "zero")
         life.summary, life.narrow_summary = summary(sandbox.layout, 120), summary(sandbox.layout, 60)
-        life.launch_checks = pools(sandbox.layout).checks()
+        life.launch_checks = launch_failures(read_pools(sandbox.layout))
 
         stack.edit(lambda cluster: [cluster["pools"].pop(name) for name in REMOVED])
         stack.up()

@@ -5,8 +5,8 @@ import subprocess
 import pytest
 import yaml
 
-from gpuyard.cli.sandbox import sandbox_for
 from gpuyard.cli.stack import load_cluster
+from gpuyard.operations.rehearsal.sandbox import sandbox_for
 from support.lifecycle import aws, changes, machines, objects
 from support.sandbox_fixtures import ROOT, project
 from support.stacks import STACKS, edited, stack_file

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from gpuyard.cli.sandbox import sandbox_for
 from gpuyard.cli.stack import load_cluster
+from gpuyard.operations.rehearsal.sandbox import sandbox_for
 from gpuyard.validation.report import collect
 from support.queueing import KUEUE, Users, job
 from support.sandbox_fixtures import ROOT, eventually, project

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from gpuyard.cli.sandbox import sandbox_for
 from gpuyard.cli.stack import load_cluster
+from gpuyard.operations.rehearsal.sandbox import sandbox_for
 from support.lifecycle import objects
 from support.sandbox_fixtures import eventually, kubectl, project
 from support.stacks import stack_file

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from gpuyard.cli.sandbox import sandbox_for
 from gpuyard.cli.stack import load_cluster
+from gpuyard.operations.rehearsal.sandbox import sandbox_for
 from gpuyard.sandbox.environment import environment
 from gpuyard.spec.names import FAULTY_TAINT
 from support.sandbox_fixtures import eventually, kubectl, project

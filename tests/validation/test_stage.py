@@ -7,9 +7,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from gpuyard.cli.sandbox import sandbox_for
 from gpuyard.cli.stack import load_cluster
 from gpuyard.kube.client import KubeClient
+from gpuyard.operations.rehearsal.sandbox import sandbox_for
 from gpuyard.sandbox.cluster.nodes.node_status import PLACED_SECONDS
 from gpuyard.sandbox.environment import environment
 from gpuyard.spec.names import FAULTY_TAINT, SIMULATED_LABEL, VALIDATION

@@ -2,8 +2,8 @@
 
 import pytest
 
-from gpuyard.cli.sandbox import sandbox_for
 from gpuyard.kube.errors import ApiError
+from gpuyard.operations.rehearsal.sandbox import sandbox_for
 from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.upstream.direct import install
 from gpuyard.stacks import AiCluster

@@ -1,0 +1,40 @@
+"""Validates a running cluster, outside `pulumi up`."""
+
+from collections.abc import Callable
+
+from gpuyard.kube.client import KubeClient
+from gpuyard.operations.cluster_access import cluster_access, connected
+from gpuyard.operations.errors import ArgumentError, OperationError
+from gpuyard.spec.findings import suggest
+from gpuyard.spec.names import VALIDATION
+from gpuyard.spec.resolved import Cluster
+from gpuyard.validation import stage
+from gpuyard.validation.plan import platform_plan, pool_plan
+from gpuyard.validation.pool.inventory import pools_of_nodes
+from gpuyard.validation.report import Outcome
+
+
+def validate_cluster(cluster: Cluster, pools: list[str], nodes: list[str], say: Callable[[str], None]) -> list[Outcome]:
+    """Runs the probes on the named `nodes` or `pools`, or else on every pool and then the platform.
+
+    `say` is given each line of progress.
+    """
+    kubeconfig, context = access = cluster_access(cluster)
+    with connected(access) as kube:
+        if not kube.find(f"/api/v1/namespaces/{VALIDATION}"):
+            raise OperationError(f"The cluster has no namespace {VALIDATION}. Run `pulumi up` first.")
+        only = _nodes_by_pool(kube, cluster, nodes) if nodes else {}
+    plans = [pool_plan(cluster.pools[name], cluster) for name in only or pools or cluster.pools]
+    outcomes = stage.run_together(plans, kubeconfig, context, say, only)
+    return outcomes if pools or nodes else [*outcomes, stage.run(platform_plan(cluster), kubeconfig, context, say)]
+
+
+def _nodes_by_pool(kube: KubeClient, cluster: Cluster, nodes: list[str]) -> dict[str, list[str]]:
+    pool_of = pools_of_nodes(kube, cluster)
+    by_pool: dict[str, list[str]] = {}
+    for node in nodes:
+        if node not in pool_of:
+            problem = f"No pool of the stack file has a node called {node}. {suggest(node, pool_of)}"
+            raise ArgumentError("node", problem.strip())
+        by_pool.setdefault(pool_of[node], []).append(node)
+    return by_pool
