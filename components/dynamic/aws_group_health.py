@@ -1,15 +1,22 @@
-"""Stops an update at a managed node group that has failed, with what AWS says of it."""
+"""Stops an update at a managed node group that has failed, and shows the health issues that AWS reports."""
 
 import shlex
 from typing import Any
 
 import pulumi
-from pulumi.dynamic import CreateResult, DiffResult, Resource, ResourceProvider, UpdateResult
+from pulumi.dynamic import Resource
 
-from gpuyard.components.dynamic.aws_session import Props, client, node_group
+from gpuyard.components.dynamic.aws_session import NodeGroupInputs, client, node_group
+from gpuyard.components.dynamic.provider import Outputs, Provider, say
 
 BEYOND_REPAIR = ("CREATE_FAILED", "DELETE_FAILED")
 _FAILED_TO_GROW = {"AsgInstanceLaunchFailures", "InstanceLimitExceeded", "InsufficientFreeAddresses"}
+
+
+class NodeGroupHealthInputs(NodeGroupInputs):
+    groupUrn: str
+    least: float
+    """How many nodes the group must have."""
 
 
 def health_report(group: Any) -> str:
@@ -22,62 +29,68 @@ def health_report(group: Any) -> str:
     return f"The node group {group['nodegroupName']} is {group['status']}. {said}"
 
 
-def _replacement(urn: str) -> str:
+def _replace_command(urn: str) -> str:
     return f"pulumi up --replace {shlex.quote(urn)}"
 
 
 def failure_report(group: Any, urn: str) -> str:
-    """Such a group is not replaced unasked: some of its nodes may have joined, and may run jobs."""
-    return f"{health_report(group)}\nEKS cannot repair it. Remove the cause, and then run:\n  {_replacement(urn)}"
+    """The message for a group that EKS cannot repair, with the command that replaces it.
+
+    The group is not replaced automatically: some of its nodes may have joined, and may run jobs.
+    """
+    return f"{health_report(group)}\nEKS cannot repair it. Remove the cause, and then run:\n  {_replace_command(urn)}"
 
 
-def _has_its_nodes(group: Any, props: Props) -> bool:
-    """One failed launch leaves a group DEGRADED until another succeeds, even if it was for a node above the minimum."""
+def _has_its_nodes(group: Any, inputs: NodeGroupHealthInputs) -> bool:
+    """Whether the group's only issues are failures to grow, and it still runs the nodes that it must have.
+
+    One failed launch leaves a group DEGRADED until another succeeds, even if it was for a node above the minimum.
+    """
     if not {each["code"] for each in group.get("health", {}).get("issues", [])} <= _FAILED_TO_GROW:
         return False
-    scaling, running = client("autoscaling", props["region"]), 0
+    scaling, running = client("autoscaling", inputs["region"]), 0
     for each in group.get("resources", {}).get("autoScalingGroups", []):
         for found in scaling.describe_auto_scaling_groups(AutoScalingGroupNames=[each["name"]])["AutoScalingGroups"]:
             running += sum(instance["LifecycleState"] == "InService" for instance in found.get("Instances", []))
-    return running >= int(props["least"])
+    return running >= int(inputs["least"])
 
 
-class NodeGroupHealthProvider(ResourceProvider):
-    serialize_as_secret_always = False
+class NodeGroupHealthProvider(Provider[NodeGroupHealthInputs]):
+    """Asks EKS for the group's status in every preview and update."""
 
-    def create(self, props: Props) -> CreateResult:
-        return CreateResult(props["group"], self.update("", {}, props).outs)
+    id_key = "group"
+    watched = ("group", "least")
 
-    def diff(self, _id: str, _olds: Props, _news: Props) -> DiffResult:
-        if any(_olds[key] != _news[key] for key in ("group", "least")):
-            return DiffResult(changes=True)
-        eks = client("eks", _olds["region"])
+    def has_changes(self, old: NodeGroupHealthInputs, new: NodeGroupHealthInputs) -> bool:
+        if super().has_changes(old, new):
+            return True
+        eks = client("eks", old["region"])
         try:
-            live = eks.describe_nodegroup(**node_group(_olds))["nodegroup"]
+            live = eks.describe_nodegroup(**node_group(old))["nodegroup"]
         except eks.exceptions.ResourceNotFoundException:
-            return DiffResult(changes=False)
-        # A pool that is short of nodes must not hold up an update that asks nothing of it.
+            return False
+        # A pool that is short of nodes must not hold up an update that does not change it.
         if live["status"] == "DEGRADED":
-            print(health_report(live), flush=True)
-        return DiffResult(changes=live["status"] in BEYOND_REPAIR)
+            say(health_report(live))
+        return live["status"] in BEYOND_REPAIR
 
-    def update(self, _id: str, _olds: Props, _news: Props) -> UpdateResult:
-        live = client("eks", _news["region"]).describe_nodegroup(**node_group(_news))["nodegroup"]
+    def on_update(self, old: NodeGroupHealthInputs | None, new: NodeGroupHealthInputs) -> Outputs:
+        live = client("eks", new["region"]).describe_nodegroup(**node_group(new))["nodegroup"]
         if live["status"] in BEYOND_REPAIR:
-            raise RuntimeError(failure_report(live, _news["groupUrn"]))
+            raise RuntimeError(failure_report(live, new["groupUrn"]))
         if live["status"] == "DEGRADED":
-            if _news["least"] and not _has_its_nodes(live, _news):
+            if new["least"] and not _has_its_nodes(live, new):
                 raise RuntimeError(
                     f"{health_report(live)}\nRemove the cause or lower the pool's `nodes`, and run `pulumi up` again. "
                     f"If the group stays DEGRADED, this replaces it and ends its jobs:\n"
-                    f"  {_replacement(_news['groupUrn'])}"
+                    f"  {_replace_command(new['groupUrn'])}"
                 )
-            print(health_report(live), flush=True)
-        return UpdateResult(_news)
+            say(health_report(live))
+        return new
 
 
 class NodeGroupHealth(Resource, module="gpuyard", name="NodeGroupHealth"):
-    """Whatever needs the group's `least` nodes depends on this.
+    """Fails if a node group has failed, or is DEGRADED and lacks its `least` nodes. What needs them depends on this.
 
     The engine keeps a group whose creation failed, and the AWS provider then finds nothing in it to update.
     """

@@ -1,27 +1,29 @@
-"""Removes the log group that EKS makes again for the last lines of a cluster that is being deleted."""
+"""Deletes the CloudWatch log group that EKS creates again to write the last log lines of a deleted cluster."""
 
 from typing import Any
 
 import pulumi
-from pulumi.dynamic import CreateResult, DiffResult, Resource, ResourceProvider, UpdateResult
+from pulumi.dynamic import Resource
 
-from gpuyard.components.dynamic.aws_session import Props, client
+from gpuyard.components.dynamic.aws_session import ClusterInputs, client
+from gpuyard.components.dynamic.provider import Outputs, Provider
 
 _LAST_LINES_MILLISECONDS = 3_600_000
 
 
 def log_group_name(cluster: str) -> str:
+    """The log group to which EKS writes a control plane's logs."""
     return f"/aws/eks/{cluster}/cluster"
 
 
-def _orphan(logs: Any, props: Props) -> Any:
-    """The log group, if EKS made it and its cluster is gone. One that gpuyard made has a retention."""
-    name, eks = log_group_name(props["cluster"]), client("eks", props["region"])
+def _orphan(logs: Any, inputs: ClusterInputs) -> Any:
+    """The log group, if EKS created it and its cluster is gone. A group that gpuyard created has a retention period."""
+    name, eks = log_group_name(inputs["cluster"]), client("eks", inputs["region"])
     groups = logs.get_paginator("describe_log_groups").paginate(logGroupNamePrefix=name).search("logGroups")
     group = next((each for each in groups if each["logGroupName"] == name and not each.get("retentionInDays")), None)
     try:
         if group:
-            eks.describe_cluster(name=props["cluster"])
+            eks.describe_cluster(name=inputs["cluster"])
     except eks.exceptions.ResourceNotFoundException:
         return group
     return None
@@ -33,10 +35,10 @@ def _holds_only_last_lines(logs: Any, group: Any) -> bool:
     return not any(page["events"] for page in pages)
 
 
-def _sweep(props: Props) -> bool:
-    """Returns whether a group is left that holds the logs of a whole earlier cluster."""
-    logs = client("logs", props["region"])
-    if not (group := _orphan(logs, props)):
+def _sweep(inputs: ClusterInputs) -> bool:
+    """Deletes a leftover log group. Returns True, and keeps the group, if it holds more than an hour of logs."""
+    logs = client("logs", inputs["region"])
+    if not (group := _orphan(logs, inputs)):
         return False
     if not _holds_only_last_lines(logs, group):
         return True
@@ -44,33 +46,31 @@ def _sweep(props: Props) -> bool:
     return False
 
 
-class LogGroupSweepProvider(ResourceProvider):
-    serialize_as_secret_always = False
+class LogGroupSweepProvider(Provider[ClusterInputs]):
+    """Sweeps on creation and on deletion, and refuses to create a cluster over an earlier one's logs."""
 
-    def create(self, props: Props) -> CreateResult:
-        return CreateResult(props["cluster"], self.update("", {}, props).outs)
+    id_key = "cluster"
+    watched = ("region", "cluster")
 
-    def diff(self, _id: str, _olds: Props, _news: Props) -> DiffResult:
-        return DiffResult(changes=any(_olds[key] != _news[key] for key in ("region", "cluster")))
-
-    def update(self, _id: str, _olds: Props, _news: Props) -> UpdateResult:
-        if _sweep(_news):
-            name = log_group_name(_news["cluster"])
+    def on_update(self, old: ClusterInputs | None, new: ClusterInputs) -> Outputs:
+        if _sweep(new):
+            name = log_group_name(new["cluster"])
             raise RuntimeError(
                 f"The log group {name} holds the logs of an earlier cluster of this name. Choose another `name`, or "
                 f"export what you need and run:\n"
-                f"  aws logs delete-log-group --region {_news['region']} --log-group-name {name}"
+                f"  aws logs delete-log-group --region {new['region']} --log-group-name {name}"
             )
-        return UpdateResult(_news)
+        return new
 
-    def delete(self, _id: str, _props: Props) -> None:
-        _sweep(_props)
+    def on_delete(self, old: ClusterInputs) -> None:
+        _sweep(old)
 
 
 class LogGroupSweep(Resource, module="gpuyard", name="LogGroupSweep"):
-    """The log group depends on it, so it runs after the group is deleted and again before the next one is created.
+    """Deletes the leftover log group. The cluster's own log group depends on this resource.
 
-    EKS writes with its service-linked role, which no policy of ours can keep from creating the group.
+    So the sweep runs after that group is deleted, and again before the next one is created. EKS writes with its
+    service-linked role, which no IAM policy of ours can keep from creating the group.
     """
 
     def __init__(self, name: str, region: str, cluster: str, opts: pulumi.ResourceOptions) -> None:

@@ -1,50 +1,46 @@
-"""The bounds of a managed node group that Cluster Autoscaler sizes."""
-
-from collections.abc import Mapping
-from typing import Any
+"""The minimum and maximum size of a managed node group whose desired size Cluster Autoscaler sets."""
 
 import pulumi
-from pulumi.dynamic import CreateResult, DiffResult, ReadResult, Resource, ResourceProvider, UpdateResult
+from pulumi.dynamic import Resource
 
 from gpuyard.components.dynamic.aws_group_health import BEYOND_REPAIR
-from gpuyard.components.dynamic.aws_rollout import set_sizes, settled
-from gpuyard.components.dynamic.aws_session import Props, client, node_group
+from gpuyard.components.dynamic.aws_rollout import set_sizes, wait_until_idle
+from gpuyard.components.dynamic.aws_session import NodeGroupInputs, client, node_group
+from gpuyard.components.dynamic.provider import Outputs, Provider
 
 
-class ScalingBoundsProvider(ResourceProvider):
-    serialize_as_secret_always = False
+class ScalingBoundsInputs(NodeGroupInputs):
+    min: float
+    max: float
 
-    def create(self, props: Props) -> CreateResult:
-        return CreateResult(props["group"], self.update("", {}, props).outs)
 
-    def diff(self, _id: str, _olds: Props, _news: Props) -> DiffResult:
-        return DiffResult(changes=any(_olds[key] != _news[key] for key in ("group", "min", "max")))
+class ScalingBoundsProvider(Provider[ScalingBoundsInputs]):
+    """Sets the bounds through EKS's API. A refresh reads them back."""
 
-    def update(self, _id: str, _olds: Props, _news: Props) -> UpdateResult:
-        eks, group = client("eks", _news["region"]), node_group(_news)
-        found = settled(eks, group)
-        live, low, high = found["scalingConfig"], int(_news["min"]), int(_news["max"])
+    id_key = "group"
+    watched = ("group", "min", "max")
+
+    def on_update(self, old: ScalingBoundsInputs | None, new: ScalingBoundsInputs) -> Outputs:
+        eks, group = client("eks", new["region"]), node_group(new)
+        found = wait_until_idle(eks, group)
+        live, low, high = found["scalingConfig"], int(new["min"]), int(new["max"])
         wanted = {"minSize": low, "maxSize": high, "desiredSize": min(max(live["desiredSize"], low), high)}
         # NodeGroupHealth comes next, and reports a group that has failed.
         if wanted != live and found["status"] not in BEYOND_REPAIR:
             set_sizes(eks, group, wanted)
-        return UpdateResult(_news)
+        return new
 
-    def read(self, id_: str, props: Props) -> ReadResult:
-        eks = client("eks", props["region"])
+    def on_refresh(self, old: ScalingBoundsInputs) -> Outputs:
+        eks = client("eks", old["region"])
         try:
-            live = _sizes(eks, node_group(props))
+            live = eks.describe_nodegroup(**node_group(old))["nodegroup"]["scalingConfig"]
         except eks.exceptions.ResourceNotFoundException:
-            return ReadResult(id_, props)
-        return ReadResult(id_, props | {"min": live["minSize"], "max": live["maxSize"]})
-
-
-def _sizes(eks: Any, group: Mapping[str, str]) -> dict[str, int]:
-    return dict(eks.describe_nodegroup(**group)["nodegroup"]["scalingConfig"])
+            return old
+        return {**old, "min": live["minSize"], "max": live["maxSize"]}
 
 
 class ScalingBounds(Resource, module="gpuyard", name="ScalingBounds"):
-    """The bounds of an autoscaled group, set around its live size.
+    """Sets an autoscaled group's minimum and maximum, and keeps its desired size if that lies between them.
 
     The AWS provider sends the size that it last saw along with any new bound. That would undo the autoscaler's
     work, or be refused for lying below a raised minimum.

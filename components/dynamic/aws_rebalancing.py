@@ -1,18 +1,19 @@
-"""Keeps EC2 Auto Scaling from ending a pool's nodes to even out its zones."""
+"""Keeps EC2 Auto Scaling from terminating a pool's nodes to balance them across availability zones."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import pulumi
-from pulumi.dynamic import CreateResult, DiffResult, Resource, ResourceProvider, UpdateResult
+from pulumi.dynamic import Resource
 
-from gpuyard.components.dynamic.aws_session import Props, client, node_group
+from gpuyard.components.dynamic.aws_session import NodeGroupInputs, client, node_group
+from gpuyard.components.dynamic.provider import Outputs, Provider
 from gpuyard.spec.names import POOL_LABEL, SYSTEM_POOL
 
 
 def _set_rebalancing(region: str, group: Any, *, on: bool) -> None:
-    # The system pool needs it, to get a node back into each zone that may hold one of the platform's volumes.
+    # The system pool needs rebalancing to get a node back into each zone that may hold one of the platform's volumes.
     if len(group["subnets"]) < 2 or group.get("labels", {}).get(POOL_LABEL) == SYSTEM_POOL:
         return
     scaling = client("autoscaling", region)
@@ -22,13 +23,13 @@ def _set_rebalancing(region: str, group: Any, *, on: bool) -> None:
 
 
 def suspend_rebalancing(region: str, group: Any) -> None:
-    """`group` is as DescribeNodegroup gives it."""
+    """Suspends AZRebalance for `group`, which is a node group as DescribeNodegroup returns it."""
     _set_rebalancing(region, group, on=False)
 
 
 @contextmanager
 def rebalancing(region: str, group: Any) -> Iterator[None]:
-    """For the time in which EKS replaces the nodes of `group`: it counts on rebalancing to place the new ones."""
+    """Resumes AZRebalance while EKS replaces the nodes of `group`, since EKS relies on it to place the new ones."""
     _set_rebalancing(region, group, on=True)
     try:
         yield
@@ -36,23 +37,20 @@ def rebalancing(region: str, group: Any) -> Iterator[None]:
         suspend_rebalancing(region, group)
 
 
-class SuspendedRebalancingProvider(ResourceProvider):
-    serialize_as_secret_always = False
+class SuspendedRebalancingProvider(Provider[NodeGroupInputs]):
+    """Suspends the process once for each new node group."""
 
-    def create(self, props: Props) -> CreateResult:
-        return CreateResult(props["group"], self.update("", {}, props).outs)
+    id_key = "group"
+    watched = ("group",)
 
-    def diff(self, _id: str, _olds: Props, _news: Props) -> DiffResult:
-        return DiffResult(changes=_olds["group"] != _news["group"])
-
-    def update(self, _id: str, _olds: Props, _news: Props) -> UpdateResult:
-        live = client("eks", _news["region"]).describe_nodegroup(**node_group(_news))["nodegroup"]
-        suspend_rebalancing(_news["region"], live)
-        return UpdateResult(_news)
+    def on_update(self, old: NodeGroupInputs | None, new: NodeGroupInputs) -> Outputs:
+        live = client("eks", new["region"]).describe_nodegroup(**node_group(new))["nodegroup"]
+        suspend_rebalancing(new["region"], live)
+        return new
 
 
 class SuspendedRebalancing(Resource, module="gpuyard", name="SuspendedRebalancing"):
-    """Suspends AZRebalance, which heeds no PodDisruptionBudget, and for which a managed node group has no setting."""
+    """Suspends AZRebalance, which ignores PodDisruptionBudgets. A managed node group has no setting for that."""
 
     def __init__(
         self, name: str, region: str, cluster: pulumi.Input[str], group: pulumi.Input[str], opts: pulumi.ResourceOptions

@@ -1,42 +1,47 @@
-"""Which image a cluster's nodes boot, and the replacement of a managed pool's nodes."""
+"""The AMI release that a cluster's nodes boot, and the rolling replacement of a managed pool's nodes."""
 
 import time
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 import pulumi
-from pulumi.dynamic import CreateResult, DiffResult, Resource, ResourceProvider, UpdateResult
+from pulumi.dynamic import Resource
 
 from gpuyard.components.dynamic.aws_group_health import health_report
 from gpuyard.components.dynamic.aws_rebalancing import rebalancing, suspend_rebalancing
-from gpuyard.components.dynamic.aws_session import Props, client, node_group
+from gpuyard.components.dynamic.aws_session import NodeGroupInputs, client, node_group
+from gpuyard.components.dynamic.provider import Outputs, Provider, say
 
 _POLL_SECONDS = 15
 
 
 def minor_of(release: str) -> str:
+    """The Kubernetes version of an AMI release: `1.34` for `1.34.9-20260714`."""
     return release.rpartition(".")[0]
 
 
-class NodeImageProvider(ResourceProvider):
-    serialize_as_secret_always = False
+class NodeImageInputs(TypedDict):
+    release: str
+    asked: bool
+    """Whether the stack file names the release."""
+    keepRunning: NotRequired[bool]
+    """Whether the stack file names no Kubernetes version, so that the cluster keeps the one that it runs."""
 
-    def create(self, props: Props) -> CreateResult:
-        return CreateResult("image", props)
 
-    def diff(self, _id: str, _olds: Props, _news: Props) -> DiffResult:
-        old, new = _olds["release"], _news["release"]
-        if _news["asked"]:
-            return DiffResult(changes=old != new)
-        # Where the file names no version, the control plane's has changed only if somebody else upgraded it.
-        return DiffResult(changes=minor_of(old) != minor_of(new) and not _news.get("keepRunning"))
+class NodeImageProvider(Provider[NodeImageInputs]):
+    """Keeps the release in the state, and takes a new one only when the stack file asks for that."""
 
-    def update(self, _id: str, _olds: Props, _news: Props) -> UpdateResult:
-        return UpdateResult(_news)
+    fixed_id = "image"
+
+    def has_changes(self, old: NodeImageInputs, new: NodeImageInputs) -> bool:
+        if new["asked"]:
+            return old["release"] != new["release"]
+        # If the stack file names no version, the control plane's has changed only because somebody else upgraded it.
+        return minor_of(old["release"]) != minor_of(new["release"]) and not new.get("keepRunning")
 
 
 class NodeImage(Resource, module="gpuyard", name="NodeImage"):
-    """The release that is `asked` for; else `default` as it was when the cluster came to its Kubernetes version.
+    """The cluster's AMI release: `asked` if given, else `default` as it was when the Kubernetes version last changed.
 
     So a newer gpuyard, with a newer default, replaces no node. With `keep_running`, neither does a new version.
     """
@@ -56,46 +61,56 @@ class NodeImage(Resource, module="gpuyard", name="NodeImage"):
         super().__init__(NodeImageProvider(), name, props, opts)
 
 
-class RolloutProvider(ResourceProvider):
-    serialize_as_secret_always = False
+class RolloutInputs(NodeGroupInputs):
+    release: str
+    latest: float
+    """The launch template's latest version."""
+    machine: dict[str, Any]
+    """The launch template's settings whose change calls for new nodes."""
+    emptyFirst: bool
+    least: float
 
-    def create(self, props: Props) -> CreateResult:
-        return CreateResult(props["group"], self.update("", {}, props).outs)
 
-    def diff(self, _id: str, _olds: Props, _news: Props) -> DiffResult:
-        return DiffResult(changes=any(_olds[key] != _news[key] for key in ("group", "release", "machine")))
+class RolloutProvider(Provider[RolloutInputs]):
+    """Replaces the nodes with UpdateNodegroupVersion, unless they have the release and the launch template already."""
 
-    def update(self, _id: str, _olds: Props, _news: Props) -> UpdateResult:
-        eks = client("eks", _news["region"])
-        group = node_group(_news)
-        live, release = settled(eks, group), _news["release"]
-        template = {"id": live["launchTemplate"]["id"], "version": str(int(_news["latest"]))}
+    id_key = "group"
+    watched = ("group", "release", "machine")
+
+    def on_update(self, old: RolloutInputs | None, new: RolloutInputs) -> Outputs:
+        eks = client("eks", new["region"])
+        group = node_group(new)
+        live, release = wait_until_idle(eks, group), new["release"]
+        template = {"id": live["launchTemplate"]["id"], "version": str(int(new["latest"]))}
         if template["version"] != live["launchTemplate"]["version"] or release not in ("", live["releaseVersion"]):
             image = {"releaseVersion": release, "version": minor_of(release)} if release else {}
-            if _news["emptyFirst"]:
+            if new["emptyFirst"]:
                 _resize(eks, group, 0, 0)
             if live["status"] != "ACTIVE":
-                print(health_report(live), flush=True)
-            with rebalancing(_news["region"], live):
+                say(health_report(live))
+            with rebalancing(new["region"], live):
                 _finish(eks, group, eks.update_nodegroup_version(**group, launchTemplate=template, **image)["update"])
-        elif _olds:
-            # An update that was killed has left rebalancing on, and EKS has finished without it.
-            suspend_rebalancing(_news["region"], live)
-        if _news["emptyFirst"]:
-            least = int(_news["least"])
+        elif old:
+            # An update that was killed may have left rebalancing on, while EKS finished replacing the nodes by itself.
+            suspend_rebalancing(new["region"], live)
+        if new["emptyFirst"]:
+            least = int(new["least"])
             _resize(eks, group, least, max(least, live["scalingConfig"]["desiredSize"]))
-        return UpdateResult(_news | {"revision": f"{_news['group']} {template['version']} {release}".strip()})
+        return {**new, "revision": f"{new['group']} {template['version']} {release}".strip()}
 
 
-def settled(eks: Any, group: Mapping[str, str]) -> Any:
-    """The node group, once EKS has finished what an interrupted update left it doing."""
+def wait_until_idle(eks: Any, group: Mapping[str, str]) -> Any:
+    """Waits until EKS is not creating or updating the node group, as after an interrupted run, and returns it."""
     while (live := eks.describe_nodegroup(**group)["nodegroup"])["status"] in ("CREATING", "UPDATING"):
         time.sleep(_POLL_SECONDS)
     return live
 
 
 def set_sizes(eks: Any, group: Mapping[str, str], sizes: Mapping[str, int]) -> None:
-    """It waits for the update and not for the status ACTIVE, which a DEGRADED group may never reach."""
+    """Changes a node group's scaling configuration, and waits for that update to finish.
+
+    Waiting for the status ACTIVE would not do, since a DEGRADED group may never reach it.
+    """
     _finish(eks, group, eks.update_nodegroup_config(**group, scalingConfig=sizes)["update"], "resize")
 
 
@@ -121,13 +136,13 @@ class Rollout(Resource, module="gpuyard", name="Rollout"):
     """Moves a group to `release` and to its launch template's `latest` version, when `release` or `machine` changes.
 
     The AWS provider would replace every node for a changed tag. It would also leave out a release that has not
-    changed, and EKS then takes the newest. `release` is empty for an AMI of the user's own.
+    changed, and EKS then takes the newest. `release` is empty for a custom AMI.
 
-    With `empty_first`, the group goes to no nodes and then back to at least `least`, as a Capacity Block requires.
+    With `empty_first`, the group shrinks to zero and grows back to at least `least`, as a Capacity Block requires.
     """
 
     revision: pulumi.Output[str]
-    """Differs whenever the nodes have been replaced."""
+    """A value that changes whenever the nodes have been replaced."""
 
     def __init__(
         self,

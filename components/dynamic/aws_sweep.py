@@ -1,20 +1,21 @@
-"""Removes the network interfaces that terminated nodes leave behind, and that would keep a subnet or group alive."""
+"""Deletes network interfaces that terminated nodes leave behind, which keep a subnet or security group in use."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import pulumi
-from pulumi.dynamic import CreateResult, DiffResult, Resource, ResourceProvider, UpdateResult
+from pulumi.dynamic import Resource
 
-from gpuyard.components.dynamic.aws_session import Props, client
+from gpuyard.components.dynamic.aws_session import ClusterInputs, client
+from gpuyard.components.dynamic.provider import Provider, say
 from gpuyard.spec.names import CLUSTER_TAG
 
 CLUSTER_TAGS = (CLUSTER_TAG, "cluster.k8s.amazonaws.com/name")
-"""Ours, and the VPC CNI's."""
+"""The tags that name an interface's cluster: gpuyard's and the VPC CNI's."""
 
 
 def sweep(ec2: Any, cluster: str, scope: Mapping[str, str]) -> list[str]:
-    """Deletes the interfaces in `scope` that are both detached and the cluster's. Describes those that remain."""
+    """Deletes the cluster's detached interfaces that match the EC2 filters `scope`. Returns a line for each other."""
     filters = [{"Name": name, "Values": [value]} for name, value in scope.items()]
     pages = ec2.get_paginator("describe_network_interfaces").paginate(Filters=filters)
     remaining = []
@@ -22,7 +23,7 @@ def sweep(ec2: Any, cluster: str, scope: Mapping[str, str]) -> list[str]:
         ours = any(tag["Key"] in CLUSTER_TAGS and tag["Value"] == cluster for tag in interface.get("TagSet", []))
         if ours and interface["Status"] == "available":
             _delete(ec2, interface["NetworkInterfaceId"])
-        elif not interface.get("RequesterManaged"):  # those go with their service: EKS, NAT, a file system
+        elif not interface.get("RequesterManaged"):  # EKS, NAT gateways and file systems delete their own
             holder = interface.get("Attachment", {}).get("InstanceId") or interface.get("Description") or "no owner"
             remaining.append(f"{interface['NetworkInterfaceId']} ({interface['Status']}, {holder})")
     return remaining
@@ -36,27 +37,28 @@ def _delete(ec2: Any, interface: str) -> None:
             raise
 
 
-class InterfaceSweepProvider(ResourceProvider):
-    serialize_as_secret_always = False
+class InterfaceSweepInputs(ClusterInputs):
+    scope: dict[str, str]
 
-    def create(self, props: Props) -> CreateResult:
-        return CreateResult(props["cluster"], props)
 
-    def diff(self, _id: str, _olds: Props, _news: Props) -> DiffResult:
-        return DiffResult(changes=any(_olds[key] != _news[key] for key in ("region", "cluster", "scope")))
+class InterfaceSweepProvider(Provider[InterfaceSweepInputs]):
+    """Acts only on deletion."""
 
-    def update(self, _id: str, _olds: Props, _news: Props) -> UpdateResult:
-        return UpdateResult(_news)
+    id_key = "cluster"
+    watched = ("region", "cluster", "scope")
 
-    def delete(self, _id: str, _props: Props) -> None:
-        if remaining := sweep(client("ec2", _props["region"]), _props["cluster"], _props["scope"]):
-            place = ", ".join(_props["scope"].values())
-            print(f"These network interfaces are left alone, and may keep {place} from being deleted:", flush=True)
-            print("\n".join(remaining), flush=True)
+    def on_delete(self, old: InterfaceSweepInputs) -> None:
+        if remaining := sweep(client("ec2", old["region"]), old["cluster"], old["scope"]):
+            place = ", ".join(old["scope"].values())
+            say(f"These network interfaces are left alone, and may keep {place} from being deleted:")
+            say("\n".join(remaining))
 
 
 class InterfaceSweep(Resource, module="gpuyard", name="InterfaceSweep"):
-    """Nodes depend on it, and it depends on what their interfaces would block. `scope` holds EC2 filters."""
+    """Sweeps the interfaces that match the EC2 filters `scope` when this resource is deleted.
+
+    Nodes depend on it, and it depends on what their interfaces would block, so a teardown runs it between the two.
+    """
 
     def __init__(
         self,

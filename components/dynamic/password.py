@@ -1,23 +1,25 @@
-"""A password that is drawn once, and kept in the state as a secret."""
+"""A random password that is generated once, and kept in the state as a secret."""
 
 import secrets
-from typing import Any
 
 import pulumi
-from pulumi.dynamic import CreateResult, DiffResult, Resource, ResourceProvider
+from pulumi.dynamic import Resource
+
+from gpuyard.components.dynamic.provider import Outputs, Provider
 
 
-class PasswordProvider(ResourceProvider):
-    serialize_as_secret_always = False
+class PasswordProvider(Provider[Outputs]):
+    """Generates the password on creation. It has no inputs, and never updates."""
 
-    def create(self, props: dict[str, Any]) -> CreateResult:
-        return CreateResult("password", {"result": secrets.token_hex(20)})
+    fixed_id = "password"
 
-    def diff(self, _id: str, _olds: dict[str, Any], _news: dict[str, Any]) -> DiffResult:
-        return DiffResult(changes=False)
+    def on_create(self, new: Outputs) -> Outputs:
+        return {"result": secrets.token_hex(20)}
 
 
 class Password(Resource, module="gpuyard", name="Password"):
+    """A password of 40 hexadecimal digits."""
+
     result: pulumi.Output[str]
 
     def __init__(self, name: str, opts: pulumi.ResourceOptions) -> None:

@@ -1,28 +1,44 @@
-"""Remembers what a protected resource was, and refuses the two ways in which the engine would still delete it."""
+"""Records a protected resource's ID and inputs, and refuses the two kinds of update that would still delete it."""
 
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 import pulumi
-from pulumi.dynamic import CheckFailure, CheckResult, CreateResult, DiffResult, Resource, ResourceProvider, UpdateResult
+from pulumi.dynamic import CheckResult, Resource
 
-from gpuyard.components.dynamic.aws_session import Props
+from gpuyard.components.dynamic.provider import Provider, checked
 from gpuyard.components.immutable import forcing_inputs
 
 
-def refusal(olds: Props, news: Props) -> str | None:
-    """While a resource stays protected, the engine itself refuses to replace it."""
-    if not olds.get("protected") or news["protected"]:
+class ProtectionInputs(TypedDict):
+    kind: str
+    """The resource's type token."""
+    resource: str
+    """The resource's Pulumi name."""
+    protected: bool
+    physicalId: NotRequired[str]
+    """The AWS ID of a protected resource, or of the existing one that `.get()` reads."""
+    region: NotRequired[str]
+    inputs: NotRequired[dict[str, Any]]
+    """The resource's inputs whose change can replace it."""
+
+
+def refusal(old: ProtectionInputs | None, new: ProtectionInputs) -> str | None:
+    """Why the update must not lift `protect`, or None: it would also replace the resource, or swap in another one.
+
+    While a resource stays protected, the engine itself refuses to replace it.
+    """
+    if not old or not old.get("protected") or new["protected"]:
         return None
-    what = f"The {news['kind'].rpartition(':')[2]} {news['resource']} ({olds['physicalId']}) is protected"
-    if existing := news.get("physicalId"):
-        if existing == olds["physicalId"]:
+    what = f"The {new['kind'].rpartition(':')[2]} {new['resource']} ({old['physicalId']}) is protected"
+    if existing := new.get("physicalId"):
+        if existing == old["physicalId"]:
             return None
         return (
             f"{what}, and using {existing} in its place would delete it. To keep it, first give the store "
-            f"{olds['physicalId']} and run `pulumi up`. To lose it, first run `pulumi up` with protect: false alone."
+            f"{old['physicalId']} and run `pulumi up`. To lose it, first run `pulumi up` with protect: false alone."
         )
-    forcing = forcing_inputs(news["kind"], olds.get("inputs", {}), news.get("inputs", {}))
-    if olds.get("region") and news.get("region") not in (None, olds["region"]):
+    forcing = forcing_inputs(new["kind"], old.get("inputs", {}), new.get("inputs", {}))
+    if old.get("region") and new.get("region") not in (None, old["region"]):
         forcing.append("aws:region")
     if not forcing:
         return None
@@ -32,24 +48,22 @@ def refusal(olds: Props, news: Props) -> str | None:
     )
 
 
-class ProtectionRecordProvider(ResourceProvider):
-    serialize_as_secret_always = False
+class ProtectionRecordProvider(Provider[ProtectionInputs]):
+    """Compares the new inputs with the last ones."""
 
-    def check(self, _olds: Props, news: Props) -> CheckResult:
-        reason = refusal(_olds, news)
-        return CheckResult(news, [CheckFailure("", reason)] if reason else [])
+    id_key = "resource"
+    watched = ("protected", "physicalId", "region", "inputs")
 
-    def create(self, props: Props) -> CreateResult:
-        return CreateResult(props["resource"], props)
+    def on_check(self, old: ProtectionInputs | None, new: ProtectionInputs) -> CheckResult:
+        return checked(new, refusal(old, new))
 
-    def diff(self, _id: str, _olds: Props, _news: Props) -> DiffResult:
-        keys = ("protected", "physicalId", "region", "inputs")
-        return DiffResult(changes=any((_olds.get(key) or None) != (_news.get(key) or None) for key in keys))
-
-    def update(self, _id: str, _olds: Props, _news: Props) -> UpdateResult:
-        return UpdateResult(_news)
+    def has_changes(self, old: ProtectionInputs, new: ProtectionInputs) -> bool:
+        # An empty value counts as a missing one.
+        return any((old.get(key) or None) != (new.get(key) or None) for key in self.watched)
 
 
 class ProtectionRecord(Resource, module="gpuyard", name="ProtectionRecord"):
-    def __init__(self, name: str, facts: dict[str, Any], opts: pulumi.ResourceOptions) -> None:
-        super().__init__(ProtectionRecordProvider(), name, facts, opts)
+    """The record of one guarded resource. `inputs` has the keys of `ProtectionInputs`."""
+
+    def __init__(self, name: str, inputs: dict[str, Any], opts: pulumi.ResourceOptions) -> None:
+        super().__init__(ProtectionRecordProvider(), name, inputs, opts)

@@ -1,17 +1,26 @@
 """Refuses an update that drops one protected resource and adds another, before it creates the new one."""
 
+from collections.abc import Mapping
+from typing import NotRequired, TypedDict
+
 import pulumi
-from pulumi.dynamic import CheckFailure, CheckResult, CreateResult, DiffResult, Resource, ResourceProvider
+from pulumi.dynamic import CheckResult, Resource
 
-from gpuyard.components.dynamic.aws_session import Props
+from gpuyard.components.dynamic.provider import Outputs, Provider, checked
 
 
-def refusal(old: dict[str, bool], new: dict[str, bool]) -> str | None:
-    """Each maps a resource to whether it is protected."""
-    dropped, added = (
-        ", ".join(sorted(name for name, protected in one.items() if protected and name not in other))
-        for one, other in ((old, new), (new, old))
-    )
+class RenameGateInputs(TypedDict):
+    resources: NotRequired[dict[str, bool]]
+    """Whether each resource is protected, by its description. Missing if the program has failed."""
+
+
+def protected_only_in(these: Mapping[str, bool], others: Mapping[str, bool]) -> list[str]:
+    """The sorted names that are protected in `these` and absent from `others`. Both map a name to its `protect`."""
+    return sorted(name for name, protected in these.items() if protected and name not in others)
+
+
+def _refusal(old: Mapping[str, bool], new: Mapping[str, bool]) -> str | None:
+    dropped, added = ", ".join(protected_only_in(old, new)), ", ".join(protected_only_in(new, old))
     if not (dropped and added):
         return None
     return (
@@ -20,25 +29,24 @@ def refusal(old: dict[str, bool], new: dict[str, bool]) -> str | None:
     )
 
 
-class RenameGateProvider(ResourceProvider):
-    serialize_as_secret_always = False
+class RenameGateProvider(Provider[RenameGateInputs]):
+    """Compares the new inputs with the last ones, which the engine saves even though this resource never updates."""
 
-    def check(self, _olds: Props, news: Props) -> CheckResult:
-        old = _olds.get("resources", {})
-        if "resources" not in news:  # the program has failed
-            return CheckResult(news | {"resources": old}, [])
-        reason = refusal(old, news["resources"])
-        return CheckResult(news, [CheckFailure("", reason)] if reason else [])
+    fixed_id = "renames"
 
-    def create(self, props: Props) -> CreateResult:
-        return CreateResult("renames", {})
+    def on_check(self, old: RenameGateInputs | None, new: RenameGateInputs) -> CheckResult:
+        before = old.get("resources", {}) if old else {}
+        if "resources" not in new:
+            return checked({**new, "resources": before})
+        return checked(new, _refusal(before, new["resources"]))
 
-    def diff(self, _id: str, _olds: Props, _news: Props) -> DiffResult:
-        # The engine saves the new inputs all the same.
-        return DiffResult(changes=False)
+    def on_create(self, new: RenameGateInputs) -> Outputs:
+        return {}
 
 
 class RenameGate(Resource, module="gpuyard", name="RenameGate"):
+    """The check that each resource in `resources` depends on. `RenameGuard` declares it."""
+
     def __init__(
         self, name: str, resources: pulumi.Input[dict[str, bool] | None], opts: pulumi.ResourceOptions
     ) -> None:

@@ -1,45 +1,48 @@
-"""Validates a pool whose nodes were just replaced, before the next pool's are."""
+"""Validates a pool whose nodes were just replaced, before the next pool's nodes are replaced."""
 
 from typing import TYPE_CHECKING
 
 import pulumi
-from pulumi.dynamic import CreateResult, DiffResult, Resource, ResourceProvider, UpdateResult
+from pulumi.dynamic import Resource
 
 from gpuyard.components.base import KubeAccess
-from gpuyard.components.dynamic.aws_session import Props
+from gpuyard.components.dynamic.provider import KubeInputs, Outputs, Provider, say
 
 if TYPE_CHECKING:
     from gpuyard.validation.plan import PoolPlan
 
 
-class RolloutCheckProvider(ResourceProvider):
-    serialize_as_secret_always = False
+class RolloutCheckInputs(KubeInputs):
+    revision: str
+    """The `revision` of the pool's `Rollout`."""
+    plan: str
+    """The pool's validation plan, as JSON."""
 
-    def create(self, props: Props) -> CreateResult:
-        """New pools are left to the validation stage, which checks them side by side."""
-        return CreateResult("check", props)
 
-    def diff(self, _id: str, _olds: Props, _news: Props) -> DiffResult:
-        return DiffResult(changes=_olds["revision"] != _news["revision"])
+class RolloutCheckProvider(Provider[RolloutCheckInputs]):
+    """Runs the pool's validation whenever the revision changes."""
 
-    def update(self, _id: str, _olds: Props, _news: Props) -> UpdateResult:
-        # These take more than a second to import, which a preview need not pay.
+    fixed_id = "check"
+    watched = ("revision",)
+
+    def on_create(self, new: RolloutCheckInputs) -> Outputs:
+        # New pools are left to the validation stage, which checks them side by side.
+        return new
+
+    def on_update(self, old: RolloutCheckInputs | None, new: RolloutCheckInputs) -> Outputs:
+        # These modules take more than a second to import, which a preview need not pay.
         from gpuyard.validation import stage
         from gpuyard.validation.plan import PoolPlan
         from gpuyard.validation.report import Outcome, combine
 
-        plan = PoolPlan.model_validate_json(_news["plan"])
-        outcome = stage.run(plan, _news.get("kubeconfig"), _news.get("context"), _say, Outcome())
+        plan = PoolPlan.model_validate_json(new["plan"])
+        outcome = stage.run(plan, new.get("kubeconfig"), new.get("context"), say, Outcome())
         if outcome.failed:
             raise RuntimeError(
                 f"{combine([outcome]).summary()}\nThe pools after {plan.name} keep their nodes. "
                 "The next `pulumi up` checks again, and then goes on."
             )
-        return UpdateResult(_news)
-
-
-def _say(text: str) -> None:
-    print(text, flush=True)
+        return new
 
 
 class RolloutCheck(Resource, module="gpuyard", name="RolloutCheck"):

@@ -1,58 +1,58 @@
-"""Which Kubernetes version a control plane has after an update. One that it cannot reach is refused at preview."""
+"""Decides the control plane's Kubernetes version for an update, and refuses at preview one that it cannot reach."""
+
+from typing import NotRequired
 
 import pulumi
-from pulumi.dynamic import CheckFailure, CheckResult, CreateResult, DiffResult, Resource, ResourceProvider, UpdateResult
+from pulumi.dynamic import CheckResult, Resource
 
-from gpuyard.components.dynamic.aws_session import Props, client
+from gpuyard.components.dynamic.aws_session import ClusterInputs, client
+from gpuyard.components.dynamic.provider import Provider, checked
 from gpuyard.spec.sites.eks.version_skew import step_problem
 from gpuyard.spec.sites.eks.versions import EKS
 
 
-class UpgradeGateProvider(ResourceProvider):
-    serialize_as_secret_always = False
+class UpgradeGateInputs(ClusterInputs):
+    version: str
+    keepRunning: NotRequired[bool]
 
-    def check(self, _olds: Props, news: Props) -> CheckResult:
-        # EKS is asked, since the last update may have failed before the control plane moved, or AWS may have moved it.
-        if "version" not in _olds:
-            problem = None
-        elif news.get("keepRunning"):
-            news = news | {"version": _running_version(news) or _olds["version"]}
-            problem = None if news["version"] in EKS else _unknown(news["version"])
-        else:
-            running = _running_version(news) if _olds["version"] != news["version"] else None
-            problem = step_problem(running, news["version"]) if running else None
-        return CheckResult(news, [CheckFailure("version", problem)] if problem else [])
 
-    def create(self, props: Props) -> CreateResult:
-        return CreateResult(props["cluster"], props)
+class UpgradeGateProvider(Provider[UpgradeGateInputs]):
+    """Compares the wanted version with the one that EKS reports."""
 
-    def diff(self, _id: str, _olds: Props, _news: Props) -> DiffResult:
-        return DiffResult(changes=_olds["version"] != _news["version"])
+    id_key = "cluster"
+    watched = ("version",)
 
-    def update(self, _id: str, _olds: Props, _news: Props) -> UpdateResult:
-        return UpdateResult(_news)
+    def on_check(self, old: UpgradeGateInputs | None, new: UpgradeGateInputs) -> CheckResult:
+        if not old or "version" not in old:
+            return checked(new)
+        # The state may be wrong: the last update may have failed before the upgrade, or AWS may have upgraded since.
+        if new.get("keepRunning"):
+            version = _running_version(new) or old["version"]
+            return checked({**new, "version": version}, None if version in EKS else _unknown(version), key="version")
+        running = _running_version(new) if old["version"] != new["version"] else None
+        return checked(new, step_problem(running, new["version"]) if running else None, key="version")
 
 
 def _unknown(version: str) -> str:
     return (
-        f"The cluster runs Kubernetes {version}, for which gpuyard has no node image and add-ons. "
+        f"The cluster runs Kubernetes {version}, for which gpuyard knows no AMI release and no EKS add-on versions. "
         f'Set eks.version to "{version}", and give eks.image and eks.addons.'
     )
 
 
-def _running_version(props: Props) -> str | None:
-    eks = client("eks", props["region"])
+def _running_version(inputs: ClusterInputs) -> str | None:
+    eks = client("eks", inputs["region"])
     try:
-        return str(eks.describe_cluster(name=props["cluster"])["cluster"]["version"])
+        return str(eks.describe_cluster(name=inputs["cluster"])["cluster"]["version"])
     except eks.exceptions.ResourceNotFoundException:
         return None
 
 
 class UpgradeGate(Resource, module="gpuyard", name="UpgradeGate"):
-    """With `keep_running`, the given version is only for a new cluster."""
+    """Gives the Kubernetes version to deploy. With `keep_running`, an existing cluster keeps the one that it runs."""
 
     version: pulumi.Output[str]
-    """Known in a preview too, since the provider's `check` decides it."""
+    """The version to deploy. A preview knows it too, since the provider's `check` decides it."""
 
     def __init__(
         self, name: str, region: str, cluster: str, version: str, opts: pulumi.ResourceOptions, *, keep_running: bool
