@@ -16,9 +16,9 @@ from gpuyard.components.cluster.local_volumes import LocalVolumes
 from gpuyard.components.cluster.volumes import STORE_LABEL
 from gpuyard.components.dynamic.claim_repair import ClaimRepair
 from gpuyard.components.dynamic.class_gate import ClassGate
+from gpuyard.components.dynamic.kube_api import name_of
 from gpuyard.components.dynamic.team_gate import TeamGate
 from gpuyard.components.dynamic.validation import ValidationRun
-from gpuyard.components.dynamic.volume_api import name_of
 from gpuyard.components.dynamic.volume_gate import VolumeGate
 from gpuyard.components.kubernetes import Manifest
 from gpuyard.spec.names import TEAM_LABEL

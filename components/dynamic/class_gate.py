@@ -1,51 +1,51 @@
 """Tells a preview which StorageClasses the update will replace. It changes nothing."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import pulumi
-from pulumi.dynamic import CheckResult, CreateResult, DiffResult, Resource, ResourceProvider, UpdateResult
+from pulumi.dynamic import CheckResult
 
 from gpuyard.components.base import KubeAccess
-from gpuyard.components.dynamic.nodes import Props
-from gpuyard.components.dynamic.volume_api import ask, by_name
-
-if TYPE_CHECKING:
-    from gpuyard.validation.connection import Kube
-
-
-class ClassGateProvider(ResourceProvider):
-    serialize_as_secret_always = False
-
-    def check(self, _olds: Props, news: Props) -> CheckResult:
-        # In a preview, a resource's outputs are its checked inputs.
-        return CheckResult(news | {"replaced": _replaced(news)}, [])
-
-    def create(self, props: Props) -> CreateResult:
-        return CreateResult("classes", {"replaced": []})
-
-    def diff(self, _id: str, _olds: Props, _news: Props) -> DiffResult:
-        return DiffResult(changes=bool(_replaced(_news)))
-
-    def update(self, _id: str, _olds: Props, _news: Props) -> UpdateResult:
-        return UpdateResult({"replaced": []})
+from gpuyard.components.dynamic.kube_api import by_name, try_query
+from gpuyard.components.dynamic.provider import KubeInputs
+from gpuyard.components.dynamic.replacement_gate import ReplacementGate, ReplacementGateProvider
+from gpuyard.kube.client import Json, KubeClient
 
 
-def _replaced(props: Props) -> list[str]:
-    def compare(api: "Kube") -> list[str]:
+class ClassGateInputs(KubeInputs):
+    classes: dict[str, Json]
+    """The immutable fields of each wanted StorageClass, by name."""
+    replaced: list[str]
+
+
+class ClassGateProvider(ReplacementGateProvider[ClassGateInputs]):
+    """Compares the wanted StorageClasses with the live ones."""
+
+    fixed_id = "classes"
+
+    def on_check(self, old: ClassGateInputs | None, new: ClassGateInputs) -> CheckResult:
+        return self.replacing(new, _replaced(new))
+
+    def has_changes(self, old: ClassGateInputs, new: ClassGateInputs) -> bool:
+        return bool(_replaced(new))
+
+
+def _replaced(inputs: ClassGateInputs) -> list[str]:
+    def compare(api: KubeClient) -> list[str]:
         live = by_name(api.items("/apis/storage.k8s.io/v1/storageclasses"))
-        return [name for name, wanted in props["classes"].items() if name in live and _fixed(live[name]) != wanted]
+        wanted = inputs["classes"]
+        return [name for name in wanted if name in live and _immutable_fields(live[name]) != wanted[name]]
 
-    return ask(props, compare, [])
+    return try_query(inputs, compare, [])
 
 
-def _fixed(storage_class: Props) -> Props:
+def _immutable_fields(storage_class: Json) -> Json:
     return {"provisioner": storage_class["provisioner"], "parameters": storage_class.get("parameters") or {}}
 
 
-class ClassGate(Resource, module="gpuyard", name="ClassGate"):
-    replaced: pulumi.Output[list[str]]
+class ClassGate(ReplacementGate, module="gpuyard", name="ClassGate"):
+    """The gate for StorageClasses. `classes` holds their manifests by name."""
 
-    def __init__(self, name: str, classes: Mapping[str, Props], access: KubeAccess, opts: pulumi.ResourceOptions):
-        props = {"classes": {each: _fixed(body) for each, body in classes.items()}, "replaced": []}
-        super().__init__(ClassGateProvider(), name, props | access.inputs, opts)
+    def __init__(self, name: str, classes: Mapping[str, Json], access: KubeAccess, opts: pulumi.ResourceOptions):
+        inputs = {"classes": {each: _immutable_fields(body) for each, body in classes.items()}}
+        super().__init__(ClassGateProvider(), name, inputs, access, opts)

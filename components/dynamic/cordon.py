@@ -1,62 +1,71 @@
 """Cordons the nodes of one pool that are in maintenance.
 
-It exists even while there are none. Pulumi deletes last, so a resource for each node would let a mended node back
-only after the pool had been validated without it.
+The resource exists even while there are none. Pulumi deletes last, so with a resource for each node, a repaired node
+would be uncordoned only after the pool had been validated without it.
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import pulumi
-from pulumi.dynamic import CreateResult, DiffResult, ReadResult, Resource, ResourceProvider, UpdateResult
+from pulumi.dynamic import Resource
 
 from gpuyard.components.base import KubeAccess
-from gpuyard.components.dynamic.nodes import Props, find_node, node_api
+from gpuyard.components.dynamic.kube_api import NODES, connect, find_node
+from gpuyard.components.dynamic.provider import KubeInputs, Outputs, Provider
 from gpuyard.spec.names import POOL_LABEL
 
-MARK = "gpuyard.io/maintenance"
+_ANNOTATION = "gpuyard.io/maintenance"
 
 
-class CordonProvider(ResourceProvider):
-    serialize_as_secret_always = False
+class CordonInputs(KubeInputs):
+    pool: str
+    nodes: list[str]
 
-    def create(self, props: Props) -> CreateResult:
-        return CreateResult(props["pool"], self.update("", {"nodes": []}, props).outs)
 
-    def diff(self, _id: str, _olds: Props, _news: Props) -> DiffResult:
-        return DiffResult(changes=any(_olds.get(key) != _news.get(key) for key in ("nodes", "kubeconfig", "context")))
+class CordonProvider(Provider[CordonInputs]):
+    """Cordons the listed nodes, and uncordons those that have left the list."""
 
-    def update(self, _id: str, _olds: Props, _news: Props) -> UpdateResult:
-        if _olds["nodes"] or _news["nodes"]:
-            _apply(node_api(_news), _news["pool"], _news["nodes"], _olds["nodes"])
-        return UpdateResult(_news)
+    id_key = "pool"
+    watched = ("nodes", "kubeconfig", "context")
 
-    def read(self, id_: str, props: Props) -> ReadResult:
+    def on_update(self, old: CordonInputs | None, new: CordonInputs) -> Outputs:
+        _cordon(new, new["nodes"], old["nodes"] if old else [])
+        return new
+
+    def on_refresh(self, old: CordonInputs) -> Outputs:
         """Drops the nodes that somebody has uncordoned, so that the next update cordons them again."""
-        found = {name: find_node(node_api(props), name) for name in props["nodes"]}
-        still = [name for name, node in found.items() if not node or node["spec"].get("unschedulable")]
-        return ReadResult(id_, props | {"nodes": still})
+        found = {name: find_node(connect(old), name) for name in old["nodes"]}
+        return {**old, "nodes": [name for name, node in found.items() if not node or node["spec"].get("unschedulable")]}
 
-    def delete(self, _id: str, _props: Props) -> None:
-        self.update(_id, _props, _props | {"nodes": []})
+    def on_delete(self, old: CordonInputs) -> None:
+        _cordon(old, [], old["nodes"])
 
 
-def _apply(api: Any, pool: str, wanted: Sequence[str], earlier: Sequence[str]) -> None:
+def _cordon(inputs: CordonInputs, wanted: Sequence[str], earlier: Sequence[str]) -> None:
+    """Cordons the nodes in `wanted`, and uncordons the rest of `earlier`."""
+    if not (wanted or earlier):
+        return
+    api, pool = connect(inputs), inputs["pool"]
     nodes = {name: find_node(api, name) for name in (*earlier, *wanted)}
     for name in wanted:
         if not (node := nodes[name]):
-            # On EKS, the usual cure for a bad node is its replacement, which must not fail the next update.
+            # On EKS, a bad node is usually replaced, and that must not fail the next update.
             pulumi.log.warn(f"There is no node {name}, but it lowers quota. Take it off pools.{pool}.maintenance.")
         elif (actual := node["metadata"].get("labels", {}).get(POOL_LABEL)) != pool:
             where = f"the pool {actual}" if actual else "no pool"
             raise ValueError(f"pools.{pool}.maintenance names {name}, which is in {where}.")
     for name in (name for name, node in nodes.items() if node):
         out = name in wanted
-        patch = {"metadata": {"annotations": {MARK: pool if out else None}}, "spec": {"unschedulable": out or None}}
-        api.patch_node(name, patch, _content_type="application/merge-patch+json")
+        patch = {
+            "metadata": {"annotations": {_ANNOTATION: pool if out else None}},
+            "spec": {"unschedulable": out or None},
+        }
+        api.merge(f"{NODES}/{name}", patch)
 
 
 class Cordon(Resource, module="gpuyard", name="Cordon"):
+    """Keeps `nodes`, which must belong to `pool`, cordoned."""
+
     def __init__(
         self, name: str, pool: str, nodes: Sequence[str], access: KubeAccess, opts: pulumi.ResourceOptions
     ) -> None:

@@ -1,7 +1,7 @@
-"""Taints on a node that somebody else made.
+"""Adds gpuyard's taints to a node of an existing cluster, and leaves other taints alone.
 
-`spec.taints` is an atomic list: whoever applies it replaces everybody's. So this provider edits the list, and keeps
-the entries that are its own in an annotation of the node, written in the same request.
+`spec.taints` is an atomic list: whoever applies it replaces everybody's entries. So this provider edits the list, and
+records its own entries in an annotation of the node, written in the same request.
 """
 
 import json
@@ -9,22 +9,25 @@ from collections.abc import Sequence
 from http import HTTPStatus
 
 import pulumi
-from pulumi.dynamic import CreateResult, DiffResult, ReadResult, Resource, ResourceProvider, UpdateResult
+from pulumi.dynamic import Resource
 
 from gpuyard.components.base import KubeAccess
-from gpuyard.components.dynamic.nodes import Props, find_node, node_api
+from gpuyard.components.dynamic.kube_api import NODES, connect, find_node
+from gpuyard.components.dynamic.provider import KubeInputs, Outputs, Provider
+from gpuyard.kube.client import Json
+from gpuyard.kube.errors import ApiError
 from gpuyard.spec.taints import Taint
 
 OWNED = "gpuyard.io/taints"
 _ATTEMPTS = 10
 
 
-def edited(node: Props, wanted: Sequence[Props]) -> Props:
+def edited(node: Json, wanted: Sequence[Json]) -> Json:
     """The merge patch after which `node` has `wanted` in place of our earlier taints, and still everybody else's."""
     owned = json.loads(node["metadata"].get("annotations", {}).get(OWNED, "[]"))
-    others = [taint for taint in node["spec"].get("taints", []) if _slot(taint) not in map(_slot, owned)]
+    others = [taint for taint in node["spec"].get("taints", []) if _identity(taint) not in map(_identity, owned)]
     # A node holds one taint for each key and effect. One that is there already does the same work, whatever its value.
-    ours = [taint for taint in wanted if _slot(taint) not in map(_slot, others)]
+    ours = [taint for taint in wanted if _identity(taint) not in map(_identity, others)]
     return {
         "metadata": {
             "resourceVersion": node["metadata"]["resourceVersion"],
@@ -34,53 +37,54 @@ def edited(node: Props, wanted: Sequence[Props]) -> Props:
     }
 
 
-def _slot(taint: Props) -> tuple[str, str]:
+def _identity(taint: Json) -> tuple[str, str]:
     return taint["key"], taint["effect"]
 
 
-class NodeTaintsProvider(ResourceProvider):
-    serialize_as_secret_always = False
+class NodeTaintsInputs(KubeInputs):
+    node: str
+    taints: list[Json]
 
-    def create(self, props: Props) -> CreateResult:
-        return CreateResult(props["node"], self.update(props["node"], {}, props).outs)
 
-    def diff(self, _id: str, _olds: Props, _news: Props) -> DiffResult:
-        changed = any(_olds.get(key) != _news.get(key) for key in ("taints", "kubeconfig", "context"))
-        return DiffResult(changes=changed)
+class NodeTaintsProvider(Provider[NodeTaintsInputs]):
+    """Patches the node, and tries again if somebody else changed it meanwhile."""
 
-    def update(self, _id: str, _olds: Props, _news: Props) -> UpdateResult:
-        if not _set_taints(_news, _news["taints"]):
-            raise ValueError(f"The cluster has no node called {_news['node']}. See `kubectl get nodes`.")
-        return UpdateResult(_news)
+    id_key = "node"
+    watched = ("taints", "kubeconfig", "context")
 
-    def read(self, id_: str, props: Props) -> ReadResult:
+    def on_update(self, old: NodeTaintsInputs | None, new: NodeTaintsInputs) -> Outputs:
+        if not _set_taints(new, new["taints"]):
+            raise ValueError(f"The cluster has no node called {new['node']}. See `kubectl get nodes`.")
+        return new
+
+    def on_refresh(self, old: NodeTaintsInputs) -> Outputs:
         """Drops the taints that have gone from the node, so that the next update puts them back."""
-        node = find_node(node_api(props), props["node"]) or {"spec": {}}
-        present = [_slot(taint) for taint in node["spec"].get("taints", [])]
-        return ReadResult(id_, props | {"taints": [taint for taint in props["taints"] if _slot(taint) in present]})
+        node = find_node(connect(old), old["node"]) or {"spec": {}}
+        present = [_identity(taint) for taint in node["spec"].get("taints", [])]
+        return {**old, "taints": [taint for taint in old["taints"] if _identity(taint) in present]}
 
-    def delete(self, _id: str, _props: Props) -> None:
-        _set_taints(_props, [])
+    def on_delete(self, old: NodeTaintsInputs) -> None:
+        _set_taints(old, [])
 
 
-def _set_taints(props: Props, wanted: Sequence[Props]) -> bool:
-    """False if there is no such node."""
-    from kubernetes.client import ApiException
-
-    api = node_api(props)
+def _set_taints(inputs: NodeTaintsInputs, wanted: Sequence[Json]) -> bool:
+    """Replaces gpuyard's taints on the node with `wanted`. Returns False if there is no such node."""
+    api = connect(inputs)
     for attempts_left in reversed(range(_ATTEMPTS)):
-        if not (node := find_node(api, props["node"])):
+        if not (node := find_node(api, inputs["node"])):
             return False
         try:
-            api.patch_node(props["node"], edited(node, wanted), _content_type="application/merge-patch+json")
+            api.merge(f"{NODES}/{inputs['node']}", edited(node, wanted))
             break
-        except ApiException as error:
+        except ApiError as error:
             if error.status != HTTPStatus.CONFLICT or not attempts_left:
                 raise
     return True
 
 
 class NodeTaints(Resource, module="gpuyard", name="NodeTaints"):
+    """Keeps `taints` on `node`, and removes them when it is deleted."""
+
     def __init__(
         self, name: str, node: str, taints: Sequence[Taint], access: KubeAccess, opts: pulumi.ResourceOptions
     ) -> None:

@@ -5,42 +5,53 @@ forgotten the namespace's contents, and made a renamed team's protected namespac
 """
 
 from collections.abc import Mapping
+from typing import NotRequired
 
 import pulumi
-from pulumi.dynamic import CheckResult, CreateResult, DiffResult, Resource, ResourceProvider, UpdateResult
+from pulumi.dynamic import CheckResult, Resource
 
 from gpuyard.components.base import KubeAccess
-from gpuyard.components.dynamic.nodes import Props
-from gpuyard.components.dynamic.volume_api import ask, by_name
+from gpuyard.components.dynamic.kube_api import by_name, try_query
+from gpuyard.components.dynamic.provider import KubeInputs, Outputs, Provider, checked
+from gpuyard.components.dynamic.rename_gate import protected_only_in
+from gpuyard.kube.client import Json
 
 
-class TeamGateProvider(ResourceProvider):
-    serialize_as_secret_always = False
+class TeamGateInputs(KubeInputs):
+    teams: dict[str, bool]
+    removed: NotRequired[list[str]]
+    """Added by `check`: the protected teams that the update drops, and whose namespaces exist."""
 
-    def check(self, _olds: Props, news: Props) -> CheckResult:
-        """Only here are the last update's inputs known. A preview is left to the engine, which names every refusal."""
-        before, after = _olds.get("teams", {}), news["teams"]
-        removed = [team for team, protected in before.items() if protected and team not in after]
-        if not removed:
-            return CheckResult(news, [])
-        live: Props = ask(news, lambda api: by_name(api.items("/api/v1/namespaces")), {})
-        return CheckResult(news | {"removed": [team for team in removed if team in live]}, [])
 
-    def create(self, props: Props) -> CreateResult:
-        return CreateResult("teams", {})
+class TeamGateProvider(Provider[TeamGateInputs]):
+    """Finds the removed teams in `check`, which alone sees the last inputs, and refuses in `update`.
 
-    def diff(self, _id: str, _olds: Props, _news: Props) -> DiffResult:
-        return DiffResult(changes=bool(_news.get("removed")))
+    A preview is thus left to the engine, which names every protected resource that would be deleted.
+    """
 
-    def update(self, _id: str, _olds: Props, _news: Props) -> UpdateResult:
+    fixed_id = "teams"
+
+    def on_check(self, old: TeamGateInputs | None, new: TeamGateInputs) -> CheckResult:
+        if not (removed := protected_only_in(old.get("teams", {}) if old else {}, new["teams"])):
+            return checked(new)
+        live: dict[str, Json] = try_query(new, lambda api: by_name(api.items("/api/v1/namespaces")), {})
+        return checked({**new, "removed": [team for team in removed if team in live]})
+
+    def has_changes(self, old: TeamGateInputs, new: TeamGateInputs) -> bool:
+        return bool(new.get("removed"))
+
+    def on_create(self, new: TeamGateInputs) -> Outputs:
+        return {}
+
+    def on_update(self, old: TeamGateInputs | None, new: TeamGateInputs) -> Outputs:
         raise ValueError(
-            f"This update deletes the protected namespace of {', '.join(_news['removed'])}. "
+            f"This update deletes the protected namespace of {', '.join(new['removed'])}. "
             "Undo the edit, or first set `protect: false` on that team and run `pulumi up`."
         )
 
 
 class TeamGate(Resource, module="gpuyard", name="TeamGate"):
-    """`teams` says, by name, whether each is protected."""
+    """The check that teams' namespaces depend on. `teams` says whether each team is protected, by name."""
 
     def __init__(self, name: str, teams: Mapping[str, bool], access: KubeAccess, opts: pulumi.ResourceOptions) -> None:
         props = {"teams": teams, **access.inputs}

@@ -1,63 +1,30 @@
-"""How the providers that guard storage read and change the live cluster."""
+"""The API paths and operations that the providers for PersistentVolumes and PersistentVolumeClaims share."""
 
 import time
 from collections.abc import Callable
-from http import HTTPStatus
-from typing import TYPE_CHECKING, Any, TypeVar
 
-from pulumi.output import Unknown
-
-from gpuyard.components.dynamic.nodes import Props
-
-if TYPE_CHECKING:
-    from gpuyard.validation.connection import Kube
-
-Answer = TypeVar("Answer")
+from gpuyard.kube.client import KubeClient
 
 VOLUMES = "/api/v1/persistentvolumes"
+CLAIMS = "/api/v1/persistentvolumeclaims"
 _WAIT_SECONDS = 120
 
 
-def kube(props: Props) -> "Kube":
-    from gpuyard.validation.connection import Kube, connect
-
-    return Kube(connect(props.get("kubeconfig"), props.get("context")))
-
-
-def ask(props: Props, question: Callable[["Kube"], Answer], otherwise: Answer) -> Answer:
-    """For `check` and `diff`. A preview may have no cluster yet, or a role that may not read it."""
-    from gpuyard.validation.connection import ApiError
-
-    if any(isinstance(value, Unknown) for value in props.values()):
-        return otherwise
-    try:
-        return question(kube(props))
-    except ApiError as error:
-        # The Kubernetes provider reports these itself, as soon as it has something to change.
-        if error.status not in (0, HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
-            raise
-        return otherwise
-
-
-def by_name(objects: list[Props]) -> dict[str, Props]:
-    """A namespaced object is under `NAMESPACE/NAME`."""
-    return {name_of(each["metadata"]): each for each in objects}
-
-
-def name_of(reference: Props) -> str:
-    return "/".join(filter(None, (reference.get("namespace"), reference["name"])))
-
-
 def claims_path(namespace: str, name: str = "") -> str:
+    """The API path of a namespace's PersistentVolumeClaims, or of the one called `name`."""
     return f"/api/v1/namespaces/{namespace}/persistentvolumeclaims/{name}".rstrip("/")
 
 
-def reserve(api: "Kube", volume: str, claim_uid: str | None) -> None:
-    """A volume stays bound to the uid of its last claim. With None, the next claim of that name can bind it."""
-    api.request("PATCH", f"{VOLUMES}/{volume}", {"spec": {"claimRef": {"uid": claim_uid, "resourceVersion": None}}})
+def reserve(api: KubeClient, volume: str, claim_uid: str | None) -> None:
+    """Sets the UID in a volume's `claimRef`. With None, the next claim of the reserved name can bind the volume.
+
+    Otherwise a volume stays bound to the UID of its last claim, even after that claim is deleted.
+    """
+    api.merge(f"{VOLUMES}/{volume}", {"spec": {"claimRef": {"uid": claim_uid, "resourceVersion": None}}})
 
 
-def wait(condition: Callable[[], Any], failure: str) -> None:
+def wait(condition: Callable[[], object], failure: str) -> None:
+    """Polls until `condition` holds. Raises a TimeoutError with the message `failure` after two minutes."""
     deadline = time.monotonic() + _WAIT_SECONDS
     while not condition():
         if time.monotonic() > deadline:

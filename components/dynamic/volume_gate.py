@@ -1,76 +1,79 @@
-"""Runs before an update touches any PersistentVolume. It refuses a change that cannot finish, or clears its way.
+"""Runs before an update touches any PersistentVolume, and refuses a change that could not finish.
 
-Kubernetes keeps a volume while a claim is bound to it, and a claim while a pod mounts it. Pulumi would wait for both.
+Kubernetes keeps a volume while a PersistentVolumeClaim is bound to it, and a claim while a pod mounts it. Pulumi would
+wait for both. So this gate refuses while pods mount such a claim, and otherwise deletes the claims that are in the way.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import pulumi
-from pulumi.dynamic import CheckFailure, CheckResult, CreateResult, DiffResult, Resource, ResourceProvider, UpdateResult
+from pulumi.dynamic import CheckResult
 
 from gpuyard.components.base import KubeAccess
-from gpuyard.components.dynamic.nodes import Props
-from gpuyard.components.dynamic.volume_api import ask, claims_path, kube, reserve, wait
+from gpuyard.components.dynamic.kube_api import connect, try_query
+from gpuyard.components.dynamic.provider import KubeInputs, Outputs, checked
+from gpuyard.components.dynamic.replacement_gate import ReplacementGate, ReplacementGateProvider
+from gpuyard.components.dynamic.volume_api import claims_path, reserve, wait
 from gpuyard.components.dynamic.volume_conflicts import Conflicts
-
-if TYPE_CHECKING:
-    from gpuyard.validation.connection import Kube
+from gpuyard.kube.client import Json, KubeClient
 
 
-class VolumeGateProvider(ResourceProvider):
-    serialize_as_secret_always = False
+class VolumeGateInputs(KubeInputs):
+    volumes: dict[str, Json]
+    """The spec of each wanted PersistentVolume, by name."""
+    teams: dict[str, list[str]]
+    """The names of the workloads that the stack file declares, by team."""
+    replaced: list[str]
 
-    def check(self, _olds: Props, news: Props) -> CheckResult:
-        def judge(api: "Kube") -> CheckResult:
-            found = Conflicts(api, news["volumes"])
-            failures = [CheckFailure("", text) for text in found.refusals(_olds, news["teams"])]
-            # In a preview, a resource's outputs are its checked inputs.
-            return CheckResult(news | {"replaced": [*found.replaced, *found.outdated_claims]}, failures)
 
-        unchecked = CheckResult(news, [])
-        return ask(news, judge, unchecked) if news["volumes"] or _olds.get("volumes") else unchecked
+class VolumeGateProvider(ReplacementGateProvider[VolumeGateInputs]):
+    """Compares the wanted volumes with the live ones, deletes outdated claims, and makes Released volumes bindable."""
 
-    def create(self, props: Props) -> CreateResult:
-        return CreateResult("volumes", self.update("", {}, props).outs)
+    fixed_id = "volumes"
 
-    def diff(self, _id: str, _olds: Props, _news: Props) -> DiffResult:
-        def has_work(api: "Kube") -> bool:
-            found = Conflicts(api, _news["volumes"])
+    def on_check(self, old: VolumeGateInputs | None, new: VolumeGateInputs) -> CheckResult:
+        old_volumes, old_teams = (old.get("volumes", {}), old.get("teams", {})) if old else ({}, {})
+
+        def compare(api: KubeClient) -> CheckResult:
+            found = Conflicts(api, new["volumes"])
+            refusals = found.refusals(old_volumes, old_teams, new["teams"])
+            return self.replacing(new, [*found.replaced, *found.outdated_claims], *refusals)
+
+        return try_query(new, compare, checked(new)) if new["volumes"] or old_volumes else checked(new)
+
+    def has_changes(self, old: VolumeGateInputs, new: VolumeGateInputs) -> bool:
+        def has_work(api: KubeClient) -> bool:
+            found = Conflicts(api, new["volumes"])
             return bool(found.replaced or found.outdated_claims or found.released)
 
-        return DiffResult(changes=bool(_news["volumes"]) and ask(_news, has_work, False))
+        return bool(new["volumes"]) and try_query(new, has_work, False)
 
-    def update(self, _id: str, _olds: Props, _news: Props) -> UpdateResult:
-        if _news["volumes"]:
-            api = kube(_news)
-            _delete(api, Conflicts(api, _news["volumes"]).outdated_claims)
-            for volume in Conflicts(api, _news["volumes"]).released:
+    def on_update(self, old: VolumeGateInputs | None, new: VolumeGateInputs) -> Outputs:
+        if new["volumes"]:
+            api = connect(new)
+            _delete(api, Conflicts(api, new["volumes"]).outdated_claims)
+            for volume in Conflicts(api, new["volumes"]).released:
                 reserve(api, volume, None)
-        return UpdateResult({"replaced": []})
+        return super().on_update(old, new)
 
 
-def _delete(api: "Kube", claims: Sequence[str]) -> None:
-    paths = [claims_path(*place.split("/")) for place in claims]
+def _delete(api: KubeClient, claims: Sequence[str]) -> None:
+    paths = [claims_path(*claim.split("/")) for claim in claims]
     for path in paths:
-        api.find(path, "DELETE")
+        api.delete(path)
     failure = f"A pod has begun to mount one of {', '.join(claims)}. Delete it, and run `pulumi up` again."
     wait(lambda: not any(map(api.find, paths)), failure)
 
 
-class VolumeGate(Resource, module="gpuyard", name="VolumeGate"):
-    """`volumes` holds every volume's spec by name, and `teams` the names of each team's declared workloads."""
-
-    replaced: pulumi.Output[list[str]]
-    """In a preview, the volumes and the claims (as `NAMESPACE/NAME`) that others of the same name will replace."""
+class VolumeGate(ReplacementGate, module="gpuyard", name="VolumeGate"):
+    """The gate for PersistentVolumes and their claims. `VolumeGateInputs` describes `volumes` and `teams`."""
 
     def __init__(
         self,
         name: str,
-        volumes: Mapping[str, Props],
+        volumes: Mapping[str, Json],
         teams: Mapping[str, Sequence[str]],
         access: KubeAccess,
         opts: pulumi.ResourceOptions,
     ) -> None:
-        props = {"volumes": volumes, "teams": teams, "replaced": []}
-        super().__init__(VolumeGateProvider(), name, props | access.inputs, opts)
+        super().__init__(VolumeGateProvider(), name, {"volumes": volumes, "teams": teams}, access, opts)

@@ -56,4 +56,4 @@ def test_every_provider_is_in_the_list():
         for path in (ROOT / "components").rglob("*.py")
         for name in re.findall(r"^class (\w+)\(.*Provider[\[,)]", path.read_text(), re.MULTILINE)
     }
-    assert found == {*RELEASED, "provider.Provider"}
+    assert found == {*RELEASED, "provider.Provider", "replacement_gate.ReplacementGateProvider"}
