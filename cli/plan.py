@@ -19,10 +19,12 @@ class Format(StrEnum):
 @app.command()
 def plan(
     file: Annotated[Path, typer.Argument(help="A Pulumi stack file.")],
-    base: Annotated[Path | None, typer.Option(metavar="FILE", help="The stack file that is deployed now.")] = None,
-    form: Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print it.")] = Format.text,
+    base: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Compare with this stack file, the one that is deployed now.")
+    ] = None,
+    form: Annotated[Format, typer.Option("--format", case_sensitive=False, help="The output's format.")] = Format.text,
 ) -> None:
-    """Show capacity, quota and cost, and with --base what a change disturbs. Needs no credentials."""
+    """Show capacity, quota and cost, and with --base what an update disrupts. Needs no credentials."""
     from gpuyard.cli import plan_display
     from gpuyard.cli.stack import load_cluster
     from gpuyard.operations.plan.document import document

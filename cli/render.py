@@ -22,4 +22,5 @@ def render(file: Annotated[Path, typer.Argument(help="A Pulumi stack file.")]) -
     from gpuyard.stacks import AiCluster
 
     resources = render(lambda: AiCluster(cluster.name, cluster), stack_name=file.stem.removeprefix("Pulumi."))
-    typer.echo(json.dumps({"resources": [{key: each[key] for key in _KEYS} for each in resources]}, indent=2))
+    shown = [{key: value for key, value in each.items() if key in _KEYS} for each in resources]
+    typer.echo(json.dumps({"resources": shown}, indent=2))

@@ -4,19 +4,40 @@ import asyncio
 import contextvars
 import typing
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from typing import Any, TypedDict
 
 import pulumi
 from google.protobuf.json_format import MessageToDict
 from google.protobuf.struct_pb2 import Struct
-from pulumi import _types
-from pulumi.runtime import mocks, rpc, settings, stack
+from pulumi.runtime import rpc
 from pulumi.runtime.proto import resource_pb2
 
+from gpuyard.operations import pulumi_internals
 from gpuyard.spec.charts import merged
 
 _STACK = "pulumi:pulumi:Stack"
 _PLACEHOLDER_DEPTH = 3
+
+
+class Resource(TypedDict):
+    """A declared resource, with its inputs and its Pulumi options. Other resources are named by their URNs."""
+
+    id: str
+    """The resource's URN."""
+    type: str
+    name: str
+    parent: str | None
+    inputs: dict[str, Any]
+    dependsOn: list[str]
+    protect: bool
+    ignoreChanges: list[str]
+    replaceOnChanges: list[str]
+    provider: str | None
+    deleteBeforeReplace: bool
+    aliases: list[str]
+    retainOnDelete: bool
+    inputsFrom: dict[str, list[str]]
+    """For each input that takes other resources' outputs, those resources."""
 
 
 def render(
@@ -25,70 +46,55 @@ def render(
     *,
     project_name: str = "gpuyard",
     stack_name: str = "render",
-) -> list[dict[str, Any]]:
+) -> list[Resource]:
     """Every resource of `program`, sorted by URN. A value known only later reads `${NAME.property}`."""
     recorder = _Recorder()
 
     async def run() -> None:
-        # Pulumi makes a root resource only if it has none, and keeps its settings in context variables.
-        mocks.set_mocks(recorder.mocks, project_name, stack_name, preview=False, monitor=recorder)
+        recorder.install(project_name, stack_name)
         pulumi.runtime.set_all_config(dict(config or {}))
         pulumi.runtime.register_stack_transformation(recorder.note_outputs)
         program()
         # If no registration has begun, the SDK waits by scanning every Output whenever one is done.
         await asyncio.sleep(0)
         try:
-            await stack.wait_for_rpcs()
+            await pulumi_internals.wait_for_registrations()
         except Exception:
             # Every Output that waited for the failed call would print the same error when it is collected.
             asyncio.get_running_loop().set_exception_handler(lambda _loop, _context: None)
             raise
 
     try:
+        # Pulumi keeps its root resource in a context variable, and makes a new one only in a fresh context.
         contextvars.Context().run(asyncio.run, run())
     finally:
-        # Pulumi shares these between contexts, and the next program would wait for what a failed one left.
-        settings.SETTINGS.outputs.clear()
-        settings.SETTINGS.rpc_manager.clear()
+        pulumi_internals.forget_pending_work()
     return [recorder.declared[urn] for urn in sorted(recorder.declared)]
 
 
-class _NoLookups(mocks.Mocks):
-    def call(self, args: mocks.MockCallArgs) -> tuple[dict[str, Any], None]:
-        raise pulumi.RunError(f"{args.token} is a look-up, which cannot be rendered offline.")
-
-    def new_resource(self, args: mocks.MockResourceArgs) -> tuple[str | None, dict[str, Any]]:
-        return args.resource_id, args.inputs
-
-
-class _Recorder(mocks.MockMonitor):
-    """Pulumi's `Mocks` never see parents or options; a monitor does."""
+class _Recorder(pulumi_internals.OfflineMonitor):
+    """Records each resource that is registered, and answers with placeholders for its outputs."""
 
     def __init__(self) -> None:
-        super().__init__(_NoLookups())
-        self.declared: dict[str, dict[str, Any]] = {}
+        super().__init__()
+        self.declared: dict[str, Resource] = {}
         self._outputs: dict[str, Mapping[str, Any]] = {}
 
     def note_outputs(self, args: pulumi.ResourceTransformationArgs) -> None:
-        """Only the resource's class knows which outputs it has."""
+        """A transformation that notes a resource's outputs, which its class knows and its registration does not."""
         if args.type_ not in self._outputs or isinstance(args.resource, pulumi.dynamic.Resource):
             self._outputs[args.type_] = {**self._outputs.get(args.type_, {}), **_output_types(args)}
             # The SDKs load their modules lazily, which is not safe in the threads that register resources.
             _placeholders(args.name, self._outputs[args.type_], 1)
 
-    def make_urn(self, parent: str, type_: str, name: str) -> str:
+    def _urn(self, parent: str, type_: str, name: str) -> str:
+        """The URN that the engine would give a resource. It holds the types of all the resource's ancestors."""
         ancestors = parent.split("::")[2] if parent else _STACK
         qualified = type_ if ancestors == _STACK else f"{ancestors}${type_}"
         return f"urn:pulumi:{pulumi.get_stack()}::{pulumi.get_project()}::{qualified}::{name}"
 
-    def GetDeploymentInfo(self, request: object) -> resource_pb2.DeploymentInfo:
-        """Without the engine's help, the SDK spells out each alias as a URN."""
-        info: resource_pb2.DeploymentInfo = super().GetDeploymentInfo(request)  # type: ignore[no-untyped-call]
-        info.supportedFeatures.remove(resource_pb2.RESOURCE_MONITOR_FEATURE_ALIAS_SPECS)
-        return info
-
     def RegisterResource(self, request: resource_pb2.RegisterResourceRequest) -> resource_pb2.RegisterResourceResponse:
-        urn = self.make_urn(request.parent, request.type, request.name)
+        urn = self._urn(request.parent, request.type, request.name)
         if request.type == _STACK:
             return resource_pb2.RegisterResourceResponse(urn=urn)
         if urn in self.declared:
@@ -117,25 +123,25 @@ class _Recorder(mocks.MockMonitor):
         return resource_pb2.RegisterResourceResponse(urn=urn, id=f"${{{request.name}.id}}", object=state)
 
     def _inherited_aliases(self, request: resource_pb2.RegisterResourceRequest) -> Iterator[str]:
-        """As in the engine, a child follows its parent's aliases, and so does a name that starts with the parent's."""
+        """The aliases that the engine derives from the parent's. A name that starts with the parent's changes too."""
         parent = self.declared.get(request.parent)
         for alias in parent["aliases"] if parent else ():
             former, now = alias.split("::", 3)[3], request.parent.split("::", 3)[3]
             name = former + request.name.removeprefix(now) if request.name.startswith(now) else request.name
-            yield self.make_urn(alias, request.type, name)
+            yield self._urn(alias, request.type, name)
 
     def ReadResource(self, request: resource_pb2.ReadResourceRequest) -> resource_pb2.ReadResourceResponse:
-        """A resource that exists is not the stack's, so it is not listed."""
+        """Answers a read of an existing resource. The stack does not own that resource, so it is not recorded."""
         state = Struct()
         state.update(_placeholders(request.name, self._outputs.get(request.type, {}), 1))
-        urn = self.make_urn(request.parent, request.type, request.name)
+        urn = self._urn(request.parent, request.type, request.name)
         return resource_pb2.ReadResourceResponse(urn=urn, properties=state)
 
 
 def _output_types(args: pulumi.ResourceTransformationArgs) -> Mapping[str, Any]:
     if isinstance(args.resource, pulumi.dynamic.Resource):
         return dict.fromkeys(args.props, str)
-    return _types.resource_types(type(args.resource)) if isinstance(args.resource, pulumi.CustomResource) else {}
+    return pulumi_internals.output_types(args.resource) if isinstance(args.resource, pulumi.CustomResource) else {}
 
 
 def _placeholders(path: str, types: Mapping[str, Any], depth: int) -> dict[str, Any]:
@@ -143,10 +149,11 @@ def _placeholders(path: str, types: Mapping[str, Any], depth: int) -> dict[str, 
 
 
 def _placeholder(path: str, kind: Any, depth: int) -> Any:
-    kind = _types.unwrap_type(kind)
+    """A value of the type `kind` whose strings name their own path, such as `${cluster.endpoint}`."""
+    kind = pulumi_internals.unwrapped(kind)
     origin = typing.get_origin(kind)
-    if _types.is_output_type(kind):
-        return _placeholders(path, _types.output_type_types(kind), depth + 1) if depth < _PLACEHOLDER_DEPTH else None
+    if (fields := pulumi_internals.field_types(kind)) is not None:
+        return _placeholders(path, fields, depth + 1) if depth < _PLACEHOLDER_DEPTH else None
     if isinstance(origin, type) and issubclass(origin, Mapping):
         return {}
     if isinstance(origin, type) and issubclass(list, origin):
@@ -156,8 +163,9 @@ def _placeholder(path: str, kind: Any, depth: int) -> Any:
 
 
 def _readable(value: Any) -> Any:
+    """An input with its keys sorted, its secrets hidden, and whole numbers as integers, which protobuf lacks."""
     if isinstance(value, dict):
-        if value.get(rpc._special_sig_key) == rpc._special_secret_sig:
+        if rpc.is_rpc_secret(value):
             return "[secret]"
         return {key: _readable(item) for key, item in sorted(value.items())}
     if isinstance(value, list):

@@ -1,1 +1,1 @@
-"""What a stack file provides and costs, and what a change to it would disturb."""
+"""What a stack file provides and costs, and what a change to it would disrupt."""

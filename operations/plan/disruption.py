@@ -2,53 +2,45 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
-from gpuyard.operations.plan.changes import NODE_GROUP, Change
+from gpuyard.components.immutable import NODE_GROUP
+from gpuyard.operations.plan.changes import Change
+from gpuyard.operations.plan.schema import Effect
 from gpuyard.spec.resolved import Cluster, Pool
 from gpuyard.spec.sites.eks.nodes import system_pool
 
 
 @dataclass(frozen=True)
 class Disruption:
+    """One effect of an update on some of a pool's nodes."""
+
     pool: str
-    effect: str
-    """removed, replaced, rolled, drifted, drained, reconfigured or released: the keys of `EFFECTS`."""
+    effect: Effect
     nodes: int
-    """At most."""
+    """The most nodes that can be affected."""
     gpus: int
     why: str
     names: tuple[str, ...] = ()
-    """Only an existing cluster's nodes have names that a file knows."""
-
-
-EFFECTS = {
-    "removed": "terminated",
-    "replaced": "replaced, all at once",
-    "rolled": "drained and replaced, one at a time",
-    "drifted": "left to Karpenter to replace",
-    "drained": "drained",
-    "reconfigured": "reconfigured; running pods stay",
-    "released": "taken out of the pool; running pods stay",
-}
+    """The nodes' names, which a stack file gives only on an existing cluster."""
 
 
 def disruptions(base: Cluster, cluster: Cluster, changes: Sequence[Change]) -> list[Disruption]:
+    """For each pool: the nodes that it loses, and the most disruptive effect on the nodes that stay."""
     pools = _pools(cluster)
     found: list[Disruption] = []
     for name, old in _pools(base).items():
         new = pools.get(name)
-        found += _lost(old, new)
+        found += _lost_nodes(old, new)
         if not new:
             continue
         names = tuple(sorted(set(old.spec.nodes.names) & set(new.spec.nodes.names)))
         nodes = len(names) if old.spec.nodes.names else min(old.max_nodes, new.max_nodes)
         own = [each for each in changes if each.resource["name"] == f"{base.name}-{name}"]
-        effects = [*_machines(old, new, own), *_in_place(old, new), *_driver(new, changes)]
-        for effect in EFFECTS if nodes else ():
+        effects = [*_replacements(old, new, own), *_reconfigurations(old, new), *_driver_reinstalls(new, changes)]
+        for effect in get_args(Effect) if nodes else ():
             if reasons := [why for kind, why in effects if kind == effect]:
                 found.append(Disruption(name, effect, nodes, nodes * old.gpus_per_node, "; ".join(reasons), names))
-                # The gravest effect stands for all.
                 break
     return found
 
@@ -58,7 +50,7 @@ def _pools(cluster: Cluster) -> dict[str, Pool]:
     return cluster.pools | {pool.name: pool for pool in system}
 
 
-def _lost(old: Pool, new: Pool | None) -> Iterator[Disruption]:
+def _lost_nodes(old: Pool, new: Pool | None) -> Iterator[Disruption]:
     why = "the pool shrinks" if new else "the pool is removed"
     if old.spec.nodes.names:
         if names := tuple(sorted(set(old.spec.nodes.names) - set(new.spec.nodes.names if new else ()))):
@@ -77,7 +69,7 @@ def _differing(change: Change, *path: str) -> list[str]:
     return sorted(key for key in old.keys() | new.keys() if old.get(key) != new.get(key))
 
 
-def _machines(old: Pool, new: Pool, changes: Sequence[Change]) -> Iterator[tuple[str, str]]:
+def _replacements(old: Pool, new: Pool, changes: Sequence[Change]) -> Iterator[tuple[Effect, str]]:
     if old.karpenter != new.karpenter:
         yield "replaced", "the provisioner changes"
         return
@@ -87,9 +79,9 @@ def _machines(old: Pool, new: Pool, changes: Sequence[Change]) -> Iterator[tuple
         elif change.resource["type"] == NODE_GROUP and change.op == "replace":
             yield "replaced", f"the node group's {', '.join(change.fields)} cannot change in place"
         elif change.kind == "Rollout" and {"machine", "release"} & set(change.fields):
-            causes = _differing(change, "machine") + ["node image"] * ("release" in change.fields)
+            causes = _differing(change, "machine") + ["AMI"] * ("release" in change.fields)
             # A Capacity Block has no room for a rolling update.
-            effect = "replaced" if new.spec.capacity.block else "rolled"
+            effect: Effect = "replaced" if new.spec.capacity.block else "rolled"
             yield effect, f"a change of {', '.join(causes) or 'network'}"
         elif change.kind == "EC2NodeClass" and (keys := _differing(change, "spec")):
             yield "drifted", f"a change of {', '.join(keys)}"
@@ -97,26 +89,26 @@ def _machines(old: Pool, new: Pool, changes: Sequence[Change]) -> Iterator[tuple
             yield "drifted", "the NodePool's template changes"
 
 
-def _in_place(old: Pool, new: Pool) -> Iterator[tuple[str, str]]:
+def _reconfigurations(old: Pool, new: Pool) -> Iterator[tuple[Effect, str]]:
     if new.karpenter:
         return
     if old.spec.sharing.mig != new.spec.sharing.mig:
-        yield "drained", "the MIG layout changes, which needs idle cards"
+        yield "drained", "the MIG layout changes, which needs idle GPUs"
     elif (old.spec.sharing, old.spec.dra) != (new.spec.sharing, new.spec.dra):
-        yield "reconfigured", "the way that GPUs are handed out changes"
+        yield "reconfigured", "GPU sharing or DRA changes"
     if new.packed and old.packed and (old.tolerations, old.spec.topology) != (new.tolerations, new.spec.topology):
-        yield "reconfigured", "Kueue gets a new flavor, and jobs that run now stop counting against quota"
+        yield "reconfigured", "Kueue gets a new ResourceFlavor, and running jobs stop counting against quota"
     tolerated = {taint.key for taint in old.taints if taint.effect == "NoExecute"}
     for taint in new.taints:
         if taint.effect == "NoExecute" and taint.key not in tolerated:
             yield "drained", f"the new taint {taint} evicts running pods"
 
 
-def _driver(pool: Pool, changes: Sequence[Change]) -> Iterator[tuple[str, str]]:
+def _driver_reinstalls(pool: Pool, changes: Sequence[Change]) -> Iterator[tuple[Effect, str]]:
     for change in changes if pool.gpu else ():
-        inputs = (change.successor or {}).get("inputs", {})
+        inputs = change.successor["inputs"] if change.successor else {}
         by_operator = inputs.get("name") == "gpu-operator" and inputs.get("values", {}).get("driver", {}).get("enabled")
         if by_operator and (
             "version" in change.fields or set(_differing(change, "values", "driver")) - {"upgradePolicy"}
         ):
-            yield "drained", "the GPU Operator installs the driver anew"
+            yield "drained", "the GPU Operator reinstalls the driver"

@@ -1,10 +1,24 @@
-"""A plan as `--format json` prints it. The other formats are made from this."""
+"""Builds a plan: a cluster's capacity, quota and cost, and what an update from another stack file changes."""
 
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, TypeVar, cast, get_args
 
+from gpuyard.operations.plan.schema import (
+    Amount,
+    Changes,
+    Cost,
+    CostChange,
+    DestroyedResource,
+    DisruptedNodes,
+    Load,
+    Operation,
+    Plan,
+    PlannedCharge,
+    PlannedPool,
+    Quota,
+)
 from gpuyard.spec.catalog import PRICES_DATE, PRICES_REGION
 from gpuyard.spec.guardrails import HOURS_PER_MONTH
 from gpuyard.spec.resolved import Cluster
@@ -13,11 +27,15 @@ from gpuyard.spec.sites.eks.charges import Charge, bill
 from gpuyard.spec.sites.eks.upgrade import as_deployed
 from gpuyard.spec.sites.eks.version_skew import step_problem
 
-Json = dict[str, Any]
+if TYPE_CHECKING:
+    from gpuyard.operations.plan.changes import Change
+
+Key = TypeVar("Key", bound=tuple[str, ...])
 Bill = dict[str, PoolCost | Charge]
 
 
-def document(cluster: Cluster, base: Cluster | None = None) -> Json:
+def document(cluster: Cluster, base: Cluster | None = None) -> Plan:
+    """The plan for `cluster`. With `base`, the cluster that is deployed now, it also says what the update changes."""
     assumption = None
     if base:
         base, cluster, assumption = as_deployed(base, cluster)
@@ -29,9 +47,9 @@ def document(cluster: Cluster, base: Cluster | None = None) -> Json:
         "pools": [_pool(each) for each in billed.values() if isinstance(each, PoolCost)],
         "charges": [_charge(each) for each in billed.values() if isinstance(each, Charge)],
         "quota": list(_quota(cluster)),
-        "cost": _total(billed) | {"unpriced": _named(billed, "unknown"), "byUse": _named(billed, "by use")},
-        "budget": cluster.spec.budget.model_dump() if cluster.spec.budget else None,
-        "changes": _changes(base, cluster) | {"assumption": assumption} if base else None,
+        "cost": {**_total(billed), "unpriced": _named(billed, "unknown"), "byUse": _named(billed, "by use")},
+        "budget": {"hourly": budget.hourly, "monthly": budget.monthly} if (budget := cluster.spec.budget) else None,
+        "changes": _changes(base, cluster, assumption) if base else None,
     }
 
 
@@ -39,21 +57,21 @@ def _named(billed: Bill, basis: str) -> list[str]:
     return [name for name, each in billed.items() if each.basis == basis]
 
 
-def _periods(hourly: float | None) -> Json | None:
+def _periods(hourly: float | None) -> Amount | None:
     return None if hourly is None else {"hourly": round(hourly, 4), "monthly": round(hourly * HOURS_PER_MONTH, 2)}
 
 
-def _sum(billed: Bill, load: str) -> float | None:
-    """Of all that has a price."""
+def _sum(billed: Bill, load: Load) -> float | None:
+    """The hourly sum of the items that have a price, or None if none has."""
     known = [amount for each in billed.values() if (amount := getattr(each, load)) is not None]
     return sum(known) if known else None
 
 
-def _total(billed: Bill) -> Json:
-    return {load: _periods(_sum(billed, load)) for load in ("idle", "peak")}
+def _total(billed: Bill) -> Cost:
+    return {"idle": _periods(_sum(billed, "idle")), "peak": _periods(_sum(billed, "peak"))}
 
 
-def _pool(cost: PoolCost) -> Json:
+def _pool(cost: PoolCost) -> PlannedPool:
     pool = cost.pool
     return {
         "name": pool.name,
@@ -69,29 +87,40 @@ def _pool(cost: PoolCost) -> Json:
     }
 
 
-def _charge(charge: Charge) -> Json:
-    amounts = {"idle": _periods(charge.idle), "peak": _periods(charge.peak), "gibMonth": charge.gib_month}
-    return {"name": charge.name, "what": charge.what, "priceBasis": charge.basis, **amounts}
+def _charge(charge: Charge) -> PlannedCharge:
+    return {
+        "name": charge.name,
+        "what": charge.what,
+        "priceBasis": charge.basis,
+        "idle": _periods(charge.idle),
+        "peak": _periods(charge.peak),
+        "gibMonth": charge.gib_month,
+    }
 
 
-def _quota(cluster: Cluster) -> Iterator[Json]:
+def _quota(cluster: Cluster) -> Iterator[Quota]:
     for team in cluster.teams.values():
         for pool, devices in team.quota.items():
             for resource, count in devices.items():
-                share = {"guaranteed": count, "of": cluster.pools[pool].capacity[resource], "borrows": team.spec.borrow}
-                yield {"team": team.name, "pool": pool, "resource": resource, **share}
+                yield {
+                    "team": team.name,
+                    "pool": pool,
+                    "resource": resource,
+                    "guaranteed": count,
+                    "of": cluster.pools[pool].capacity[resource],
+                    "borrows": team.spec.borrow,
+                }
 
 
-def _differences(keys: tuple[str, ...], before: dict[Any, int], after: dict[Any, int]) -> list[Json]:
-    return [
-        {**dict(zip(keys, each, strict=True)), "before": before.get(each), "after": after.get(each)}
-        for each in sorted(before.keys() | after.keys())
-        if before.get(each) != after.get(each)
-    ]
+def _differences(before: dict[Key, int], after: dict[Key, int]) -> Iterator[tuple[Key, int | None, int | None]]:
+    """Each key whose value differs, in order, with its value before and after."""
+    for key in sorted(before.keys() | after.keys()):
+        if before.get(key) != after.get(key):
+            yield key, before.get(key), after.get(key)
 
 
-def _cost_change(base: Bill, billed: Bill) -> Json:
-    """Unknown if what has no price comes, goes or changes: a difference of partial sums would mislead."""
+def _cost_change(base: Bill, billed: Bill) -> CostChange:
+    """The change is unknown if an item without a price comes, goes or changes, because partial sums would mislead."""
     old, new = (
         {
             name: (each.pool.spec.nodes, each.pool.instance_types) if isinstance(each, PoolCost) else each.what
@@ -100,15 +129,27 @@ def _cost_change(base: Bill, billed: Bill) -> Json:
         }
         for side in (base, billed)
     )
-    sums = {load: (_sum(base, load), _sum(billed, load)) for load in ("idle", "peak")}
-    change = {
-        load: None if old != new or before is None or after is None else _periods(after - before)
-        for load, (before, after) in sums.items()
+
+    def rise(load: Load) -> Amount | None:
+        before, after = _sum(base, load), _sum(billed, load)
+        return None if old != new or before is None or after is None else _periods(after - before)
+
+    return {"before": _total(base), "idle": rise("idle"), "peak": rise("peak")}
+
+
+def _destroyed(change: "Change") -> DestroyedResource:
+    return {
+        "type": change.resource["type"],
+        "name": change.resource["name"],
+        "fields": list(change.fields),
+        "losesData": change.loses_data,
+        "retained": change.resource["retainOnDelete"],
+        "protected": change.refused,
+        "existingId": change.existing_id,
     }
-    return {"before": _total(base), **change}
 
 
-def _changes(base: Cluster, cluster: Cluster) -> Json:
+def _changes(base: Cluster, cluster: Cluster, assumption: str | None) -> Changes:
     # Rendering imports Pulumi, which a plan without a base does not need.
     from gpuyard.operations.plan.changes import changes
     from gpuyard.operations.plan.disruption import disruptions
@@ -123,30 +164,21 @@ def _changes(base: Cluster, cluster: Cluster) -> Json:
         for side in (base, cluster)
     )
     counts = Counter(each.op for each in found)
-    destructive = {
-        op: [
-            {
-                "type": each.resource["type"],
-                "name": each.resource["name"],
-                "fields": list(each.fields),
-                "losesData": each.loses_data,
-                "retained": each.resource["retainOnDelete"],
-                "protected": each.refused,
-                "existingId": each.existing_id,
-            }
-            for each in found
-            if each.op == op
-        ]
-        for op in ("replace", "delete")
-    }
     old, new = base.spec.eks, cluster.spec.eks
     return {
         "impossible": step_problem(old.version, new.version) if old and new else None,
         "cost": _cost_change(bill(base), bill(cluster)),
-        "capacity": _differences(("pool", "resource"), *capacity),
-        "quota": _differences(("team", "pool", "resource"), *quota),
-        "nodes": [asdict(each) for each in disruptions(base, cluster, found)],
-        "resources": {op: counts[op] for op in ("create", "update", "replace", "delete")},
-        "replaced": destructive["replace"],
-        "deleted": destructive["delete"],
+        "capacity": [
+            {"pool": pool, "resource": resource, "before": before, "after": after}
+            for (pool, resource), before, after in _differences(*capacity)
+        ],
+        "quota": [
+            {"team": team, "pool": pool, "resource": resource, "before": before, "after": after}
+            for (team, pool, resource), before, after in _differences(*quota)
+        ],
+        "nodes": [cast(DisruptedNodes, asdict(each)) for each in disruptions(base, cluster, found)],
+        "resources": {op: counts[op] for op in get_args(Operation)},
+        "replaced": [_destroyed(each) for each in found if each.op == "replace"],
+        "deleted": [_destroyed(each) for each in found if each.op == "delete"],
+        "assumption": assumption,
     }

@@ -84,11 +84,25 @@ def test_a_base_gives_the_change_in_cost_capacity_and_quota(shrunk):
     assert [(each["pool"], each["effect"], each["nodes"]) for each in changes["nodes"]] == [("train", "removed", 1)]
 
 
-def test_the_loss_of_a_protected_store_heads_the_list(shrunk):
+def test_the_loss_of_a_protected_store_comes_first(shrunk):
     text = plan_display.markdown(shrunk)
     assert "Pulumi will refuse this update: it destroys 1 protected resource." in text
-    assert "| --- |\n| deleted | FileSystem | dev-datasets | all in it is lost; protected |" in text
+    assert "| --- |\n| deleted | FileSystem | dev-datasets | its data is lost; protected |" in text
 
 
 def test_users_text_stays_text_in_markdown(shrunk):
     assert "| <code>dev-train-@all &#95;x&#95;</code> |" in plan_display.markdown(shrunk)
+
+
+@pytest.mark.parametrize(
+    ("edits", "cause"),
+    [
+        ({"storage.datasets": {"kind": "efs", "id": "fs-0123456789abcdef0", "mountTargets": True}}, "PersistentVolume"),
+        ({"teams.research.volumes.datasets": "read"}, "spec.volumeName"),
+    ],
+)
+def test_a_replaced_claim_names_no_field_that_stays_the_same(edits, cause):
+    small = {"monitoring": False, "teams.product": None, "pools.serve": None}
+    replaced = document(cluster("dev", small | edits), cluster("dev", small))["changes"]["replaced"]
+    fields = {each["name"]: each["fields"] for each in replaced if each["type"].endswith(":PersistentVolumeClaim")}
+    assert fields["dev-team-research.datasets"] == [cause]

@@ -2,7 +2,8 @@
 
 import pytest
 
-from gpuyard.operations.plan.changes import BOOKKEEPING, NODE_GROUP, changes
+from gpuyard.components.immutable import NODE_GROUP
+from gpuyard.operations.plan.changes import BOOKKEEPING, changes
 from gpuyard.operations.plan.disruption import disruptions
 from support.sandbox_fixtures import project, start_sandbox
 from support.stacks import cluster, stack_document, stack_file

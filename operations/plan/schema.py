@@ -1,0 +1,146 @@
+"""The shape of a plan, as `gpuyard plan --format json` prints it. Money is in US dollars; None is an unknown price."""
+
+from typing import Literal, TypedDict
+
+Load = Literal["idle", "peak"]
+Period = Literal["hourly", "monthly"]
+Operation = Literal["create", "update", "replace", "delete"]
+Effect = Literal["removed", "replaced", "rolled", "drifted", "drained", "reconfigured", "released"]
+"""What an update does to a node, from the most disruptive to the least."""
+
+LOADS: tuple[Load, ...] = ("idle", "peak")
+PERIODS: tuple[Period, ...] = ("hourly", "monthly")
+
+Amount = dict[Period, float]
+
+
+class Cost(TypedDict):
+    """What something costs with every pool at its minimum size (idle), and at its maximum (peak)."""
+
+    idle: Amount | None
+    peak: Amount | None
+
+
+class PlannedPool(Cost):
+    """A pool's hardware, size and cost."""
+
+    name: str
+    instanceTypes: list[str]
+    gpu: str | None
+    gpusPerNode: int
+    nodes: dict[Literal["min", "max"], int]
+    devices: dict[str, int]
+    """How many of each Kubernetes resource the pool has at its maximum size."""
+    nodeHour: float | None
+    priceBasis: str
+    """Where the price comes from."""
+
+
+class PlannedCharge(Cost):
+    """A cost that is not a pool's nodes, such as the control plane or a store."""
+
+    name: str
+    what: str
+    priceBasis: str
+    gibMonth: float | None
+    """The rate for one GiB and one month, if the charge depends on how much is stored."""
+
+
+class Quota(TypedDict):
+    """How many of a pool's devices a team is guaranteed, out of how many, and whether it may borrow more."""
+
+    team: str
+    pool: str
+    resource: str
+    guaranteed: int
+    of: int
+    borrows: bool
+
+
+class TotalCost(Cost):
+    """The sum of all known prices, with the names of the items that it leaves out."""
+
+    unpriced: list[str]
+    byUse: list[str]
+
+
+class Prices(TypedDict):
+    """Where and when the catalog's prices applied."""
+
+    currency: str
+    region: str
+    date: str
+
+
+class CostChange(Cost):
+    """How much the total rises, and what it was before."""
+
+    before: Cost
+
+
+class CapacityChange(TypedDict):
+    """A number of devices before and after the update. None means that there is no such entry on that side."""
+
+    pool: str
+    resource: str
+    before: int | None
+    after: int | None
+
+
+class QuotaChange(CapacityChange):
+    """A team's guarantee before and after the update."""
+
+    team: str
+
+
+class DisruptedNodes(TypedDict):
+    """The fields of a `Disruption`."""
+
+    pool: str
+    effect: Effect
+    nodes: int
+    gpus: int
+    why: str
+    names: tuple[str, ...]
+
+
+class DestroyedResource(TypedDict):
+    """A resource that the update deletes or replaces. `Change` explains the fields."""
+
+    type: str
+    name: str
+    fields: list[str]
+    losesData: bool
+    retained: bool
+    protected: bool
+    existingId: str | None
+
+
+class Changes(TypedDict):
+    """What an update from the base file would change."""
+
+    impossible: str | None
+    """Why the update will fail, if EKS cannot go from the one Kubernetes version to the other."""
+    cost: CostChange
+    capacity: list[CapacityChange]
+    quota: list[QuotaChange]
+    nodes: list[DisruptedNodes]
+    resources: dict[Operation, int]
+    replaced: list[DestroyedResource]
+    deleted: list[DestroyedResource]
+    assumption: str | None
+    """Which Kubernetes version the plan assumes, if the base file names none."""
+
+
+class Plan(TypedDict):
+    """A cluster's capacity, quota and cost. `changes` is None unless there is a base file to compare with."""
+
+    cluster: str
+    region: str | None
+    prices: Prices
+    pools: list[PlannedPool]
+    charges: list[PlannedCharge]
+    quota: list[Quota]
+    cost: TotalCost
+    budget: dict[Period, float | None] | None
+    changes: Changes | None
