@@ -1,1 +1,1 @@
-"""What stands around the real control plane: Pulumi's provider, the nodes, and their kubelet."""
+"""The simulated parts around the real control plane: Pulumi's Kubernetes provider, the nodes and their kubelet."""

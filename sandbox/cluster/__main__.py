@@ -1,4 +1,7 @@
-"""`python -m gpuyard.sandbox.cluster FOLDER`. It ends on any signal, and its probes end with it."""
+"""Runs the Kubernetes provider, the nodes and the kubelet: `python -m gpuyard.sandbox.cluster FOLDER`.
+
+The pods' processes end when this one does.
+"""
 
 import logging
 import sys

@@ -1,4 +1,4 @@
-"""The CRDs that a chart brings: upstream's where we have them, else ones that accept any content."""
+"""The CRDs that a chart installs: upstream's if GPUYARD_UPSTREAM holds them, or else ones that accept any content."""
 
 import gzip
 import hashlib
@@ -15,7 +15,7 @@ from gpuyard.kube.client import Json, KubeClient
 from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.programs import cache_folder
 
-# Chart -> API version -> kinds. A star marks a kind that lives in a namespace.
+# The kinds that gpuyard declares, by chart and API version. A star marks a namespaced kind.
 OPEN_KINDS = {
     "argo-cd": {"argoproj.io/v1alpha1": "AppProject* Application*"},
     "argo-workflows": {"argoproj.io/v1alpha1": "Workflow*"},
@@ -52,13 +52,13 @@ OPEN_KINDS = {
         "karpenter.k8s.aws/v1": "EC2NodeClass",
     },
 }
-# Not in the chart: its operator makes them when it runs.
+# Kinds whose CRDs are not in the chart, because its operator creates them when it runs.
 OPERATOR_MADE_KINDS = {"network-operator": {"nv-ipam.nvidia.com/v1alpha1": "IPPool*"}}
 IRREGULAR_PLURALS = {"NetworkAttachmentDefinition": "network-attachment-definitions"}
 
 
 def chart_crds(chart: str, upstream_files: Path | None) -> list[Json]:
-    """`chart` is the chart's own name, such as `gpu-operator`."""
+    """The CRDs to install for a chart. `chart` is the name in its Chart.yaml, such as `gpu-operator`."""
     file = _upstream_crd_files(upstream_files).get(chart) if upstream_files else None
     crds = _open_crds(OPEN_KINDS.get(chart, {}))
     if file:
@@ -69,6 +69,7 @@ def chart_crds(chart: str, upstream_files: Path | None) -> list[Json]:
 
 
 def is_established(api: KubeClient, crd: Json) -> bool:
+    """Whether the CRD has the condition Established, after which its kind can be used."""
     conditions = dig(api.find(api.path(crd)), "status.conditions", [])
     return any(condition["type"] == "Established" and condition["status"] == "True" for condition in conditions)
 
@@ -82,6 +83,7 @@ def _open_crds(kinds_by_version: dict[str, str]) -> list[Json]:
 
 
 def _open_crd(api_version: str, kind: str, namespaced: bool) -> Json:
+    """A CRD whose schema accepts any content."""
     group, version = api_version.split("/")
     plural = IRREGULAR_PLURALS.get(kind) or re.sub("(?<![aeiou])y$", "ie", re.sub("s$", "se", kind.lower())) + "s"
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
@@ -121,13 +123,16 @@ def _upstream_crds(file: Path) -> list[Json]:
     crds: list[Json] = json.loads(parsed.read_bytes())
     for crd in crds:
         crd["metadata"] = {"name": crd["metadata"]["name"]}
-        if dig(crd["spec"].pop("conversion", None), "strategy") == "Webhook":  # nothing would answer it
+        if dig(crd["spec"].pop("conversion", None), "strategy") == "Webhook":  # the webhook does not run
             crd["spec"]["versions"] = [version for version in crd["spec"]["versions"] if version["storage"]]
     return crds
 
 
 def without_descriptions(node: Any) -> Any:
-    """Of a CRD's version or a part of its schema. They are most of its size, and of the API server's memory."""
+    """A CRD's version, or a part of its schema, without `description` fields.
+
+    Descriptions are most of a CRD's size, and so most of what it costs in the API server's memory.
+    """
     if not isinstance(node, dict):
         return node
     result = {key: value for key, value in node.items() if key != "description"}

@@ -1,4 +1,4 @@
-"""Releases as Helm stores them, so that one reader serves both our provider and the official one."""
+"""Reads and writes Helm's release Secrets. The sandbox's provider and the official one both record releases in them."""
 
 import gzip
 import json
@@ -14,6 +14,8 @@ SECRET_TYPE = "helm.sh/release.v1"
 
 @dataclass(frozen=True)
 class Release:
+    """One revision of a Helm release, with the values that it was given."""
+
     name: str
     namespace: str
     chart: str
@@ -23,6 +25,7 @@ class Release:
 
 
 def to_secret(release: Release) -> Json:
+    """The Secret in which Helm would store the release."""
     record = {
         "name": release.name,
         "namespace": release.namespace,
@@ -46,6 +49,7 @@ def to_secret(release: Release) -> Json:
 
 
 def from_secret(secret: Json) -> Release:
+    """The release that one of Helm's Secrets holds."""
     record = json.loads(gzip.decompress(b64decode(b64decode(secret["data"]["release"]))))
     chart = record["chart"]["metadata"]
     values = record.get("config") or {}

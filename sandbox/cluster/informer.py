@@ -1,4 +1,4 @@
-"""A local copy of one collection of the API server, kept current by a watch."""
+"""An informer: a local copy of one collection of the API server, which a watch keeps current."""
 
 import threading
 import time
@@ -11,21 +11,25 @@ RETRY_SECONDS = 1
 
 
 class Informer:
+    """Lists and then watches the collection at `path`, in a thread of its own, and starts over after any error."""
+
     def __init__(self, api: KubeClient, path: str, changed: Callable[[Json, bool], None], **selectors: str) -> None:
-        """`changed` is given each object, and whether it is gone."""
+        """`changed` is called with each object that is listed or changed, and with whether it was deleted."""
         self._api, self._path, self._changed, self._selectors = api, path, changed, selectors
         self._objects: dict[str, Json] = {}
         self.listed = threading.Event()
+        """Set once the first list has been read."""
         threading.Thread(target=self._follow, daemon=True).start()
 
     def objects(self) -> list[Json]:
+        """The objects as they were last seen."""
         return list(self._objects.values())
 
     def _follow(self) -> None:
         while True:
             try:
                 self._list_and_watch()
-            except ApiError:  # the server is not up yet, or the kind's CRD has not come
+            except ApiError:  # the server is not up yet, or the kind's CRD is not installed yet
                 time.sleep(RETRY_SECONDS)
 
     def _list_and_watch(self) -> None:

@@ -1,1 +1,1 @@
-"""One simulated kubelet for all nodes. It really runs Python scripts that come from ConfigMaps, and nothing else."""
+"""One simulated kubelet for all nodes. It runs Python scripts from ConfigMaps, and only pretends to run the rest."""

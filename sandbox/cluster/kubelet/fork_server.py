@@ -1,6 +1,6 @@
-"""Imports torch once, and forks a process for each container. It runs in the probes' Python, without gpuyard.
+"""A fork server: it imports torch once, and forks for each container. It runs in the probes' Python, without gpuyard.
 
-Standard input is a socket, on which the kubelet passes one more socket for each container. That one carries the
+Standard input is a socket, on which the kubelet passes one more socket for each container. That socket carries the
 request, then the exit code. When the kubelet closes it, or dies, the container's whole process group is killed.
 """
 
@@ -24,12 +24,13 @@ import torch.distributed as dist
 
 COLLECTIVES = ("all_reduce", "all_gather_into_tensor", "reduce_scatter_tensor")
 SLOWDOWN = 60
-# No loopback is slower than this; the slow link is `SLOWDOWN` times slower still.
+# A lower bound on the speed of loopback. The `slow-link` fault is `SLOWDOWN` times slower still.
 LOOPBACK_BYTES_PER_SECOND = 200e6
 LOOPBACK_SECONDS = 0.005
 
 
 def main() -> None:
+    """Forks a supervisor for each socket that the kubelet sends."""
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     requests = socket.socket(fileno=os.dup(0))
     while descriptors := socket.recv_fds(requests, 1, 1)[1]:
@@ -40,6 +41,7 @@ def main() -> None:
 
 
 def supervise(kubelet: socket.socket) -> None:
+    """Runs one container in a child process, sends its exit code to the kubelet, and kills what it left running."""
     os.setsid()
     try:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
@@ -63,6 +65,7 @@ def supervise(kubelet: socket.socket) -> None:
 
 
 def run(request: dict[str, Any]) -> int:
+    """Runs the request's script in this process, and returns its exit code."""
     log = os.open(request["log"], os.O_WRONLY | os.O_CREAT | os.O_APPEND)
     os.dup2(log, 1)
     os.dup2(log, 2)
@@ -87,7 +90,7 @@ def run(request: dict[str, Any]) -> int:
 
 
 def keep_store_on_loopback() -> None:
-    """torch's rendezvous store listens on every interface, unless it is handed a socket."""
+    """Makes torch's rendezvous store listen on loopback only. Unless it is handed a socket, it uses every interface."""
     original = dist.TCPStore
 
     def store(
@@ -102,11 +105,11 @@ def keep_store_on_loopback() -> None:
 
 
 def inject(fault: str | None) -> None:
-    """Breaks torch under the script, as a bad card or cable would."""
+    """Patches torch so that an unchanged script meets the fault, as it would with a bad GPU or cable."""
     everything = [(torch, "matmul"), *((dist, name) for name in COLLECTIVES)]
     faults: dict[str | None, tuple[Callable[..., Any], list[tuple[Any, str]]]] = {
         "wrong-result": (miscompute, everything[:1]),
-        "slow-link": (crawl, everything[1:]),
+        "slow-link": (slow_down, everything[1:]),
         "hang": (hang, everything),
         "crash": (crash, everything),
     }
@@ -117,13 +120,15 @@ def inject(fault: str | None) -> None:
 
 
 def miscompute(matmul: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+    """The `wrong-result` fault: corrupts about a quarter of a product's elements."""
     result = matmul(*arguments, **options)
     # The noise differs each time, so that a reference which is computed the same way does not hide it.
     noise = (torch.rand(result.shape) < 0.25) * (1 + result.abs().max())
     return result.add_(noise.to(result.dtype))
 
 
-def crawl(collective: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+def slow_down(collective: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+    """The `slow-link` fault: delays a collective that has more than one rank."""
     if dist.get_world_size(options.get("group")) > 1:
         size = max(each.nbytes for each in (*arguments, *options.values()) if isinstance(each, torch.Tensor))
         time.sleep(SLOWDOWN * (LOOPBACK_SECONDS + size / LOOPBACK_BYTES_PER_SECOND))
@@ -131,10 +136,12 @@ def crawl(collective: Callable[..., Any], *arguments: Any, **options: Any) -> An
 
 
 def hang(*arguments: Any, **options: Any) -> None:
+    """The `hang` fault: never returns."""
     threading.Event().wait()
 
 
 def crash(*arguments: Any, **options: Any) -> None:
+    """The `crash` fault: ends the process with SIGSEGV."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     signal.raise_signal(signal.SIGSEGV)
 

@@ -15,19 +15,23 @@ LOOPBACK = "127.0.0.1"
 
 
 class Launcher:
+    """Prepares containers to run as local processes, each pod in a folder of its own."""
+
     def __init__(self, api: KubeClient, layout: Layout) -> None:
         self._api, self._layout = api, layout
         self._ports: dict[tuple[str, ...], int] = {}
         self._choosing = threading.Lock()
 
     def folder(self, pod: Json) -> Path:
+        """The folder that holds the pod's volumes, logs and termination messages."""
         return self._layout.folder / "pods" / "{namespace}_{name}".format(**pod["metadata"])
 
     def termination_file(self, pod: Json, container: Json) -> Path:
+        """The local file behind the container's `terminationMessagePath`."""
         return self.folder(pod) / f"{container['name']}.termination"
 
     def script(self, pod: Json, container: Json) -> Script | None:
-        """Nothing, unless the container runs a Python script that comes from a ConfigMap."""
+        """Mounts the container's volumes and returns its script. None unless it runs a Python script from a ConfigMap."""
         command = [*container.get("command", []), *container.get("args", [])]
         if not command or PurePosixPath(command[0]).name not in ("python", "python3", "torchrun"):
             return None
@@ -77,7 +81,10 @@ class Launcher:
         return environment
 
     def _rendezvous(self, pod: Json, environment: dict[str, str]) -> dict[str, str]:
-        """Each master gets a loopback port of its own, if cluster DNS would have found it."""
+        """MASTER_ADDR and MASTER_PORT on loopback, with one port for each master.
+
+        If cluster DNS would not have resolved the master's name, the pod waits.
+        """
         namespace, address = pod["metadata"]["namespace"], environment["MASTER_ADDR"]
         service = re.match(r"[a-z][^.]*\.([^.]+)", address)
         if service and service[1] == pod["spec"].get("subdomain"):
@@ -94,18 +101,18 @@ class Launcher:
 
 
 def expand(text: str, environment: dict[str, str]) -> str:
-    """Kubernetes' `$(NAME)`, with `$$` for a dollar."""
+    """Replaces `$(NAME)` by the variable's value and `$$` by a dollar sign, as Kubernetes does."""
     return re.sub(r"\$\$|\$\(([^)]*)\)", lambda found: environment.get(found[1], found[0]) if found[1] else "$", text)
 
 
 def translate(text: str, paths: dict[str, Path]) -> str:
-    """Replaces whole mount paths, also inside `--flag=PATH` and JSON."""
+    """Replaces each mount path in `text` by its local path, also inside `--flag=PATH` and JSON."""
     known = "|".join(map(re.escape, sorted(paths, key=len, reverse=True)))
     return re.sub(rf"(?<![\w./-])({known})(?![\w.-])", lambda found: str(paths[found[1]]), text)
 
 
 def torchrun_environment(options: list[str], environment: dict[str, str]) -> dict[str, str]:
-    """What torchrun would tell its script, with one rank in each pod."""
+    """The variables that torchrun would set for its script, with one rank in each pod."""
     given = {name.removeprefix("PET_").lower(): value for name, value in environment.items() if name.startswith("PET_")}
     pairs = re.findall(r"--([\w-]+)[= ](?!--)(\S+)", " ".join(options))
     given |= {name.replace("-", "_"): value for name, value in pairs}

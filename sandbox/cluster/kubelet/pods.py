@@ -1,4 +1,4 @@
-"""The life of each pod on its node."""
+"""Takes each scheduled pod through its phases, and reports its status."""
 
 import logging
 import re
@@ -25,6 +25,8 @@ log = logging.getLogger(__name__)
 
 
 class Kubelet:
+    """Watches the pods of all nodes, and starts a thread for each."""
+
     def __init__(self, api: KubeClient, layout: Layout) -> None:
         self._api, self._layout = api, layout
         self._launcher, self._interpreter = Launcher(api, layout), Interpreter(layout.probe_python)
@@ -37,7 +39,7 @@ class Kubelet:
             is_real = self._layout.upstream and KUEUE_CONTROLLER.items() <= metadata.get("labels", {}).items()
             self._pods[metadata["uid"]] = pod = Pod(self._api, self._launcher, self._interpreter, body)
             runs = not is_real and body["status"]["phase"] == "Pending" and "deletionTimestamp" not in metadata
-            threading.Thread(target=pod.live, args=(runs,), daemon=True).start()
+            threading.Thread(target=pod.manage, args=(runs,), daemon=True).start()
         if gone or "deletionTimestamp" in metadata:
             self._pods[metadata["uid"]].terminate()
         if gone:
@@ -45,6 +47,8 @@ class Kubelet:
 
 
 class Pod:
+    """One pod on a simulated node."""
+
     def __init__(self, api: KubeClient, launcher: Launcher, interpreter: Interpreter, body: Json) -> None:
         self._api, self._launcher, self._interpreter, self._body = api, launcher, interpreter, body
         self._path = "/api/v1/namespaces/{namespace}/pods/{name}".format(**body["metadata"])
@@ -54,10 +58,12 @@ class Pod:
         self._start_time = timestamp()
 
     def terminate(self) -> None:
+        """Kills the pod's processes because the pod is being deleted."""
         self._deleted.set()
         self._stop()
 
-    def live(self, runs: bool) -> None:
+    def manage(self, runs: bool) -> None:
+        """Runs the containers if `runs`, then waits until the pod is deleted and removes it from the API server."""
         if runs:
             deadline = threading.Timer(dig(self._body, "spec.activeDeadlineSeconds", 0), self._stop)
             deadline.daemon = True
@@ -75,7 +81,7 @@ class Pod:
             process.kill()
 
     def _run(self) -> list[Json]:
-        """Runs the containers to their end, and gives the terminated state of each."""
+        """Runs the containers until they end, and returns the `terminated` state of each."""
         try:
             self._start()
         except CannotStart as error:
@@ -83,7 +89,7 @@ class Pod:
             return [{"exitCode": START_ERROR, "reason": "StartError", "message": str(error)}] * len(self._containers)
         started = timestamp()
         if self._stopped.is_set():
-            self._stop()  # for what started meanwhile
+            self._stop()  # kills the processes that started after the first stop
         else:
             self._report("Running", [{"running": {"startedAt": started}}] * len(self._containers))
         with ThreadPoolExecutor(len(self._containers)) as waiting:

@@ -20,31 +20,38 @@ ENVIRONMENT = {
 
 
 class CannotStart(Exception):
-    pass
+    """A container's process could not be started."""
 
 
 @dataclass(frozen=True)
 class Script:
+    """What the fork server needs to run one container's Python script."""
+
     argv: list[str]
     environment: dict[str, str]
     folder: str
     log: str
     fault: str | None
+    """The `--fault` kind of the pod's node, if it has one."""
 
 
 class Process:
+    """A script that the fork server runs, controlled through a socket of its own."""
+
     def __init__(self, connection: socket.socket, script: Script) -> None:
         self._connection, self._answers = connection, connection.makefile()
         with suppress(OSError):
             connection.sendall(json.dumps(asdict(script)).encode() + b"\n")
         if not self._answer():
-            raise CannotStart("the probes' Python did not start; the sandbox's log of the cluster says why")
+            raise CannotStart("the probes' Python did not start; the sandbox's cluster.log says why")
 
     def wait(self) -> int:
+        """Waits until the script ends, and returns its exit code."""
         with self._connection, self._answers:
             return int(self._answer() or KILLED)
 
     def kill(self) -> None:
+        """Has the fork server kill the script and all that it started."""
         with suppress(OSError):  # it has ended already
             self._connection.shutdown(socket.SHUT_WR)
 
@@ -56,12 +63,15 @@ class Process:
 
 
 class Interpreter:
+    """The client of the fork server. It starts the server on first use, and again if it has died."""
+
     def __init__(self, python: Path) -> None:
         self._python = python
         self._starting = threading.Lock()
         self._fork_server: tuple[subprocess.Popen[bytes], socket.socket] | None = None
 
     def start(self, script: Script) -> Process:
+        """Starts a script, or raises `CannotStart`."""
         ours, theirs = socket.socketpair()
         try:
             with theirs, self._starting:

@@ -1,4 +1,4 @@
-"""A pod's volumes, as folders."""
+"""Gives a pod's volumes local folders."""
 
 import hashlib
 from base64 import b64decode
@@ -9,17 +9,22 @@ from gpuyard.sandbox.cluster.fields import dig
 
 
 class NotYet(Exception):
-    """Something that the pod needs is not there. A kubelet waits for it."""
+    """An object that the pod needs does not exist yet. The pod stays Pending, as under a real kubelet."""
 
 
 def mount(api: KubeClient, pod: Json, volume: Json, folder: Path, stores: Path) -> Path:
-    """The folder that holds the volume. All claims on one store share theirs; other kinds are empty."""
+    """Returns the folder of a volume, filled with the files of its ConfigMap or Secret if it has one.
+
+    All PersistentVolumeClaims on the same export, bucket or file system share one folder under `stores`.
+    """
     namespace = pod["metadata"]["namespace"]
     if claim := dig(volume, "persistentVolumeClaim.claimName"):
         name = dig(api.find(f"/api/v1/namespaces/{namespace}/persistentvolumeclaims/{claim}"), "spec.volumeName")
         if not name or not (bound := api.find(f"/api/v1/persistentvolumes/{name}")):
             raise NotYet(f"the claim {claim} is not bound")
-        folder = stores / hashlib.sha256(_store(bound["spec"], pod["spec"]["nodeName"]).encode()).hexdigest()[:16]
+        folder = (
+            stores / hashlib.sha256(_backing_store(bound["spec"], pod["spec"]["nodeName"]).encode()).hexdigest()[:16]
+        )
     folder.mkdir(parents=True, exist_ok=True)
     if source := volume.get("configMap") or volume.get("secret"):
         kind, name = ("configmaps", source["name"]) if "configMap" in volume else ("secrets", source["secretName"])
@@ -33,6 +38,7 @@ def mount(api: KubeClient, pod: Json, volume: Json, folder: Path, stores: Path) 
 
 
 def contents(api: KubeClient, namespace: str, kind: str, name: str, optional: bool) -> dict[str, bytes]:
+    """The files in a ConfigMap or a Secret, by key."""
     found = api.find(f"/api/v1/namespaces/{namespace}/{kind}/{name}")
     if found is None and not optional:
         raise NotYet(f"there is no {kind}/{name}")
@@ -41,7 +47,8 @@ def contents(api: KubeClient, namespace: str, kind: str, name: str, optional: bo
     return {key: text.encode() for key, text in plain.items()} | {key: b64decode(text) for key, text in encoded.items()}
 
 
-def _store(volume: Json, node: str) -> str:
+def _backing_store(volume: Json, node: str) -> str:
+    """A key for the export, bucket, file system or node folder behind a PersistentVolume's spec."""
     if nfs := volume.get("nfs"):
         return f"{nfs['server']}:{nfs['path']}"
     if csi := volume.get("csi"):

@@ -1,1 +1,1 @@
-"""Simulated nodes, which advertise only what the charts that were sent would have made them advertise."""
+"""Simulated nodes. Each advertises only the devices that the installed charts' values would have given it."""

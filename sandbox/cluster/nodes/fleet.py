@@ -1,4 +1,4 @@
-"""Keeps the cluster's nodes in step with the hosts, and with the charts that have been sent."""
+"""The controller that creates, updates and deletes the simulated Nodes."""
 
 import logging
 import threading
@@ -10,37 +10,37 @@ from botocore.exceptions import BotoCoreError, ClientError
 from gpuyard.kube.client import Json, KubeClient
 from gpuyard.kube.errors import ApiError
 from gpuyard.sandbox.cluster import helm
-from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.cluster.informer import Informer
-from gpuyard.sandbox.cluster.nodes import dra, fabric, gpus, karpenter
+from gpuyard.sandbox.cluster.nodes import karpenter
 from gpuyard.sandbox.cluster.nodes.hosts import Host, existing_hosts
 from gpuyard.sandbox.cluster.nodes.instances import numbered
-from gpuyard.sandbox.cluster.nodes.node_status import CHARTS
+from gpuyard.sandbox.cluster.nodes.node_status import VENDORS
 from gpuyard.sandbox.cluster.nodes.pools import EksPools
-from gpuyard.sandbox.cluster.nodes.registration import Registration
+from gpuyard.sandbox.cluster.nodes.registration import FIELD_MANAGER, Registration
 from gpuyard.sandbox.cluster.nodes.state import Installed
 from gpuyard.sandbox.layout import Layout
 
 TICK_SECONDS = 0.25
-NIC_POLICIES = "/apis/mellanox.com/v1alpha1/nicclusterpolicies"
-SRIOV_POLICIES = "/apis/sriovnetwork.openshift.io/v1/sriovnetworknodepolicies"
 
 log = logging.getLogger(__name__)
 
 
 class Fleet:
+    """Keeps a Node for each host that the pools or the existing cluster have, with the devices that the charts give it."""
+
     def __init__(self, api: KubeClient, layout: Layout) -> None:
         self._api, self._layout = api, layout
         self._stale, self._pools_stale = threading.Event(), threading.Event()
         self._registrations: dict[str, Registration] = {}
         self._releases: dict[str, helm.Release] = {}
-        self._has_device_class = False
-        # Watches begin when first asked for, since the CRDs of some may never come.
+        self._cluster_objects: list[Json] = []
+        # Each informer starts on first use, because the CRDs of some may never be installed.
         self._watch = cache(lambda path: Informer(api, path, lambda item, gone: self._stale.set()))
         self._watch_pools = cache(lambda path: Informer(api, path, lambda item, gone: self._pools_stale.set()))
         Informer(api, "/api/v1/secrets", self._note_release, fieldSelector=f"type={helm.SECRET_TYPE}")
 
     def run(self) -> None:
+        """Reconciles for ever. Each request in `layout.node_requests` is deleted after the pass that followed it."""
         on_eks = self._layout.aws and not self._layout.machines
         pools = EksPools(self._api, self._layout) if on_eks else None
         hosts = [] if on_eks else existing_hosts(self._layout.machines)
@@ -54,7 +54,9 @@ class Fleet:
                     self._pools_stale.clear()
                     hosts = numbered(pools.read())
                     self._stale.set()
-                if self._stale.is_set() or not all(each.timeline.is_settled for each in self._registrations.values()):
+                if self._stale.is_set() or not all(
+                    each.timeline.is_up_to_date for each in self._registrations.values()
+                ):
                     self._stale.clear()
                     self._register(hosts)
                     self._advertise()
@@ -94,29 +96,30 @@ class Fleet:
 
     def _advertise(self) -> None:
         installed = self._installed()
-        driver = installed.releases.get(gpus.DRA_DRIVER)
-        if (wanted := bool(driver and gpus.serves_dra_gpus(driver))) != self._has_device_class:
-            if wanted:
-                self._api.apply(dra.device_class(), dra.DRIVER)
-            else:
-                self._api.delete(self._api.path(dra.device_class()))
-            self._has_device_class = wanted
-        for policy in installed.nic_policies:
-            # A program may wait for this, which the operator says once its pods run.
-            state = "ready" if policy["metadata"]["name"] == fabric.NIC_POLICY else "ignore"
-            if dig(policy, "status.state") != state:
-                self._api.merge(f"{NIC_POLICIES}/{policy['metadata']['name']}/status", {"status": {"state": state}})
+        wanted = [body for vendor in VENDORS for body in vendor.cluster_objects(installed)]
+        for body in self._cluster_objects:
+            if body not in wanted:
+                self._api.delete(self._api.path(body))
+        for body in wanted:
+            if body not in self._cluster_objects:
+                self._api.apply(body, FIELD_MANAGER)
+        self._cluster_objects = wanted
+        for vendor in VENDORS:
+            vendor.update_statuses(self._api, installed)
         for registration in self._registrations.values():
             registration.update(time.monotonic(), installed)
 
     def _installed(self) -> Installed:
         newest = helm.newest(list(self._releases.values()))
-        releases = {release.chart: release for release in newest if release.chart in CHARTS}
-        operator, network = releases.get(gpus.OPERATOR), releases.get(gpus.NETWORK_OPERATOR)
-        maps = self._watch(f"/api/v1/namespaces/{operator.namespace}/configmaps").objects() if operator else []
-        return Installed(
-            releases,
-            {(each["metadata"]["namespace"], each["metadata"]["name"]): each.get("data", {}) for each in maps},
-            self._watch(NIC_POLICIES).objects() if network else [],
-            self._watch(SRIOV_POLICIES).objects() if network else [],
-        )
+        paths = {chart: paths for vendor in VENDORS for chart, paths in vendor.charts.items()}
+        releases = {release.chart: release for release in newest if release.chart in paths}
+        readers = [
+            releases[chart] for vendor in VENDORS for chart in vendor.charts_with_config_maps if chart in releases
+        ]
+        config_maps = {
+            (release.namespace, each["metadata"]["name"]): each.get("data", {})
+            for release in readers
+            for each in self._watch(f"/api/v1/namespaces/{release.namespace}/configmaps").objects()
+        }
+        custom_resources = {path: self._watch(path).objects() for chart in releases for path in paths[chart]}
+        return Installed(releases, config_maps, custom_resources)

@@ -1,4 +1,4 @@
-"""The machines behind the nodes, before any chart has touched them."""
+"""The simulated machines behind the Nodes, as they are before any chart is installed."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,14 +9,14 @@ from gpuyard.spec.catalog import GpuModel, gpu_model
 
 SIMULATED = "gpuyard.io/simulated"
 HUGE_PAGES = "hugepages-2Mi"
-# Firmware and the kernel keep some of the memory on the label. This share is an estimate.
+# The share of a machine's nominal memory that the firmware and the kernel leave. It is an estimate.
 VISIBLE_MEMORY = 0.95
 EVICTION_MIB = 100
 
 
 @dataclass(frozen=True)
 class Hardware:
-    """A change of any of this makes a new node."""
+    """A machine's hardware and operating system. If any field changes, its Node is replaced."""
 
     cpu: int
     memory_mib: int
@@ -25,8 +25,8 @@ class Hardware:
     efa_interfaces: int = 0
     rdma_interfaces: tuple[str, ...] = ()
     architecture: str = "amd64"
-    image: str = ""
-    """An EKS AMI type. Empty on an existing cluster."""
+    ami_type: str = ""
+    """The EKS AMI type, such as AL2023_x86_64_NVIDIA. Empty on an existing cluster."""
     user_data: str = ""
     disk_gib: int = 1024
     max_pods: int = 110
@@ -35,13 +35,17 @@ class Hardware:
     reserved_mib: int = 0
 
     @property
-    def image_is_unknown(self) -> bool:
-        """Then what the program says of it, such as that it has a driver of its own, is believed."""
-        return self.image in ("", "CUSTOM")
+    def ami_is_unknown(self) -> bool:
+        """Whether the sandbox cannot tell what the machine has installed, and so believes the program that it has a
+        driver.
+        """
+        return self.ami_type in ("", "CUSTOM")
 
 
 @dataclass(frozen=True)
 class Host:
+    """A machine, with the labels and taints that its kubelet registers."""
+
     name: str
     hardware: Hardware
     labels: Mapping[str, str] = field(default_factory=dict)
@@ -49,7 +53,7 @@ class Host:
 
 
 def existing_hosts(machines: list[Machine]) -> list[Host]:
-    """The given machines, and an untainted one for everything that needs no GPU."""
+    """The hosts of an existing cluster: its machines, and an untainted `system-0` for pods that need no GPU."""
     hosts = {"system-0": Host("system-0", Hardware(cpu=16, memory_mib=64 * 1024))}
     for machine in machines:
         gpu = gpu_model(machine.gpu) if machine.gpu else None
@@ -60,6 +64,7 @@ def existing_hosts(machines: list[Machine]) -> list[Host]:
 
 
 def own_labels(host: Host) -> dict[str, str]:
+    """The labels that the host's kubelet sets on its Node."""
     return {
         SIMULATED: "true",
         "kubernetes.io/hostname": host.name,
@@ -70,10 +75,12 @@ def own_labels(host: Host) -> dict[str, str]:
 
 
 def capacity(hardware: Hardware) -> dict[str, str]:
+    """The Node's `status.capacity`, without devices."""
     return _resources(hardware, 0, 0, hardware.disk_gib * 1024)
 
 
 def allocatable(hardware: Hardware) -> dict[str, str]:
+    """The Node's `status.allocatable`, without devices: its capacity less what the system reserves."""
     held_mib = hardware.reserved_mib + hardware.huge_pages_mib + EVICTION_MIB
     # The kubelet evicts when less than a tenth of the disk is free.
     return _resources(hardware, hardware.reserved_millicpu, held_mib, hardware.disk_gib * 1024 * 9 // 10)

@@ -1,4 +1,4 @@
-"""EC2 instances as nodes, whether a managed node group or Karpenter launches them."""
+"""EC2 instances as simulated hosts. Managed node groups and Karpenter's NodePools both use this."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -21,11 +21,11 @@ class Pool:
     name: str
     instance_types: Sequence[str] = ()
     hosts: Sequence[Host] = ()
-    """Each has the pool's name until `numbered` gives it its own."""
+    """Its hosts, which all have the pool's name until `numbered` gives each its own."""
     from_zero: bool = False
-    """Whether its hosts run only for the rehearsal. In a real cluster they would wait for a pod."""
+    """Whether the hosts run only for the rehearsal. A real cluster would launch them when a pod needs them."""
     problem: str = ""
-    """Why it cannot launch a node."""
+    """Why the pool cannot launch a node. Empty if it can."""
 
 
 def nodes_from_zero(hardware: Hardware) -> int:
@@ -34,7 +34,10 @@ def nodes_from_zero(hardware: Hardware) -> int:
 
 
 def numbered(pools: Iterable[Pool]) -> list[Host]:
-    """All hosts, as POOL-0, POOL-1, ... Two pools share a name while one replaces the other."""
+    """The hosts of all pools, named POOL-0, POOL-1 and so on.
+
+    They are counted by pool name, because two node groups share one while one replaces the other.
+    """
     hosts, counts = [], Counter[str]()
     for pool in pools:
         for host in pool.hosts:
@@ -44,20 +47,24 @@ def numbered(pools: Iterable[Pool]) -> list[Host]:
 
 
 def architecture(kind: InstanceType) -> str:
+    """The instance type's value for the label `kubernetes.io/arch`."""
     return "amd64" if kind.architecture == "x86_64" else "arm64"
 
 
 def instance_hardware(
     kind: InstanceType,
     *,
-    image: str,
+    ami_type: str,
     user_data: str,
     efa_cards: Iterable[int],
     root_gib: int,
     local_disks: bool,
     max_pods: int,
 ) -> Hardware:
-    """`efa_cards` has the network card of each EFA interface. With `local_disks`, pods use the NVMe disks, if any."""
+    """The hardware of an instance of type `kind`.
+
+    `efa_cards` holds the network card index of each EFA interface. With `local_disks`, pods use the NVMe disks, if any.
+    """
     efa_interfaces = sum(card in kind.efa_cards for card in efa_cards)
     return Hardware(
         cpu=kind.vcpus,
@@ -66,12 +73,12 @@ def instance_hardware(
         gpus=kind.gpus,
         efa_interfaces=efa_interfaces,
         architecture=architecture(kind),
-        image=image,
+        ami_type=ami_type,
         user_data=user_data,
         disk_gib=kind.nvme_gb * 10**9 // 2**30 if local_disks and kind.nvme_gb else root_gib or DEFAULT_DISK_GIB,
         max_pods=max_pods,
-        huge_pages_mib=EFA_HUGE_PAGES_MIB if efa_interfaces and not image.startswith("BOTTLEROCKET") else 0,
-        # As nodeadm reserves them.
+        huge_pages_mib=EFA_HUGE_PAGES_MIB if efa_interfaces and not ami_type.startswith("BOTTLEROCKET") else 0,
+        # The CPU and memory that nodeadm reserves for the system.
         reserved_millicpu=int(60 + 10 * min(kind.vcpus - 1, 1) + 5 * min(max(kind.vcpus - 2, 0), 2))
         + int(2.5 * max(kind.vcpus - 4, 0)),
         reserved_mib=11 * max_pods + 255,

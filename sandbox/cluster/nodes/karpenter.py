@@ -12,6 +12,7 @@ from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.cluster.nodes import instances
 from gpuyard.sandbox.cluster.nodes.hosts import Hardware, Host
 from gpuyard.sandbox.cluster.nodes.instances import INSTANCE_TYPE, POOL, ZONE, Pool
+from gpuyard.sandbox.cluster.nodes.nvidia.device_plugin import GPU
 from gpuyard.spec.catalog import InstanceType, instance_type, instance_type_names
 
 CHART = "karpenter"
@@ -24,11 +25,15 @@ WELL_KNOWN = re.compile(r"(.+\.)?(kubernetes\.io|k8s\.aws)/")
 
 
 class CannotLaunch(Exception):
-    """Says why a NodePool gets no node."""
+    """A NodePool can launch no node. The message is the reason."""
 
 
 def karpenter_pool(node_pool: Json, classes: Mapping[str, Json], subnets: Sequence[Json], installed: bool) -> Pool:
-    """`classes` holds the EC2NodeClasses' specs by name, and `subnets` are as EC2 describes them."""
+    """The pool of a NodePool, with the hosts that it would launch or the reason why it cannot.
+
+    `classes` holds the EC2NodeClasses' specs by name, `subnets` are as EC2 describes them, and `installed` says whether
+    Karpenter's chart is.
+    """
     name = dig(node_pool, "spec.template.metadata.labels", {}).get(POOL, node_pool["metadata"]["name"])
     kinds: list[InstanceType] = []
     try:
@@ -43,7 +48,8 @@ def karpenter_pool(node_pool: Json, classes: Mapping[str, Json], subnets: Sequen
         return Pool(name, [kind.name for kind in kinds], hosts, from_zero=bool(hosts))
     except CannotLaunch as reason:
         problem = str(reason)
-    except (LookupError, TypeError, AttributeError, ValueError) as error:  # without upstream's CRDs, nothing refused it
+    # without upstream's CRDs, no schema caught this
+    except (LookupError, TypeError, AttributeError, ValueError) as error:
         problem = f"its NodePool or EC2NodeClass has the wrong shape: {error!r}"
     return Pool(name, [kind.name for kind in kinds], problem=problem)
 
@@ -58,18 +64,18 @@ def _launch(
         "karpenter.sh/nodepool": node_pool["metadata"]["name"],
         f"{AWS}ec2nodeclass": template["spec"]["nodeClassRef"]["name"],
     }
-    offers = [offer | own for offer in _offers(kinds, node_class, subnets)]
+    offerings = [offering | own for offering in _offerings(kinds, node_class, subnets)]
     for each in requirements:
-        if offers and WELL_KNOWN.match(each["key"]) and each["key"] not in {*offers[0], RESERVATION}:
+        if offerings and WELL_KNOWN.match(each["key"]) and each["key"] not in {*offerings[0], RESERVATION}:
             raise CannotLaunch(f"the sandbox cannot evaluate the requirement on {each['key']}")
-    if not (offers := [offer for offer in offers if _meets(offer, requirements)]):
+    if not (offerings := [offering for offering in offerings if _meets(offering, requirements)]):
         raise CannotLaunch("no instance type, subnet and capacity type of its EC2NodeClass meet its requirements")
     # Startup taints stay, since the DaemonSets that would remove them do not run.
     taints = (*template["spec"].get("taints", []), *template["spec"].get("startupTaints", []))
     limits = dig(node_pool, "spec.limits", {})
-    for labels in offers:
+    for labels in offerings:
         hardware = _hardware(instance_type(labels[INSTANCE_TYPE]), node_class)
-        if count := min([instances.nodes_from_zero(hardware), *_within(limits, hardware)]):
+        if count := min([instances.nodes_from_zero(hardware), *_nodes_within_limits(limits, hardware)]):
             return [Host(name, hardware, labels, taints)] * count
     if parse_quantity(limits.get("nodes", 1)):
         raise CannotLaunch("its limits are too low for one node")
@@ -101,22 +107,22 @@ def _meets(labels: Mapping[str, str], requirements: Sequence[Json], known_only: 
             how
         ]
 
-    judged = (each for each in requirements if each["key"] in labels or not known_only)
-    return all(holds(labels.get(each["key"]), each["operator"], each.get("values", [])) for each in judged)
+    checked = (each for each in requirements if each["key"] in labels or not known_only)
+    return all(holds(labels.get(each["key"]), each["operator"], each.get("values", [])) for each in checked)
 
 
 def _type_labels(kind: InstanceType) -> dict[str, str]:
     family, _, size = kind.name.partition(".")
-    facts: dict[str, object] = {"family": family, "size": size, "cpu": kind.vcpus, "memory": kind.memory_mib}
+    properties: dict[str, object] = {"family": family, "size": size, "cpu": kind.vcpus, "memory": kind.memory_mib}
     if parts := re.match(r"([a-z]+)(?:-\d+tb)?(\d+)", family):
-        facts |= {"category": parts[1], "generation": parts[2]}
+        properties |= {"category": parts[1], "generation": parts[2]}
     if kind.gpus:
-        facts |= {"gpu-manufacturer": "nvidia", "gpu-count": kind.gpus}
+        properties |= {"gpu-manufacturer": "nvidia", "gpu-count": kind.gpus}
     labels = {INSTANCE_TYPE: kind.name, "kubernetes.io/os": "linux", "kubernetes.io/arch": instances.architecture(kind)}
-    return labels | {f"{AWS}instance-{key}": str(value) for key, value in facts.items()}
+    return labels | {f"{AWS}instance-{key}": str(value) for key, value in properties.items()}
 
 
-def _offers(kinds: Sequence[InstanceType], node_class: Json, subnets: Sequence[Json]) -> Iterator[dict[str, str]]:
+def _offerings(kinds: Sequence[InstanceType], node_class: Json, subnets: Sequence[Json]) -> Iterator[dict[str, str]]:
     """The labels of each GPU node that could be bought. Karpenter prefers reserved, then spot, and the lowest price."""
     terms = node_class.get("subnetSelectorTerms", [])
     zones = sorted({each["AvailabilityZone"] for each in subnets if any(_selects(term, each) for term in terms)})
@@ -147,7 +153,7 @@ def _hardware(kind: InstanceType, node_class: Json) -> Hardware:
     roots = [each for each in disks if each.get("rootVolume")] or [d for d in disks if d["deviceName"] == "/dev/xvda"]
     return instances.instance_hardware(
         kind,
-        image=f"{family}_{'x86_64' if kind.architecture == 'x86_64' else 'ARM_64'}_NVIDIA" if family else "CUSTOM",
+        ami_type=f"{family}_{'x86_64' if kind.architecture == 'x86_64' else 'ARM_64'}_NVIDIA" if family else "CUSTOM",
         user_data=node_class.get("userData", ""),
         efa_cards=[
             each["networkCardIndex"]
@@ -160,7 +166,7 @@ def _hardware(kind: InstanceType, node_class: Json) -> Hardware:
     )
 
 
-def _within(limits: Json, hardware: Hardware) -> list[int]:
+def _nodes_within_limits(limits: Json, hardware: Hardware) -> list[int]:
     """How many such nodes each of the limits allows."""
-    per_node = {"nodes": 1, "cpu": hardware.cpu, "memory": hardware.memory_mib * 2**20, "nvidia.com/gpu": hardware.gpus}
+    per_node = {"nodes": 1, "cpu": hardware.cpu, "memory": hardware.memory_mib * 2**20, GPU: hardware.gpus}
     return [int(parse_quantity(limits[name]) // amount) for name, amount in per_node.items() if name in limits]

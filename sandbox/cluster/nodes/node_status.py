@@ -1,56 +1,53 @@
-"""All that the charts add to one node, and when it shows."""
+"""Works out the resources and labels that the charts add to one node, and how long each takes to appear."""
 
-from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import partial
 
-from gpuyard.sandbox.cluster.nodes import fabric, gpus
-from gpuyard.sandbox.cluster.nodes.state import Absent, Advert, Installed, Node
+from gpuyard.sandbox.cluster.nodes.efa import Efa
+from gpuyard.sandbox.cluster.nodes.nvidia import Nvidia
+from gpuyard.sandbox.cluster.nodes.state import Installed, Node, NodeStatus, Unavailable
+from gpuyard.sandbox.cluster.nodes.vendor import PluginConfig, Vendor
 
-CHARTS = (gpus.OPERATOR, gpus.NETWORK_OPERATOR, gpus.DRA_DRIVER, fabric.EFA_PLUGIN)
-# In life these take minutes. They need only be long enough to catch a program that does not wait.
+VENDORS: tuple[Vendor, ...] = (Nvidia(), Efa())
+# How long devices, and then MIG slices, take to appear. Real ones take minutes, but these delays are enough to catch a
+# program that does not wait.
 DEVICES_SECONDS = 1.5
 SLICES_SECONDS = 3.0
-# An operator's pods are all in place after this long, and a taint that comes later does not evict them.
+# An operator's pods are all scheduled after this long. A NoSchedule taint that comes later does not evict them.
 PLACED_SECONDS = 15.0
 
 
-def advertise(node: Node, installed: Installed, partitioned: bool = True) -> Advert:
-    advert = Advert()
-    rules: list[Callable[[Advert, Node, Installed], None]] = [
-        partial(gpus.add_gpus, partitioned=partitioned),
-        gpus.add_dra_gpus,
-        fabric.add_efa,
-        fabric.add_rdma,
-    ]
-    for rule in rules:
+def advertise(node: Node, installed: Installed) -> NodeStatus:
+    """The status that the node ends up with, from the rules of every vendor."""
+    status = NodeStatus()
+    for rule in (rule for vendor in VENDORS for rule in vendor.rules):
         try:
-            rule(advert, node, installed)
-        except Absent as reason:
-            advert.reasons.append(str(reason))
+            rule(status, node, installed)
+        except Unavailable as reason:
+            status.reasons.append(str(reason))
         except (KeyError, TypeError, AttributeError, ValueError) as error:
-            advert.reasons.append(f"a chart's values or configuration have the wrong shape: {error!r}")
-    return advert
+            status.reasons.append(f"a chart's values or configuration have the wrong shape: {error!r}")
+    return status
 
 
 class Timeline:
-    """One node's adverts over time. What is no longer true goes at once; what is new takes a moment."""
+    """One node's status over time. A device that is withdrawn goes at once, and a new one appears after a delay."""
 
     def __init__(self) -> None:
-        self._shown = self._target = Advert()
+        self._shown = self._target = NodeStatus()
         self._since = 0.0
         self._installed = Installed()
-        self._rolled = 0.0
+        self._rolled_out_at = 0.0
         self._taints: list[dict[str, str]] = []
-        self._choice: object = None
-        self._files: Mapping[str, str] = {}
+        self._loaded: dict[Vendor, PluginConfig] = {}
 
     @property
-    def is_settled(self) -> bool:
+    def is_up_to_date(self) -> bool:
+        """Whether every delay has passed, so that the node shows its final status."""
         return self._shown == self._target
 
-    def at(self, now: float, node: Node, installed: Installed) -> Advert:
-        node, installed = self._as_placed(now, node, installed), self._as_read(node, installed)
+    def at(self, now: float, node: Node, installed: Installed) -> NodeStatus:
+        """The status that the node shows at the time `now`, in seconds. Calls must come in the order of time."""
+        node, installed = self._with_effective_taints(now, node, installed), self._with_loaded_configs(node, installed)
         target = advertise(node, installed)
         if target != self._target:
             self._target, self._since = target, now
@@ -63,29 +60,36 @@ class Timeline:
                 default_labels=dict(shown.default_labels.items() & target.default_labels.items()),
                 dra_gpus=min(shown.dra_gpus, target.dra_gpus),
             )
-        elif age < SLICES_SECONDS and not any("/mig-" in name for name in shown.resources):
-            self._shown = advertise(node, installed, partitioned=False)
+        elif age < SLICES_SECONDS and not any(each.is_partition(name) for each in VENDORS for name in shown.resources):
+            self._shown = advertise(replace(node, partitioned=False), installed)
         else:
             self._shown = target
         return self._shown
 
-    def _as_placed(self, now: float, node: Node, installed: Installed) -> Node:
+    def _with_effective_taints(self, now: float, node: Node, installed: Installed) -> Node:
+        """The node without the taints that came after the operators' pods were scheduled, unless they are NoExecute."""
         pods = replace(installed, config_maps={})
         if pods != self._installed:
-            self._installed, self._rolled = pods, now
-        if now - self._rolled < PLACED_SECONDS:
+            self._installed, self._rolled_out_at = pods, now
+        if now - self._rolled_out_at < PLACED_SECONDS:
             self._taints = list(node.taints)
         return replace(node, taints=[t for t in node.taints if t in self._taints or t["effect"] == "NoExecute"])
 
-    def _as_read(self, node: Node, installed: Installed) -> Installed:
-        """The device plugin reads its file when it starts or is pointed at another, and never sees an edit."""
-        name, files = (
-            gpus.config_map(installed, "devicePlugin") if gpus.OPERATOR in installed.releases else (None, None)
-        )
-        if name is None or files is None:
-            return installed
-        choice = (name, node.labels.get(gpus.PLUGIN_CONFIG))
-        # One that could not start keeps trying.
-        if choice != self._choice or not any(key.startswith("nvidia.com/") for key in self._shown.resources):
-            self._choice, self._files = choice, files
-        return replace(installed, config_maps={**installed.config_maps, name: self._files})
+    def _with_loaded_configs(self, node: Node, installed: Installed) -> Installed:
+        """`installed`, with the files that each device plugin loaded in place of its ConfigMap's current ones.
+
+        A plugin reads its file when it starts or is pointed at another, and never sees an edit.
+        """
+        config_maps = dict(installed.config_maps)
+        for vendor in VENDORS:
+            if not (config := vendor.plugin_config(node, installed)):
+                continue
+            loaded = self._loaded.get(vendor)
+            # A plugin that advertises nothing has failed to start, and reads its file again at each restart.
+            running = any(name.startswith(vendor.resource_prefix) for name in self._shown.resources)
+            if not (
+                loaded and running and (loaded.config_map, loaded.selected) == (config.config_map, config.selected)
+            ):
+                self._loaded[vendor] = loaded = config
+            config_maps[loaded.config_map] = loaded.files
+        return replace(installed, config_maps=config_maps)

@@ -14,6 +14,8 @@ from gpuyard.sandbox.layout import Layout
 
 
 class EksPools:
+    """A reader of the pools, which asks moto again only after something in EKS has changed."""
+
     def __init__(self, api: KubeClient, layout: Layout) -> None:
         self._api, self._change_file = api, aws.eks_change_file(layout)
         self._client = cache(lambda service: aws.client(layout, service, self._region))
@@ -23,17 +25,18 @@ class EksPools:
 
     @property
     def eks_has_changed(self) -> bool:
+        """Whether anything in EKS has changed since the last `read`."""
         return self._changed_at() != self._read_at
 
     def read(self) -> list[Pool]:
-        """As they are now. It raises botocore's errors if something is deleted while it reads."""
+        """The current pools. Raises botocore's errors if a node group or subnet is deleted during the call."""
         if (changed_at := self._changed_at()) != self._read_at:
             self._subnets = self._client("ec2").describe_subnets()["Subnets"]
             self._managed, self._read_at = self._node_groups(), changed_at
         return self._managed + self._node_pools()
 
     def with_launch_template(self) -> list[Pool]:
-        """Without hosts. A managed pool whose maximum is zero has a launch template, but no node group."""
+        """The pools that have a launch template, without hosts. A managed pool whose maximum is zero has no node group."""
         templates = self._client("ec2").describe_launch_templates()["LaunchTemplates"] if self._changed_at() else []
         return [Pool(tag["Value"]) for each in templates for tag in each.get("Tags", []) if tag["Key"] == POOL]
 

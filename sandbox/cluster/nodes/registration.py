@@ -1,23 +1,29 @@
-"""One host's Node object. It writes only what has changed on the host, and leaves alone what others have set."""
+"""Writes one simulated host's Node and ResourceSlice."""
 
 from dataclasses import replace
 
 from gpuyard.kube.client import Json, KubeClient
 from gpuyard.sandbox.cluster.fields import dig, timestamp
-from gpuyard.sandbox.cluster.nodes import dra, hosts
+from gpuyard.sandbox.cluster.nodes import hosts
 from gpuyard.sandbox.cluster.nodes.hosts import Host
-from gpuyard.sandbox.cluster.nodes.node_status import Timeline
-from gpuyard.sandbox.cluster.nodes.state import Advert, Installed, Node
+from gpuyard.sandbox.cluster.nodes.node_status import VENDORS, Timeline
+from gpuyard.sandbox.cluster.nodes.state import Installed, Node, NodeStatus
 
 REASONS = "gpuyard.io/simulated-absences"
+FIELD_MANAGER = "gpuyard-sandbox"
 
 
 class Registration:
+    """One host's Node, which is created with this object.
+
+    Like a kubelet, it patches only what has changed on the host, and leaves the labels and taints that others have set.
+    """
+
     def __init__(self, api: KubeClient, host: Host, missing_gpu: bool) -> None:
         self.host, self._api, self._missing_gpu = host, api, missing_gpu
         self.timeline = Timeline()
         self._path = f"/api/v1/nodes/{host.name}"
-        self._labels, self._taints, self._advert = hosts.own_labels(host), host.taints, Advert()
+        self._labels, self._taints, self._status = hosts.own_labels(host), host.taints, NodeStatus()
         self.remove()
         ready = {"type": "Ready", "status": "True", "reason": "KubeletReady", "lastTransitionTime": timestamp()}
         status = {
@@ -31,40 +37,42 @@ class Registration:
         self.live = api.request("POST", "/api/v1/nodes", body | {"status": status})
 
     def remove(self) -> None:
+        """Deletes the Node and its ResourceSlice, if they exist."""
         self._api.delete(self._path)
-        self._offer_by_dra(0)
+        self._write_resource_slice(0)
 
     def observe(self, live: Json) -> None:
-        """Takes a watch's news, unless one of our own writes is newer."""
+        """Takes the Node from the informer as the current one, unless this object has written a newer version."""
         if int(live["metadata"]["resourceVersion"]) > int(self.live["metadata"]["resourceVersion"]):
             self.live = live
 
     def update(self, now: float, installed: Installed) -> None:
-        self._describe(self._advert)
+        """Patches the Node to the labels, taints and resources that it should have at the time `now`."""
+        self._patch_metadata(self._status)
         hardware = self.host.hardware
         visible = replace(hardware, gpus=hardware.gpus - 1) if self._missing_gpu and hardware.gpus else hardware
         node = Node(visible, self.live["metadata"]["labels"], dig(self.live, "spec.taints", []))
-        advert = self.timeline.at(now, node, installed)
-        self._describe(advert)
-        if advert.resources != self._advert.resources:
-            # Like a kubelet, it leaves a resource that has gone in the list, at zero.
-            counts = {name: str(advert.resources.get(name, 0)) for name in self._advert.resources | advert.resources}
+        status = self.timeline.at(now, node, installed)
+        self._patch_metadata(status)
+        if status.resources != self._status.resources:
+            # A kubelet keeps a withdrawn resource in the list, with a count of zero.
+            counts = {name: str(status.resources.get(name, 0)) for name in self._status.resources | status.resources}
             self.live = self._api.merge(f"{self._path}/status", {"status": {"capacity": counts, "allocatable": counts}})
-        if advert.dra_gpus != self._advert.dra_gpus:
-            self._offer_by_dra(advert.dra_gpus)
-        self._advert = advert
+        if status.dra_gpus != self._status.dra_gpus:
+            self._write_resource_slice(status.dra_gpus)
+        self._status = status
 
-    def _describe(self, advert: Advert) -> None:
+    def _patch_metadata(self, status: NodeStatus) -> None:
         metadata, live_taints = self.live["metadata"], dig(self.live, "spec.taints", [])
-        wanted = advert.labels | hosts.own_labels(self.host)
+        wanted = status.labels | hosts.own_labels(self.host)
         labels = {key: wanted.get(key) for key in self._labels | wanted if self._labels.get(key) != wanted.get(key)}
-        kept = {key for key, value in (metadata["labels"] | labels).items() if value is not None}
-        labels |= {key: value for key, value in advert.default_labels.items() if key not in kept}
+        present = {key for key, value in (metadata["labels"] | labels).items() if value is not None}
+        labels |= {key: value for key, value in status.default_labels.items() if key not in present}
         ours = {(taint["key"], taint["effect"]) for taint in (*self._taints, *self.host.taints)}
         taints = live_taints
         if self._taints != self.host.taints:
             taints = [taint for taint in taints if (taint["key"], taint["effect"]) not in ours] + [*self.host.taints]
-        reasons = "; ".join(advert.reasons) or None
+        reasons = "; ".join(status.reasons) or None
         if labels or taints != live_taints or reasons != metadata.get("annotations", {}).get(REASONS):
             patch = {
                 "resourceVersion": metadata["resourceVersion"],
@@ -74,10 +82,9 @@ class Registration:
             self.live = self._api.merge(self._path, {"metadata": patch, "spec": {"taints": taints}})
         self._labels, self._taints = wanted, self.host.taints
 
-    def _offer_by_dra(self, count: int) -> None:
-        if gpu := self.host.hardware.gpu:
-            offer = dra.resource_slice(self.host.name, gpu, count)
+    def _write_resource_slice(self, count: int) -> None:
+        for offer in filter(None, (vendor.resource_slice(self.host, count) for vendor in VENDORS)):
             if count:
-                self._api.apply(offer, dra.DRIVER)
+                self._api.apply(offer, FIELD_MANAGER)
             else:
                 self._api.delete(self._api.path(offer))

@@ -1,4 +1,4 @@
-"""The provider's settings: which cluster they name, and whether a change of them means another cluster."""
+"""Reads the Kubernetes provider's settings: which cluster they name, and whether a change means another cluster."""
 
 import os
 from pathlib import Path
@@ -20,7 +20,7 @@ UNDERSTOOD_SETTINGS = {
     "enableSecretMutable",
     "enablePatchForce",
     "upsertExistingObjects",
-    # These make no difference where the one cluster is always there.
+    # These make no difference in the sandbox, whose one cluster is always reachable.
     "deleteUnreachable",
     "skipUpdateUnreachable",
     "kubeClientSettings",
@@ -32,16 +32,18 @@ UNDERSTOOD_SETTINGS = {
 
 
 def unsupported(settings: Json) -> list[str]:
+    """The names of the settings that would change the official provider's behaviour, and that this one lacks."""
     harmless = {"enableServerSideApply"} if is_on(settings, "enableServerSideApply") else set()
     return sorted(settings.keys() - UNDERSTOOD_SETTINGS - harmless)
 
 
 def is_on(settings: Json, key: str) -> bool:
+    """Whether a boolean setting is true. The engine may send it as text."""
     return settings.get(key) in (True, "true")
 
 
 def connect(settings: Json, api_server: str) -> KubeClient:
-    """Connects as the program's kubeconfig says, but only ever to the sandbox's own API server."""
+    """A client that uses the program's kubeconfig. It refuses any server but the sandbox's own."""
     kubeconfig = _kubeconfig(settings)
     context = settings.get("context") or kubeconfig.get("current-context")
     cluster = _active_cluster(settings)
@@ -72,7 +74,7 @@ def replacing_settings(olds: Json, news: Json) -> list[str]:
 
 
 def _kubeconfig(settings: Json) -> Json:
-    """The setting holds either a kubeconfig or its path."""
+    """The parsed kubeconfig. The setting holds either its text or its path."""
     given = settings.get("kubeconfig") or os.environ.get("KUBECONFIG")
     if not given:
         raise ProviderError("the Kubernetes provider was given no kubeconfig, and KUBECONFIG is not set")

@@ -1,7 +1,8 @@
-"""What changed, and whether that replaces the object, by the official provider's rules.
+"""Works out what changed in an object, and whether that replaces it, by the official provider's rules.
 
-It compares the live object with the new inputs. So a custom resource's value that the server rewrites (`2048Gi`) is a
-change at every preview, and an immutable field that is not listed here fails the update: both as in life.
+The live object is compared with the new inputs. So, as with the official provider, a custom resource's value that the
+server rewrites (`2048Gi`) is a change at every preview, and changing an immutable field that is not listed here fails
+the update.
 """
 
 from collections.abc import Iterator, Sequence
@@ -32,12 +33,13 @@ REPLACING_FIELDS = {
 
 
 def replacing_fields(body: Json, mutable_data: bool) -> list[str]:
+    """The fields whose change replaces the object. With `mutable_data`, a ConfigMap's or Secret's data is not one."""
     holds_data = body["kind"] in ("ConfigMap", "Secret") and (body.get("immutable") or not mutable_data)
     return REPLACING_FIELDS.get(body["kind"], []) + (["data", "binaryData"] if holds_data else [])
 
 
 def prune(live: Any, inputs: Any) -> Any:
-    """The part of the live object that the inputs speak of."""
+    """The live object, reduced to the fields that the inputs have."""
     if isinstance(live, dict) and isinstance(inputs, dict):
         return {key: prune(item, inputs[key]) for key, item in live.items() if key in inputs}
     if isinstance(live, list) and isinstance(inputs, list):
@@ -46,6 +48,7 @@ def prune(live: Any, inputs: Any) -> Any:
 
 
 def changes(old: Any, new: Any, path: Path = ()) -> Iterator[Change]:
+    """The path and kind of each difference between two values."""
     if isinstance(old, list) and isinstance(new, list):
         old, new = dict(enumerate(old)), dict(enumerate(new))
     if isinstance(old, dict) and isinstance(new, dict):
@@ -56,12 +59,13 @@ def changes(old: Any, new: Any, path: Path = ()) -> Iterator[Change]:
 
 
 def is_within(path: Path, fields: Sequence[str]) -> bool:
-    text = spell(path)
+    """Whether `path` is one of `fields`, or lies below one."""
+    text = property_path(path)
     return any(text == field or text.startswith((f"{field}.", f"{field}[")) for field in fields)
 
 
-def spell(path: Path) -> str:
-    """In Pulumi's syntax: `metadata.labels["a.b/c"]`, `rules[0].verbs`."""
+def property_path(path: Path) -> str:
+    """A path in Pulumi's syntax, such as `metadata.labels["a.b/c"]` or `rules[0].verbs`."""
     return "".join(_step(key) for key in path).removeprefix(".")
 
 

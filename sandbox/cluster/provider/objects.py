@@ -1,4 +1,4 @@
-"""Any Kubernetes object, and any `*Patch` of one, by server-side apply."""
+"""The provider's handler of Kubernetes objects and their `*Patch` resources, which uses server-side apply."""
 
 import re
 import secrets
@@ -31,11 +31,14 @@ _BUILT_IN = re.compile(r"(\w+/|[\w.]+\.k8s\.io/)?v\w+")
 
 
 class Objects:
+    """Answers one call of the engine about a Kubernetes object or a patch."""
+
     def __init__(self, step: Step) -> None:
         self._step = step
         self._is_patch = urn_type(step.urn).endswith("Patch")
 
     def check(self, olds: Json, news: Json, seed: bytes) -> Json:
+        """The inputs, with a generated name if they have none, and a Secret's `stringData` moved into `data`."""
         if not {"apiVersion", "kind"} <= news.keys() or urn_type(self._step.urn).endswith("List"):
             raise ProviderError(f"the sandbox cannot map {urn_type(self._step.urn)} to one Kubernetes object")
         metadata = reveal(news.get("metadata", {}))
@@ -63,15 +66,17 @@ class Objects:
         return changes, IDENTITY + diff.replacing_fields(news, mutable)
 
     def deletes_first(self, state: Json, news: Json) -> bool:
+        """Whether a replacement must delete the old object first, because the new one has the same name."""
         same = all(dig(news, field, dig(state, field)) == dig(state, field) for field in IDENTITY)
         return same and not _annotation(news, AUTONAMED)
 
     def create(self, inputs: Json, preview: bool) -> tuple[str, Json]:
+        """Creates the object, or dry-runs it in a preview, and returns its id and state."""
         body = reveal(inputs)
         manager = _annotation(body, "pulumi.com/patchFieldManager") or f"pulumi-kubernetes-{secrets.token_hex(4)}"
         if preview:
-            can_try = not self._is_patch and self._can_try(body) and not self._exists(body)
-            return "", self._dry_run(inputs, manager) if can_try else inputs
+            can_dry_run = not self._is_patch and self._can_dry_run(body) and not self._exists(body)
+            return "", self._dry_run(inputs, manager) if can_dry_run else inputs
         if not self._step.wait(lambda: self._step.serves(body), DISCOVERY_SECONDS):
             raise ProviderError(
                 f"the cluster serves no {body['kind']} in {body['apiVersion']}. "
@@ -86,14 +91,15 @@ class Objects:
         return _id(state), state
 
     def update(self, state: Json, inputs: Json, preview: bool) -> Json:
+        """Applies the new inputs, or dry-runs them in a preview, and returns the new state."""
         if preview:
-            return self._dry_run(inputs, state[MANAGER]) if self._can_try(reveal(inputs)) else inputs
+            return self._dry_run(inputs, state[MANAGER]) if self._can_dry_run(reveal(inputs)) else inputs
         state = self._apply(inputs, state[MANAGER])
         self._await(state, inputs)
         return state
 
     def read(self, resource_id: str, state: Json, inputs: Json) -> tuple[Json, Json] | None:
-        """The live state and inputs, or nothing if the object is gone."""
+        """The live state and inputs, or None if the object is gone."""
         body = state if "kind" in state else self._identify(resource_id)
         live = self._step.connect().find(self._path(body)) if self._step.serves(body) else None
         if live is None:
@@ -102,6 +108,7 @@ class Objects:
         return _state(live, inputs, manager), conceal(diff.prune(live, reveal(inputs) or body), inputs)
 
     def delete(self, state: Json, seconds: float) -> None:
+        """Deletes the object and waits until it is gone. For a patch, it removes only the patched fields."""
         if not self._step.serves(state):
             return
         if not self._is_patch:
@@ -117,23 +124,23 @@ class Objects:
         kind = kind.removesuffix("Patch")
         return {"apiVersion": api_version.removeprefix("core/"), "kind": kind, "metadata": metadata}
 
-    def _placed(self, body: Json) -> Json:
+    def _with_namespace(self, body: Json) -> Json:
         namespace = self._step.settings.get("namespace")
         return body | {"metadata": {"namespace": namespace} | body["metadata"]} if namespace else body
 
     def _path(self, body: Json) -> str:
-        return self._step.connect().path(self._placed(body))
+        return self._step.connect().path(self._with_namespace(body))
 
     def _exists(self, body: Json) -> bool:
         return self._step.connect().find(self._path(body)) is not None
 
-    def _can_try(self, body: Json) -> bool:
+    def _can_dry_run(self, body: Json) -> bool:
         return not has_unknowns(body) and not has_unknowns(self._step.settings) and self._step.serves(body)
 
     def _canonical(self, body: Json, manager: str) -> Json:
-        """As the server would write it. The official provider gets the same from a built-in kind's Go type."""
+        """`body` as the server would store it. The official provider gets the same from a built-in kind's Go type."""
         with suppress(ApiError):
-            if self._can_try(body):
+            if self._can_dry_run(body):
                 canonical: Json = diff.prune(reveal(self._apply(body, manager, dryRun="All", force="true")), body)
                 return canonical
         return body
@@ -142,7 +149,7 @@ class Objects:
         try:
             return self._apply(inputs, manager, dryRun="All")
         except ApiError as error:
-            if error.status not in (403, 404):  # rights and namespaces may come in the same update
+            if error.status not in (403, 404):  # the same update may yet grant the rights or create the namespace
                 raise
             return inputs
 
@@ -151,7 +158,7 @@ class Objects:
         if _annotation(body, "pulumi.com/patchForce") == "true" or is_on(self._step.settings, "enablePatchForce"):
             query["force"] = "true"
         try:
-            return _state(self._step.connect().apply(self._placed(body), manager, **query), inputs, manager)
+            return _state(self._step.connect().apply(self._with_namespace(body), manager, **query), inputs, manager)
         except ApiError as error:
             # The official provider takes over the fields of an object that it made without server-side apply.
             if set(_CONFLICT.findall(str(error))) == {"pulumi-kubernetes"} and "force" not in query:
@@ -159,7 +166,10 @@ class Objects:
             raise ApiError(f"the API server refused {_describe(body)}: {error}", error.status) from error
 
     def _await(self, state: Json, inputs: Json) -> None:
-        """Of all that the official provider waits for, only a quota and a claim on a named volume matter here."""
+        """Waits for a ResourceQuota to take effect, or for a PersistentVolumeClaim to bind to the volume that it names.
+
+        The official provider waits for more kinds, but only these two matter in the sandbox.
+        """
         body = reveal(inputs)
         if body["kind"] == "ResourceQuota":
             # Admission goes by the status, which the controller manager copies from the spec.

@@ -1,4 +1,4 @@
-"""`helm.v3.Release`. The chart is recorded, not run; its namespace and CRDs are real."""
+"""The provider's handler of `helm.v3.Release`. It creates the namespace, CRDs and release Secret, and runs no chart."""
 
 import re
 from functools import partial
@@ -12,7 +12,7 @@ from gpuyard.sandbox.cluster.provider import diff
 from gpuyard.sandbox.cluster.provider.step import Step
 from gpuyard.sandbox.provider import ProviderError, conceal, reveal
 
-# They would change the values or the manifests in ways that the record could not show.
+# Inputs that would change the values or the manifests in ways that the release Secret could not show.
 UNSUPPORTED = ("valueYamlFiles", "postrender", "reuseValues")
 # Helm never removes what a chart's crds/ folder brought, but these charts hold their CRDs as templates.
 CRDS_GO_WITH_RELEASE = {"kueue"}
@@ -20,6 +20,8 @@ MANAGER = "helm"
 
 
 class Releases:
+    """Answers one call of the engine about a Helm release. Its methods match those of `Objects`."""
+
     def __init__(self, step: Step, upstream_files: Path | None) -> None:
         self._step, self._upstream_files = step, upstream_files
 
@@ -39,7 +41,7 @@ class Releases:
         if preview:
             return "", inputs
         release, api = _release(reveal(inputs), revision=1), self._step.connect()
-        if self._records(release):
+        if self._secrets(release):
             raise ProviderError(f"cannot re-use a name that is still in use: {release.namespace}/{release.name}")
         if inputs.get("createNamespace") and not api.find(f"/api/v1/namespaces/{release.namespace}"):
             api.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": release.namespace}}, MANAGER)
@@ -50,15 +52,15 @@ class Releases:
         if preview:
             return inputs
         release = _release(reveal(inputs), revision=state["status"]["revision"] + 1)
-        superseded = [secret for secret in self._records(release) if helm.from_secret(secret) != release]
+        superseded = [secret for secret in self._secrets(release) if helm.from_secret(secret) != release]
         self._install(release, inputs)
-        self._forget(superseded)
+        self._delete_secrets(superseded)
         return _state(inputs, release)
 
     def read(self, resource_id: str, state: Json, inputs: Json) -> tuple[Json, Json] | None:
         if not inputs:
             raise ProviderError("the sandbox cannot import a release")
-        found = helm.newest(map(helm.from_secret, self._records(_release(reveal(inputs), revision=0))))
+        found = helm.newest(map(helm.from_secret, self._secrets(_release(reveal(inputs), revision=0))))
         if not found:
             return None
         if found[0].values != reveal(inputs).get("values", {}):
@@ -73,7 +75,7 @@ class Releases:
                 api.delete(path)
             for path in paths:
                 self._step.remove(path)
-        self._forget(self._records(release))
+        self._delete_secrets(self._secrets(release))
 
     def _install(self, release: helm.Release, inputs: Json) -> None:
         api = self._step.connect()
@@ -94,13 +96,13 @@ class Releases:
         crds = chart_crds(release.chart, self._upstream_files)
         return [crd for crd in crds if sriov or not crd["spec"]["group"].startswith("sriovnetwork.")]
 
-    def _records(self, release: helm.Release) -> list[Json]:
+    def _secrets(self, release: helm.Release) -> list[Json]:
         path, selector = f"/api/v1/namespaces/{release.namespace}/secrets", f"owner=helm,name={release.name}"
         return list(self._step.connect().request("GET", path, labelSelector=selector)["items"])
 
-    def _forget(self, records: list[Json]) -> None:
-        for record in records:
-            self._step.connect().delete("/api/v1/namespaces/{namespace}/secrets/{name}".format(**record["metadata"]))
+    def _delete_secrets(self, secrets: list[Json]) -> None:
+        for secret in secrets:
+            self._step.connect().delete("/api/v1/namespaces/{namespace}/secrets/{name}".format(**secret["metadata"]))
 
 
 def _release(inputs: Json, revision: int) -> helm.Release:

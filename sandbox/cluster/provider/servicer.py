@@ -1,4 +1,4 @@
-"""The engine's calls, handed to the handler of objects or of releases."""
+"""The gRPC service of the sandbox's Kubernetes provider."""
 
 import threading
 from collections.abc import Iterator
@@ -22,6 +22,8 @@ RELEASE = "kubernetes:helm.sh/v3:Release"
 
 
 class KubernetesProvider(Provider):
+    """Decodes each call of the engine, and hands it to `Objects` or to `Releases`."""
+
     def __init__(self, layout: Layout) -> None:
         super().__init__(version("pulumi-kubernetes"))
         self._layout = layout
@@ -64,15 +66,17 @@ class KubernetesProvider(Provider):
         with self._handler(request, context) as handler:
             changes, replacing = handler.compare(state, _plain(request.old_inputs), news)
         changes = [(path, kind) for path, kind in changes if not diff.is_within(path, request.ignoreChanges)]
-        replaces = [diff.spell(path) for path, _ in changes if path == ("metadata",) or diff.is_within(path, replacing)]
+        replaces = [
+            diff.property_path(path) for path, _ in changes if path == ("metadata",) or diff.is_within(path, replacing)
+        ]
         return wire.DiffResponse(
             changes=wire.DiffResponse.DIFF_SOME if changes else wire.DiffResponse.DIFF_NONE,
             replaces=replaces,
             deleteBeforeReplace=bool(replaces) and handler.deletes_first(state, news),
             hasDetailedDiff=True,
             detailedDiff={
-                diff.spell(path): wire.PropertyDiff(
-                    kind=f"{kind}_REPLACE" if diff.spell(path) in replaces else kind,  # type: ignore[arg-type]
+                diff.property_path(path): wire.PropertyDiff(
+                    kind=f"{kind}_REPLACE" if diff.property_path(path) in replaces else kind,  # type: ignore[arg-type]
                     inputDiff=kind == "DELETE",
                 )
                 for path, kind in changes

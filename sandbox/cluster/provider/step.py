@@ -1,4 +1,4 @@
-"""What the handlers of objects and of releases share."""
+"""The context of one call of the engine, which the handlers of objects and of releases share."""
 
 import hashlib
 import time
@@ -22,11 +22,14 @@ class Step:
     settings: Json
     connect: Callable[[], KubeClient]
     is_active: Callable[[], bool]
+    """Whether the engine still waits for the call, and has not cancelled it."""
 
     def automatic_name(self, seed: bytes) -> str:
+        """The resource's Pulumi name with a suffix from the engine's random seed, as auto-naming gives it."""
         return f"{urn_name(self.urn)}-{hashlib.sha256(seed + self.urn.encode()).hexdigest()[:8]}"
 
     def wait(self, condition: Callable[[], Any], seconds: float = WAIT_SECONDS) -> bool:
+        """Polls `condition` until it holds. Returns False after `seconds`, and raises if the call is cancelled."""
         deadline, pause = time.monotonic() + seconds, 0.05
         while not condition():
             if not self.is_active():
@@ -38,6 +41,7 @@ class Step:
         return True
 
     def serves(self, body: Json) -> bool:
+        """Whether the API server knows the object's kind."""
         try:
             self.connect().resource(body["apiVersion"], body["kind"])
         except UnknownKind:
@@ -45,6 +49,7 @@ class Step:
         return True
 
     def remove(self, path: str, seconds: float = WAIT_SECONDS) -> None:
+        """Deletes an object and waits until it is gone. If it stays, the error names its finalizers."""
         api = self.connect()
         api.delete(path)
         if not self.wait(lambda: api.find(path) is None, seconds) and (left := api.find(path)):

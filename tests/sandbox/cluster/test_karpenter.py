@@ -99,8 +99,8 @@ def test_the_disk_and_the_ami_come_from_the_node_class():
     assert hardware("g6.xlarge").disk_gib == 20
     assert hardware("g6.xlarge", **disks).disk_gib == 1024
     assert hardware("g6.xlarge", **disks, instanceStorePolicy="RAID0").disk_gib == 232  # 250 GB
-    assert (hardware("g5g.xlarge").architecture, hardware("g5g.xlarge").image) == ("arm64", "AL2023_ARM_64_NVIDIA")
-    assert hardware("g6.xlarge", amiSelectorTerms=[{"id": "ami-0123abcd"}]).image == "CUSTOM"
+    assert (hardware("g5g.xlarge").architecture, hardware("g5g.xlarge").ami_type) == ("arm64", "AL2023_ARM_64_NVIDIA")
+    assert hardware("g6.xlarge", amiSelectorTerms=[{"id": "ami-0123abcd"}]).ami_type == "CUSTOM"
 
 
 def test_a_pool_without_gpus_stays_empty():

@@ -11,13 +11,15 @@ from gpuyard.sandbox.cluster.helm import Release
 from gpuyard.sandbox.cluster.nodes.hosts import Hardware, allocatable
 from gpuyard.sandbox.cluster.nodes.node_groups import group_host
 from gpuyard.sandbox.cluster.nodes.node_status import Timeline, advertise
-from gpuyard.sandbox.cluster.nodes.state import GPU_TOLERATION, Installed, Node
+from gpuyard.sandbox.cluster.nodes.nvidia.gpu_operator import GPU_TOLERATION
+from gpuyard.sandbox.cluster.nodes.nvidia.network_operator import NIC_POLICIES, SRIOV_POLICIES
+from gpuyard.sandbox.cluster.nodes.state import Installed, Node
 from gpuyard.spec.catalog import gpu_model
 
 GPU_TAINT = {"key": "nvidia.com/gpu", "value": "true", "effect": "NoSchedule"}
 DEDICATED = {"key": "dedicated", "value": "ml", "effect": "NoSchedule"}
 BOTH = [GPU_TOLERATION, DEDICATED]
-H100S = Hardware(192, 2**21, gpu_model("H100-SXM-80GB"), 2, image="AL2023_x86_64_NVIDIA")
+H100S = Hardware(192, 2**21, gpu_model("H100-SXM-80GB"), 2, ami_type="AL2023_x86_64_NVIDIA")
 SPLIT = {"version": "v1", "mig-configs": {"split": [
     {"devices": "all", "mig-enabled": True, "mig-devices": {"1g.10gb": 2, "2g.20gb": 1, "3g.40gb": 1}}
 ]}}  # fmt: skip
@@ -72,7 +74,7 @@ TOLERANT = {"daemonsets": {"tolerations": BOTH}, "node-feature-discovery": {"wor
             {"nvidia.com/mig-1g.10gb.shared": 8, "nvidia.com/mig-2g.20gb": 2, "nvidia.com/mig-3g.40gb": 2},
         ),
         (node({"nvidia.com/gpu.deploy.device-plugin": "false"}), operator(), {}),
-        (node(image="BOTTLEROCKET_x86_64_NVIDIA"), operator(sharing("timeSlicing")), WHOLE),
+        (node(ami_type="BOTTLEROCKET_x86_64_NVIDIA"), operator(sharing("timeSlicing")), WHOLE),
     ],
 )
 def test_gpus_follow_the_operators_values_and_files(subject, installed, resources):
@@ -91,7 +93,7 @@ def test_gpus_follow_the_operators_values_and_files(subject, installed, resource
         (node(taints=[DEDICATED]), charts({"gpu-operator": {"daemonsets": {"tolerations": BOTH}}}), "worker"),
         (node(), charts({"gpu-operator": {"daemonsets": {"tolerations": [DEDICATED]}}}), "taint nvidia.com/gpu"),
         (node(), charts({"gpu-operator": {"nfd": {"enabled": False}}}), "nothing runs Node Feature Discovery"),
-        (node(image="AL2023_x86_64_STANDARD"), operator(), "no NVIDIA driver"),
+        (node(ami_type="AL2023_x86_64_STANDARD"), operator(), "no NVIDIA driver"),
         (node(), replace(operator(), config_maps={}), "waits for the ConfigMap ns/plugin"),
         (node({"nvidia.com/device-plugin.config": "other"}), operator(), "no key other"),
         (node(), operator(sharing("timeSlicing", replicas=1)), "fewer than 2"),
@@ -101,14 +103,14 @@ def test_gpus_follow_the_operators_values_and_files(subject, installed, resource
     ],
 )
 def test_a_node_without_gpus_says_why(subject, installed, reason):
-    advert = advertise(subject, installed)
-    assert advert.resources == {}
-    assert reason in "; ".join(advert.reasons)
+    status = advertise(subject, installed)
+    assert status.resources == {}
+    assert reason in "; ".join(status.reasons)
 
 
-def test_a_layout_that_does_not_fit_the_card_fails_and_leaves_whole_gpus():
-    advert = advertise(replace(SPLIT_NODE, hardware=replace(H100S, gpu=gpu_model("A100-SXM-40GB"))), operator(MIXED))
-    assert (advert.resources, advert.labels["nvidia.com/mig.config.state"]) == (WHOLE, "failed")
+def test_a_layout_that_does_not_fit_the_gpu_fails_and_leaves_whole_gpus():
+    status = advertise(replace(SPLIT_NODE, hardware=replace(H100S, gpu=gpu_model("A100-SXM-40GB"))), operator(MIXED))
+    assert (status.resources, status.labels["nvidia.com/mig.config.state"]) == (WHOLE, "failed")
 
 
 def test_efa_needs_interfaces_and_a_plugin_that_tolerates_the_taints():
@@ -130,7 +132,8 @@ def test_efa_needs_interfaces_and_a_plugin_that_tolerates_the_taints():
 def test_shared_rdma_follows_the_nic_cluster_policy(name, interfaces, tolerations, resources):
     config = {"configList": [{"resourceName": "fabric", "rdmaHcaMax": 63, "selectors": {"ifNames": interfaces}}]}
     spec = {"tolerations": tolerations, "rdmaSharedDevicePlugin": {"config": json.dumps(config)}}
-    installed = charts({"network-operator": TOLERANT}, nic_policies=[{"metadata": {"name": name}, "spec": spec}])
+    policies = {NIC_POLICIES: [{"metadata": {"name": name}, "spec": spec}]}
+    installed = charts({"network-operator": TOLERANT}, custom_resources=policies)
     assert advertise(node(taints=[DEDICATED], rdma_interfaces=("ib0", "ib1")), installed).resources == resources
 
 
@@ -138,24 +141,25 @@ def test_shared_rdma_follows_the_nic_cluster_policy(name, interfaces, toleration
 def test_virtual_functions_follow_the_sriov_policy(enabled, pool, count):
     spec = {"resourceName": "vf", "numVfs": 8, "nodeSelector": {"pool": pool}, "nicSelector": {"pfNames": ["a", "b"]}}
     values = {"sriovNetworkOperator": {"enabled": enabled}}
-    installed = charts({"network-operator": values}, sriov_policies=[{"metadata": {"namespace": "ns"}, "spec": spec}])
+    policies = {SRIOV_POLICIES: [{"metadata": {"namespace": "ns"}, "spec": spec}]}
+    installed = charts({"network-operator": values}, custom_resources=policies)
     subject = node({"pool": "dgx"}, rdma_interfaces=("a", "b", "c"))
     assert advertise(subject, installed).resources.get("nvidia.com/vf") == count
 
 
 @pytest.mark.parametrize(
-    ("values", "image", "gpus"),
+    ("values", "ami_type", "gpus"),
     [
-        ({}, H100S.image, 2),
-        ({"gpuResourcesEnabledOverride": False}, H100S.image, 0),
-        ({"kubeletPlugin": {"nodeSelector": {"pool": "other"}}}, H100S.image, 0),
+        ({}, H100S.ami_type, 2),
+        ({"gpuResourcesEnabledOverride": False}, H100S.ami_type, 0),
+        ({"kubeletPlugin": {"nodeSelector": {"pool": "other"}}}, H100S.ami_type, 0),
         ({}, "", 0),
         ({"nvidiaDriverRoot": "/run/nvidia/driver"}, "", 2),
     ],
 )
-def test_the_dra_driver_offers_gpus_where_it_runs_and_finds_the_driver(values, image, gpus):
+def test_the_dra_driver_offers_gpus_where_it_runs_and_finds_the_driver(values, ami_type, gpus):
     installed = charts({"gpu-operator": {}, "dra-driver-nvidia-gpu": {"gpuResourcesEnabledOverride": True} | values})
-    assert advertise(node(image=image), installed).dra_gpus == gpus
+    assert advertise(node(ami_type=ami_type), installed).dra_gpus == gpus
 
 
 def test_whole_gpus_come_before_slices_and_all_go_at_once():

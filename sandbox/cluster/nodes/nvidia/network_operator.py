@@ -1,47 +1,41 @@
-"""What the EFA device plugin (v0.5.30) and the Network Operator (26.4.1) make of one node."""
+"""Simulates the RDMA devices that NVIDIA's Network Operator (26.4.1) gives a node."""
 
 import json
 from dataclasses import replace
 
 from gpuyard.kube.client import Json
 from gpuyard.sandbox.cluster.fields import dig
-from gpuyard.sandbox.cluster.nodes.gpus import NETWORK_OPERATOR, require_feature_discovery
-from gpuyard.sandbox.cluster.nodes.state import GPU_TOLERATION, Absent, Advert, Installed, Node
+from gpuyard.sandbox.cluster.nodes.nvidia.gpu_operator import (
+    GPU_TOLERATION,
+    NETWORK_OPERATOR,
+    require_feature_discovery,
+)
+from gpuyard.sandbox.cluster.nodes.state import Installed, Node, NodeStatus, Unavailable
 
-EFA_PLUGIN = "aws-efa-k8s-device-plugin"
+NIC_POLICIES = "/apis/mellanox.com/v1alpha1/nicclusterpolicies"
+SRIOV_POLICIES = "/apis/sriovnetwork.openshift.io/v1/sriovnetworknodepolicies"
 NIC_POLICY = "nic-cluster-policy"
 MELLANOX = "15b3"
 
 
-def add_efa(advert: Advert, node: Node, installed: Installed) -> None:
-    if not node.hardware.efa_interfaces:
-        return
-    if EFA_PLUGIN not in installed.releases:
-        raise Absent("the EFA device plugin is not installed")
-    values = installed.releases[EFA_PLUGIN].values
-    node.require_tolerated(dig(values, "tolerations", []), "the EFA device plugin")
-    types = dig(values, "supportedInstanceLabels.values")
-    listed = types is None or node.labels["node.kubernetes.io/instance-type"] in types
-    if not listed or not node.is_selected(dig(values, "nodeSelector", {})):
-        raise Absent("the EFA device plugin does not select this node")
-    advert.resources["vpc.amazonaws.com/efa"] = node.hardware.efa_interfaces
-
-
-def add_rdma(advert: Advert, node: Node, installed: Installed) -> None:
+def add_rdma(status: NodeStatus, node: Node, installed: Installed) -> None:
+    """Advertises the shared RDMA devices of the NicClusterPolicy, and the virtual functions of the SR-IOV policies."""
     if not node.hardware.rdma_interfaces:
         return
     if NETWORK_OPERATOR not in installed.releases:
-        raise Absent("the Network Operator is not installed")
+        raise Unavailable("the Network Operator is not installed")
     require_feature_discovery(node, installed)
-    advert.labels[f"feature.node.kubernetes.io/pci-{MELLANOX}.present"] = "true"
+    status.labels[f"feature.node.kubernetes.io/pci-{MELLANOX}.present"] = "true"
     # The operator ignores a policy of any other name.
-    policies = [policy for policy in installed.nic_policies if policy["metadata"]["name"] == NIC_POLICY]
+    policies = [
+        each for each in installed.custom_resources.get(NIC_POLICIES, ()) if each["metadata"]["name"] == NIC_POLICY
+    ]
     spec = dig(policies[0], "spec", {}) if policies else {}
-    node = replace(node, labels={**advert.labels, **node.labels})
+    node = replace(node, labels={**status.labels, **node.labels})
     if ("ofedDriver" in spec or "rdmaSharedDevicePlugin" in spec) and node.is_selected({}, spec.get("nodeAffinity")):
         node.require_tolerated([*spec.get("tolerations", []), GPU_TOLERATION], "the NicClusterPolicy")
-        advert.resources |= _shared_devices(node, dig(spec, "rdmaSharedDevicePlugin.config", "{}"))
-    advert.resources |= _virtual_functions(node, installed)
+        status.resources |= _shared_devices(node, dig(spec, "rdmaSharedDevicePlugin.config", "{}"))
+    status.resources |= _virtual_functions(node, installed)
 
 
 def _shared_devices(node: Node, config: str) -> dict[str, int]:
@@ -52,7 +46,7 @@ def _shared_devices(node: Node, config: str) -> dict[str, int]:
             if _interfaces(node, dig(entry, "selectors.ifNames"), dig(entry, "selectors.vendors"))
         }
     except (ValueError, KeyError) as error:
-        raise Absent(f"the shared RDMA plugin cannot read its configuration: {error!r}") from error
+        raise Unavailable(f"the shared RDMA plugin cannot read its configuration: {error!r}") from error
 
 
 def _virtual_functions(node: Node, installed: Installed) -> dict[str, int]:
@@ -61,7 +55,7 @@ def _virtual_functions(node: Node, installed: Installed) -> dict[str, int]:
         return {}
     prefix = dig(release.values, "sriov-network-operator.operator.resourcePrefix", "nvidia.com")
     resources: dict[str, int] = {}
-    for policy in installed.sriov_policies:
+    for policy in installed.custom_resources.get(SRIOV_POLICIES, ()):
         spec: Json = policy["spec"]
         if policy["metadata"]["namespace"] == release.namespace and node.is_selected(spec["nodeSelector"]):
             vendor = dig(spec, "nicSelector.vendor")
