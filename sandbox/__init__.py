@@ -1,1 +1,1 @@
-"""The local stand-in for AWS and the machines."""
+"""A local environment for rehearsals: a real Kubernetes control plane, with simulated AWS and simulated nodes."""

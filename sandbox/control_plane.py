@@ -1,4 +1,4 @@
-"""The real etcd, API server, scheduler and controller manager, on loopback."""
+"""Starts the real etcd, API server, scheduler and controller manager, on loopback."""
 
 import http.client
 import secrets
@@ -11,9 +11,10 @@ from gpuyard.sandbox.processes import LAZY_GO, Processes, free_port, listening
 
 
 class ControlPlane:
-    """Creating it writes its credentials, so that its clients can start beside it."""
+    """A sandbox's control plane. The constructor writes its credentials, so that clients can start before it is up."""
 
     certified_addresses: tuple[str, ...] = ("127.0.0.1",)
+    """The IP addresses in the API server's certificate."""
 
     def __init__(self, layout: Layout, processes: Processes, context: str = "sandbox") -> None:
         self._layout, self._processes = layout, processes
@@ -24,7 +25,7 @@ class ControlPlane:
             credentials.write_kubeconfig(path, layout.api_server, layout.ca_certificate, self._token, name)
 
     def start(self) -> None:
-        """Returns when a pod can be created."""
+        """Starts all four programs, and returns once a pod can be created."""
         self._start_api_server(self._start_etcd())
         client = {
             "kubeconfig": self._layout.admin_kubeconfig,
@@ -37,7 +38,7 @@ class ControlPlane:
         controllers = {
             # Simulated nodes send no heartbeat.
             "controllers": "*,-node-lifecycle-controller",
-            # A claim made just after its volume can miss it, and would wait 15 s for the next pass.
+            # A PersistentVolumeClaim made just after its volume can miss it, and would wait 15 s for the next pass.
             "pvclaimbinder-sync-period": "1s",
             # As on a real cluster, each controller acts under its own name, which admission policies rely on.
             "use-service-account-credentials": "true",
@@ -81,7 +82,7 @@ class ControlPlane:
             "advertise-address": "127.0.0.1",
             "secure-port": layout.ports.api_server,
             "endpoint-reconciler-type": "none",
-            # Whatever dials a Service stays on loopback.
+            # Services get loopback addresses, so that no connection to one leaves this machine.
             "service-cluster-ip-range": "127.96.0.0/16",
             "tls-cert-file": certificate,
             "tls-private-key-file": key,
@@ -95,10 +96,10 @@ class ControlPlane:
             "token-auth-file": layout.folder / "tokens.csv",
             "authorization-mode": "Node,RBAC",
             "allow-privileged": "true",
-            # With this etcd, the cache stays fresh only by a stream of progress notes, which takes a sixth of a core.
+            # With this etcd, the cache needs a stream of progress notifications, which takes a sixth of a core.
             "watch-cache": "false",
             "enable-priority-and-fairness": "false",
-            # It taints new nodes as not ready, and the controller that would lift the taint is off.
+            # This plugin taints new nodes as not ready, and the controller that would lift the taint is off.
             "disable-admission-plugins": "TaintNodesByCondition",
         }
         if layout.aws:
@@ -111,7 +112,7 @@ class ControlPlane:
                 # EKS turns this on: a pod that asks for a device tolerates the taint of that name.
                 "enable-admission-plugins": "ExtendedResourceToleration",
             }
-        # It calls webhooks by their Services' names, which only the proxy knows.
+        # The API server calls webhooks by their Services' names, which only the proxy can resolve.
         self._start("kube-apiserver", flags, HTTPS_PROXY=f"http://127.0.0.1:{layout.ports.webhook_proxy}")
         self._wait_for("/readyz", "kube-apiserver")
 

@@ -1,4 +1,4 @@
-"""One sandbox's throwaway certificates and kubeconfigs."""
+"""Writes one sandbox's throwaway certificates and kubeconfigs."""
 
 import base64
 import datetime
@@ -61,6 +61,7 @@ def write_certificates(folder: Path, addresses: Iterable[str]) -> None:
 def write_kubeconfig(
     path: Path, server: str, ca: Path | None = None, token: str | None = None, context: str = "sandbox"
 ) -> None:
+    """Writes a kubeconfig with one context, which only its owner can read."""
     trust = {"certificate-authority-data": base64.b64encode(ca.read_bytes()).decode()} if ca else {}
     kubeconfig = {
         "apiVersion": "v1",

@@ -1,4 +1,4 @@
-"""Installs conda packages: `download PREFIX CACHE CHANNEL SPEC...`. A failure's reason goes to standard output.
+"""Installs conda packages: `download PREFIX CACHE CHANNEL SPEC...`. The reason for a failure goes to standard output.
 
 It is a process of its own because rattler's threads cannot be interrupted, only killed.
 """
@@ -12,6 +12,7 @@ import rattler
 
 
 async def install(prefix: Path, cache: Path, channel: str, specs: list[str]) -> None:
+    """Resolves `specs` on `channel`, and installs the packages into `prefix`."""
     client = rattler.Client.default_client()
     records = await rattler.solve(
         [channel],

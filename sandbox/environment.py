@@ -1,4 +1,4 @@
-"""The environment of everything that runs in a sandbox. It starts empty, so no credential of the user's gets in."""
+"""The environment variables of a sandbox's processes. They start empty, so that none of the user's credentials get in."""
 
 import os
 import shlex
@@ -29,7 +29,7 @@ INHERITED = (
 
 
 def prepare_folder(layout: Layout) -> None:
-    """Makes the folders and programs that the environment names."""
+    """Creates the sandbox's subfolders, and the programs in its `bin` that come first on PATH."""
     for name in ("bin", "home", "logs", "reports", "state", "tmp"):
         (layout.folder / name).mkdir()
     folder = layout.folder / "bin"
@@ -48,6 +48,7 @@ def prepare_folder(layout: Layout) -> None:
 
 
 def environment(layout: Layout) -> dict[str, str]:
+    """The complete environment for a process in the sandbox."""
     folder, ports = layout.folder, layout.ports
     providers = {"aws": ports.aws_provider} if layout.aws else {}
     if not layout.upstream:
@@ -56,7 +57,7 @@ def environment(layout: Layout) -> dict[str, str]:
     python_path = [str(Path(entry).absolute()) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
     return {
         **{name: os.environ[name] for name in INHERITED if name in os.environ},
-        # Also without AWS: its proxy is then a closed port, which keeps stray calls on this machine.
+        # These are set even without AWS. The proxy is then a closed port, which keeps stray calls on this machine.
         **client_environment(layout),
         **LAZY_GO,
         "PATH": os.pathsep.join(dict.fromkeys(path)),

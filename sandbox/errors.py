@@ -1,2 +1,5 @@
+"""The error that the sandbox's commands report to the user."""
+
+
 class SandboxError(Exception):
-    """Something that the user can act on. Its message is shown in place of a traceback."""
+    """A failure that the user can act on. Its message is shown in place of a traceback."""

@@ -1,4 +1,4 @@
-"""What one sandbox's processes must know about each other. It is saved in the sandbox's folder, and each loads it."""
+"""The paths, ports and settings that a sandbox's processes share. Each loads them from the sandbox's folder."""
 
 from pathlib import Path
 from typing import Literal, Self
@@ -9,7 +9,7 @@ FaultKind = Literal["missing-gpu", "wrong-result", "slow-link", "hang", "crash"]
 
 
 class Machine(BaseModel):
-    """A machine of an existing cluster. Its hardware is a given, so the sandbox is told."""
+    """A machine of an existing cluster. The program does not create it, so the sandbox must be told its hardware."""
 
     name: str
     cpu: int
@@ -31,15 +31,20 @@ class Ports(BaseModel):
 
 
 class Layout(BaseModel):
+    """Where one sandbox keeps its files, which ports it uses, and what it simulates."""
+
     folder: Path
     ports: Ports
-    # Set only where they are used, since each is a large download.
+    # The paths of two programs. Each is a large download, so it is set only if the sandbox uses it.
     terraform_provider_aws: Path = Path()
     probe_python: Path = Path()
     machines: list[Machine] = []
     faults: dict[str, FaultKind] = {}
+    """The `--fault` kinds, by node name."""
     upstream_files: Path | None = None
+    """The folder that GPUYARD_UPSTREAM names, which holds the charts' real CRDs."""
     upstream: bool = False
+    """Whether this is the upstream tier, with the official Kubernetes provider and a running Kueue."""
     aws: bool = True
 
     @property
@@ -60,25 +65,33 @@ class Layout(BaseModel):
 
     @property
     def kubeconfig(self) -> Path:
-        """What KUBECONFIG names inside the sandbox: the administrator, under the context that the stack expects."""
+        """The file that KUBECONFIG names in the sandbox: the administrator's login, under the stack file's context
+        name.
+        """
         return self.folder / "kubeconfig"
 
     @property
     def charts(self) -> Path:
-        """The mirror that the official Kubernetes provider installs from."""
+        """The folder of charts that the official Kubernetes provider installs from, as the stack's `mirror.charts`."""
         return self.folder / "charts"
 
     @property
     def node_requests(self) -> Path:
-        """A file made in this folder is removed once the nodes follow all that was sent before it."""
+        """A folder by which clients wait for the nodes.
+
+        A file created in it is deleted once the nodes match every node group and NodePool that existed before the file.
+        """
         return self.folder / "node-requests"
 
     def log(self, name: str) -> Path:
+        """The log file of the service called `name`."""
         return self.folder / "logs" / f"{name}.log"
 
     def save(self) -> None:
+        """Writes the layout into the sandbox's folder."""
         (self.folder / "layout.json").write_text(self.model_dump_json(), encoding="utf-8")
 
     @classmethod
     def load(cls, folder: Path) -> Self:
+        """Reads the layout of the sandbox in `folder`."""
         return cls.model_validate_json((folder / "layout.json").read_bytes())

@@ -1,4 +1,4 @@
-"""Which parts of a sandbox are real. Every rehearsal ends by saying so."""
+"""Lists which parts of a sandbox are real, simulated or not run. Every rehearsal ends with this list."""
 
 from gpuyard.sandbox.layout import Layout
 from gpuyard.sandbox.versions import GO_MODULES, PROGRAMS
@@ -11,10 +11,12 @@ def _pinned(environment: str, package: str) -> str:
 
 
 def note_rendered_chart(layout: Layout) -> None:
+    """Records that Helm has rendered a real chart in this sandbox, which `parts` then reports."""
     (layout.folder / _RENDERED).touch()
 
 
 def parts(layout: Layout) -> dict[str, list[str]]:
+    """The sandbox's parts, under the headings Real, Simulated and Not run."""
     pulumi = GO_MODULES["pulumi"][1].removeprefix("v") if layout.upstream else _pinned("tools", "pulumi-core")
     real = [
         f"Pulumi {pulumi}",

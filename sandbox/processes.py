@@ -1,4 +1,4 @@
-"""Starts programs so that none outlives its owner, and waits for them to be ready."""
+"""Starts programs so that none outlives the process that started them, and waits for them to be ready."""
 
 import socket
 import subprocess
@@ -16,33 +16,39 @@ Command = Sequence[str | Path]
 
 # Far beyond the few seconds that a start takes, because a loaded machine is no reason to fail.
 START_TIMEOUT = 300
-# Go programs then collect garbage a third as often, for some tens of megabytes each.
+# With this, Go programs collect garbage a third as often, at a cost of some tens of megabytes each.
 LAZY_GO = {"GOGC": "300"}
 
 
 def python_module(module: str, *arguments: str | Path) -> Command:
+    """The command that runs a module with this interpreter."""
     # -P: a user's `random.py` in the working directory must not replace the standard library's.
     return [sys.executable, "-P", "-m", module, *arguments]
 
 
 def free_port() -> int:
-    """A loopback port left in TIME_WAIT: for a minute a server can bind it, but the kernel gives it to nobody else."""
+    """A loopback port that nothing uses.
+
+    It is left in TIME_WAIT: for a minute a server can bind it, but the kernel gives it to nobody else.
+    """
     with socket.create_server(("127.0.0.1", 0)) as server, socket.create_connection(server.getsockname()):
         server.accept()[0].close()
         return int(server.getsockname()[1])
 
 
 def listening(port: int) -> bool:
+    """Whether a loopback port accepts connections."""
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def tail(log: Path, lines: int = 15) -> str:
+    """The last lines of a log, indented for an error message."""
     return "\n".join(f"  {line}" for line in log.read_text("utf-8", "replace").splitlines()[-lines:])
 
 
 class Processes:
-    """A group of programs that end together. The `scratch` folders go with them."""
+    """A group of programs that a reaper process kills together, and whose `scratch` folders it then removes."""
 
     def __init__(self, *scratch: Path) -> None:
         self.services: dict[Path, subprocess.Popen[bytes]] = {}
@@ -71,13 +77,13 @@ class Processes:
         self._detached = True
 
     def start(self, command: Command, log: Path, environment: Mapping[str, str]) -> None:
-        """Starts a service, which is known by its log's name and should never exit."""
+        """Starts a service: a program that should never exit. Messages call it by the name of its log."""
         with log.open("ab") as output:
             self.services[log] = self._spawn(command, env=environment, cwd=log.parent, stdout=output, stderr=output)
 
     @contextmanager
     def running(self, command: Command, **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
-        """Runs a program for no longer than the block. The options are Popen's."""
+        """Runs a program, and kills it with all its children when the block ends. The options are Popen's."""
         with self._spawn(command, **options) as process:
             try:
                 yield process
@@ -86,12 +92,14 @@ class Processes:
                 self._tell(f"-{process.pid}")
 
     def check(self) -> None:
+        """Raises `SandboxError`, with the end of the log, if a service has exited."""
         for log, service in self.services.items():
             if (code := service.poll()) is not None:
                 how = f"was killed by signal {-code}" if code < 0 else f"exited with status {code}"
                 raise SandboxError(f"The sandbox's {log.stem} {how}. Its last output:\n{tail(log)}")
 
     def wait_until(self, ready: Callable[[], bool], log: Path) -> None:
+        """Polls `ready` until it holds. Raises if any service exits, or on a timeout, which quotes `log`."""
         deadline = time.monotonic() + START_TIMEOUT
         while not ready():
             self.check()

@@ -17,11 +17,12 @@ from gpuyard.sandbox.versions import PROGRAMS
 
 
 def cache_folder() -> Path:
+    """The root of the cache: GPUYARD_CACHE, or else the user's usual cache folder."""
     return Path(os.environ.get("GPUYARD_CACHE") or platformdirs.user_cache_path("gpuyard")).expanduser().absolute()
 
 
 def cached(name: str, pins: object, fill: Callable[[Path], None]) -> Path:
-    """The folder that `fill` fills once for these pins. One that was left half filled is begun again."""
+    """A folder in the cache, which `fill` fills once for each value of `pins`. An interrupted fill starts over."""
     folder = cache_folder() / "programs" / f"{name}-{hashlib.sha256(repr(pins).encode()).hexdigest()[:8]}"
     complete = folder / ".complete"
     if complete.exists():
@@ -48,7 +49,7 @@ def cached(name: str, pins: object, fill: Callable[[Path], None]) -> Path:
 
 
 def environment(name: str) -> Path:
-    """The prefix of one of the pinned conda environments, installed if need be."""
+    """The folder of one of the pinned conda environments, which is installed on first use."""
     specs = PROGRAMS[name]
 
     def download(prefix: Path) -> None:
@@ -73,4 +74,5 @@ def program(environment_name: str, name: str) -> Path:
 
 
 def terraform_provider_aws() -> Path:
+    """The executable of the pinned terraform-provider-aws."""
     return next(path for path in environment("aws").glob("**/plugins/**/terraform-provider-aws*") if path.is_file())

@@ -24,12 +24,12 @@ from gpuyard.sandbox.upstream import builds
 PROJECT_FILE = re.compile(r"Pulumi\.ya?ml")
 STACK_FILE = re.compile(r"Pulumi\.([\w.-]+)\.ya?ml", re.ASCII)
 UNCOPIED = {".git", ".hg", ".mypy_cache", ".ruff_cache", "__pycache__", "node_modules"}
-# What marks a folder as a Python environment, or as a sandbox, which may be this very one.
+# A folder with one of these is not copied: it is a Python environment, or a sandbox, perhaps this very one.
 UNCOPIED_MARKS = ("pyvenv.cfg", "conda-meta", "admin.kubeconfig")
-# Larger files are data, such as a checkpoint that happens to lie in the project.
+# Larger files are linked, not copied. They are data, such as a checkpoint that happens to lie in the project.
 LARGEST_COPY = 10 * 2**20
 
-# For a stack file that has no project beside it.
+# The project and program for a stack file that has no project beside it.
 DEFAULT_PROJECT = """\
 name: gpuyard-cluster
 runtime: python
@@ -45,28 +45,31 @@ AiCluster.from_config().export()
 
 
 def project_file(folder: Path) -> Path | None:
+    """The folder's Pulumi.yaml or Pulumi.yml, or None if it has neither."""
     return next((path for path in (folder / "Pulumi.yaml", folder / "Pulumi.yml") if path.is_file()), None)
 
 
 def stack_name(file: Path) -> str:
+    """The NAME in Pulumi.NAME.yaml, or `rehearsal` for a file that is named otherwise."""
     return match[1] if (match := STACK_FILE.fullmatch(file.name)) else "rehearsal"
 
 
 def pulumi_program(layout: Layout) -> Path:
+    """The `pulumi` executable of the sandbox's tier. For the upstream tier, this also installs the official provider."""
     if layout.upstream:
         builds.install_provider(Path(environment(layout)["PULUMI_HOME"]))
     return builds.pulumi() if layout.upstream else programs.program("tools", "pulumi")
 
 
 class Project:
-    """The copy of the project in `source`. Pulumi writes to a project's files, so it never sees the user's own."""
+    """The sandbox's copy of the project in `source`. Pulumi writes to a project's files, so it runs only on the copy."""
 
     def __init__(self, layout: Layout, source: Path) -> None:
         self.layout, self.source = layout, source.absolute()
         self.folder = layout.folder / "projects" / hashlib.sha256(bytes(source.resolve())).hexdigest()[:8]
 
     def copy(self) -> None:
-        """Brings over what has changed since the last time."""
+        """Copies the files that have changed since the last call."""
         self.folder.mkdir(parents=True, exist_ok=True)
         if project_file(self.source):
             for path in self.source.iterdir():
@@ -95,9 +98,10 @@ class Project:
         watch: Callable[[Update], None] = lambda _: None,
         checkpoints: bool = False,
     ) -> Update:
-        """Runs `pulumi`, showing `watch` how far it is. Raises if a part of the sandbox dies meanwhile.
+        """Runs `pulumi`, and calls `watch` with its progress. Raises if a service of the sandbox dies meanwhile.
 
-        The state is saved only at the end, unless `checkpoints`: Pulumi would rewrite all of it twice at every step.
+        Unless `checkpoints` is set, the state is saved only at the end: Pulumi would rewrite all of it twice at every
+        step.
         """
         update = Update()
         command = [pulumi_program(self.layout), *arguments, "--non-interactive", "--color=never"]

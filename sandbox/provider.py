@@ -1,4 +1,4 @@
-"""What the sandbox's Pulumi providers share: the wire's values as Python, and the calls that need no cloud."""
+"""The base of the sandbox's Pulumi providers: the gRPC server, and conversion between the engine's values and Python's."""
 
 import traceback
 from collections.abc import Callable, Iterable, Mapping
@@ -38,6 +38,8 @@ UNKNOWN = Unknown.UNKNOWN
 
 @dataclass(frozen=True, repr=False)
 class Secret:
+    """A value that Pulumi marks as secret."""
+
     value: Any
 
 
@@ -56,11 +58,12 @@ class PartialFailure(ProviderError):
 
 
 def from_struct(struct: struct_pb2.Struct) -> dict[str, Any]:
-    """Plain Python, with `UNKNOWN` and `Secret` in place of the engine's markers. Whole numbers are ints."""
+    """The engine's values as Python's, with `UNKNOWN` and `Secret` in place of its markers. Whole numbers are ints."""
     return {key: _decode(value) for key, value in json_format.MessageToDict(struct).items()}
 
 
 def to_struct(values: Mapping[str, Any]) -> struct_pb2.Struct:
+    """Python's values as the engine's. It is the inverse of `from_struct`."""
     struct = struct_pb2.Struct()
     struct.update(_encode(values))
     return struct
@@ -79,24 +82,27 @@ def reveal(value: Any) -> Any:
 
 
 def conceal(outputs: Any, inputs: Any) -> Any:
-    """`outputs`, secret wherever `inputs` is secret."""
+    """`outputs`, with each value wrapped in `Secret` whose place in `inputs` holds a secret."""
     if isinstance(outputs, Secret) or outputs is None:
         return outputs
     if isinstance(outputs, dict) and isinstance(inputs, dict):
         return {key: conceal(item, inputs.get(key)) for key, item in outputs.items()}
     # A list may come back in another order, so one secret item makes all of it secret.
-    return Secret(outputs) if _holds(inputs, Secret) else outputs
+    return Secret(outputs) if _contains(inputs, Secret) else outputs
 
 
 def has_unknowns(value: Any) -> bool:
-    return _holds(reveal(value), Unknown)
+    """Whether any part of the value is unknown in a preview."""
+    return _contains(reveal(value), Unknown)
 
 
 def urn_type(urn: str) -> str:
+    """The resource's own type token in a URN, without its parents' types."""
     return urn.split("::", 3)[2].rpartition("$")[2]
 
 
 def urn_name(urn: str) -> str:
+    """The resource's name in a URN."""
     return urn.split("::", 3)[3]
 
 
@@ -133,7 +139,7 @@ class Provider(provider_pb2_grpc.ResourceProviderServicer):
 
 
 def serve(servicer: Provider, port: int) -> Any:
-    """Starts serving on loopback, in threads, and returns the gRPC server: `stop` or `wait_for_termination` it."""
+    """Starts serving a provider on loopback, in threads, and returns the gRPC server."""
     server = grpc.server(
         # The engine runs steps in parallel, and most of them only wait.
         ThreadPoolExecutor(max_workers=256),
@@ -151,6 +157,8 @@ def serve(servicer: Provider, port: int) -> Any:
 
 
 class _ReportErrors(grpc.ServerInterceptor):  # type: ignore[misc]
+    """Turns an exception in a provider's method into a gRPC error whose message the engine shows."""
+
     def intercept_service(self, continuation: Callable[[Any], Any], details: Any) -> Any:
         handler = continuation(details)
         if handler is None or handler.unary_unary is None:
@@ -205,10 +213,10 @@ def _encode(value: Any) -> Any:
     return value
 
 
-def _holds(value: Any, kind: type) -> bool:
+def _contains(value: Any, kind: type) -> bool:
     match value:
         case dict():
-            return any(_holds(item, kind) for item in value.values())
+            return any(_contains(item, kind) for item in value.values())
         case list():
-            return any(_holds(item, kind) for item in value)
+            return any(_contains(item, kind) for item in value)
     return isinstance(value, kind)

@@ -1,4 +1,4 @@
-"""The `pulumi` on a sandbox's PATH: the real one, run on an up-to-date copy of the project that it was aimed at."""
+"""The `pulumi` command on a sandbox's PATH. It updates the sandbox's copy of the project, and runs the real one there."""
 
 import argparse
 import os
@@ -11,6 +11,7 @@ from gpuyard.sandbox.project import Project, project_file, pulumi_program
 
 
 def main(layout: Layout, arguments: list[str]) -> None:
+    """Replaces this process with the real `pulumi`, in the copy of the project that `arguments` refer to."""
     parser = argparse.ArgumentParser("pulumi", add_help=False, allow_abbrev=False)
     parser.add_argument("-C", "--cwd", type=Path, default=Path())
     parser.add_argument("-s", "--stack")
@@ -23,7 +24,7 @@ def main(layout: Layout, arguments: list[str]) -> None:
     os.chdir(project.folder)
     pulumi = str(pulumi_program(layout))
     if known.stack:
-        # The user's stacks exist only in the user's backend.
+        # The sandbox has a backend of its own, so the user's stack must be created in it.
         if rest[:1] in (["preview"], ["up"]) and any(project.folder.glob(f"Pulumi.{known.stack}.y*ml")):
             subprocess.run([pulumi, "stack", "select", "--create", known.stack], stdout=sys.stderr, check=False)
         rest += ["--stack", known.stack]

@@ -1,4 +1,4 @@
-"""Starts a sandbox's parts, side by side, in a temporary folder that goes when they do."""
+"""Starts a sandbox's services side by side, in a temporary folder that is removed when they stop."""
 
 import os
 import tempfile
@@ -21,6 +21,8 @@ from gpuyard.sandbox.upstream import builds
 
 @dataclass(frozen=True)
 class Sandbox:
+    """A running sandbox."""
+
     layout: Layout
     processes: Processes
 
@@ -48,7 +50,7 @@ def _empty_sandbox(**settings: Any) -> Iterator[Sandbox]:
 
 @contextmanager
 def start_control_plane() -> Iterator[Sandbox]:
-    """Kubernetes alone: no nodes, no AWS and no Pulumi providers."""
+    """Runs a sandbox with only Kubernetes' control plane: no nodes, no AWS and no Pulumi providers."""
     with _empty_sandbox(aws=False) as sandbox:
         ControlPlane(sandbox.layout, sandbox.processes).start()
         yield sandbox
@@ -64,7 +66,11 @@ def start_sandbox(
     existing: ExistingResources | None = None,
     context: str = "sandbox",
 ) -> Iterator[Sandbox]:
-    """The whole sandbox. It has AWS unless it is given `machines`, the nodes of an existing cluster at `context`."""
+    """Runs a whole sandbox until the block ends.
+
+    By default it has AWS, unless it is given `machines`: the nodes of an existing cluster, whose kubeconfig context is
+    `context`. `existing` is what the AWS account holds from the start.
+    """
     aws = not machines if aws is None else aws
     downloads = {"probe_python": programs.program("torch", "python")}
     if aws:

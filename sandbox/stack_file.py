@@ -1,4 +1,4 @@
-"""Rewrites the sandbox's copies of Pulumi's files, so that they reach nothing of the user's.
+"""Rewrites the sandbox's copies of Pulumi's files, so that they use none of the user's backends, secrets or profiles.
 
 It edits YAML nodes, not values: Pulumi must read every other scalar (`1.30`, `no`, `0123`) exactly as it was typed.
 """
@@ -61,7 +61,7 @@ def _replace_secrets(node: Node) -> None:
 
 
 def project_file(path: Path) -> str:
-    """Without the user's backend, provider plugins and virtual environment."""
+    """The text of a Pulumi.yaml without the user's backend, provider plugins and virtual environment."""
     root = _read(path)
     _drop(root, "backend", "plugins", "stackConfigDir")
     if name := _get(root, "runtime", "name"):
@@ -70,7 +70,7 @@ def project_file(path: Path) -> str:
 
 
 def stack_file(path: Path, charts: Path | None) -> str:
-    """With the sandbox's secrets provider, stand-ins for secrets, and `charts` as the mirror."""
+    """The text of a stack file with the sandbox's passphrase, dummy secrets, and any `charts` as `mirror.charts`."""
     root = _read(path)
     _drop(root, "secretsprovider", "encryptedkey", "environment")
     _set(root, "encryptionsalt", _text(SALT))

@@ -1,4 +1,4 @@
-"""The stand-in for AWS. This module is what its clients need, and imports nothing heavy."""
+"""Simulated AWS. This module holds what its clients need, and imports nothing heavy."""
 
 import os
 import shlex
@@ -13,12 +13,12 @@ ACCOUNT = "123456789012"
 DEPLOYER_ROLE = "gpuyard-sandbox-deployer"
 DEPLOYER_ARN = f"arn:aws:iam::{ACCOUNT}:role/{DEPLOYER_ROLE}"
 ACCESS_KEY = "sandbox"
-# Our EC2 gives a new VPC or subnet the id in this tag.
+# A resource that is created with this tag gets the tag's value as its id or ARN, as the stack file names it.
 EXISTING_ID_TAG = "sandbox:id"
 
 
 def client_environment(layout: Layout) -> dict[str, str]:
-    """Points any AWS client at the sandbox. The caller removes every other `AWS_*` variable."""
+    """The variables that point any AWS client at the sandbox. The caller removes every other `AWS_*` variable."""
     # S3 Control puts the account id before the host name; through a proxy that call, too, stays on loopback.
     proxies = {"HTTP_PROXY": layout.aws_endpoint, "HTTPS_PROXY": layout.aws_endpoint, "NO_PROXY": "127.0.0.1,localhost"}
     return {
@@ -52,7 +52,7 @@ def client(layout: Layout, service: str, region: str) -> Any:
 
 
 def create_existing_vpc(layout: Layout, vpc_id: str, subnets: Mapping[str, str]) -> None:
-    """Makes a user's own VPC exist, with its subnets by zone. Like an existing cluster's hardware, it is a given."""
+    """Creates the VPC that the user's account already has, with the user's ids. `subnets` holds subnet ids by zone."""
 
     def identified(kind: str, identifier: str) -> dict[str, Any]:
         return {"TagSpecifications": [{"ResourceType": kind, "Tags": [{"Key": EXISTING_ID_TAG, "Value": identifier}]}]}
@@ -65,7 +65,7 @@ def create_existing_vpc(layout: Layout, vpc_id: str, subnets: Mapping[str, str])
 
 
 def eks_change_file(layout: Layout) -> Path:
-    """Holds the cluster's region, and is rewritten at every change in EKS, so that nobody need poll the API."""
+    """A file that holds the cluster's region. It is rewritten at every change in EKS, so that nobody need poll the API."""
     return layout.folder / "eks-changed"
 
 

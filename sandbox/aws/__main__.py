@@ -1,4 +1,4 @@
-"""`python -m gpuyard.sandbox.aws FOLDER`: AWS, its Pulumi provider and the token webhook, until SIGTERM."""
+"""Runs moto, the `aws` provider and the token webhook until SIGTERM: `python -m gpuyard.sandbox.aws FOLDER`."""
 
 import gc
 import os
@@ -20,7 +20,8 @@ def main(folder: Path) -> None:
     layout = Layout.load(folder)
     plugins = Plugins(layout)
     try:
-        # moto takes seconds to import, which the Terraform provider uses to start. What it loads is never garbage.
+        # The Terraform provider starts during the seconds that moto takes to import. Nothing that moto loads is
+        # garbage.
         gc.disable()
         from gpuyard.sandbox.aws.cloud import server
 

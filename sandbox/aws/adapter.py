@@ -43,13 +43,16 @@ class Type:
     shape: Shape
 
     def terraform(self, values: Values | None) -> Any:
+        """Pulumi's values in Terraform's form."""
         return to_terraform(self.shape, reveal(values))
 
     def outputs(self, state: Any, private: bytes, inputs: Values) -> Any:
+        """Terraform's state as Pulumi's outputs, which are secret wherever `inputs` are."""
         secrets = {**inputs, "tagsAll": inputs.get("tags")}
         return {**conceal(to_pulumi(self.shape, state), secrets), PRIVATE: base64.b64encode(private).decode()}
 
     def plan(self, olds: Values | None, news: Values | None) -> Any:
+        """Terraform's plan for going from the outputs `olds` to the inputs `news`."""
         prior, config = self.terraform(olds), self.terraform(news)
         return self.plugin.checked(
             "PlanResourceChange",
@@ -86,13 +89,15 @@ class Type:
 
 
 class AwsProvider(Provider):
+    """Answers each call of Pulumi's engine with the matching calls of Terraform's plugin protocol."""
+
     def __init__(self, plugins: Plugins) -> None:
         super().__init__(importlib.metadata.version("pulumi_aws"))
         self._plugins = plugins
 
     def CheckConfig(self, request: Any, context: Any) -> Any:
-        strangers = set(request.news) - sdk.provider_settings() - ENGINE_SETTINGS
-        reasons = [f"the aws provider has no setting {key}" for key in sorted(strangers) if not key.startswith("__")]
+        unknown = set(request.news) - sdk.provider_settings() - ENGINE_SETTINGS
+        reasons = [f"the aws provider has no setting {key}" for key in sorted(unknown) if not key.startswith("__")]
         return provider_pb2.CheckResponse(inputs=request.news, failures=_failures(reasons))
 
     def DiffConfig(self, request: Any, context: Any) -> Any:

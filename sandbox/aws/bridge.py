@@ -1,6 +1,6 @@
 """What pulumi-aws adds to the Terraform provider, for the services that a cluster uses.
 
-The facts are from provider/resource_overrides.go and provider/autonaming.go in github.com/pulumi/pulumi-aws.
+The tables follow provider/resource_overrides.go and provider/autonaming.go in github.com/pulumi/pulumi-aws.
 """
 
 import hashlib
@@ -43,6 +43,7 @@ GENERATED = "__defaults"
 
 
 def terraform_type(token: str, types: Mapping[str, Any]) -> str:
+    """The name among Terraform's `types` that a Pulumi token stands for."""
     if token in RENAMED:
         return RENAMED[token]
     module, member = split_token(token)
@@ -58,6 +59,7 @@ def terraform_type(token: str, types: Mapping[str, Any]) -> str:
 def with_defaults(
     type_name: str, shape: Shape, name: str, news: Mapping[str, Any], olds: Mapping[str, Any], seed: bytes
 ) -> dict[str, Any]:
+    """The inputs, with pulumi-aws's defaults and, if they name no resource, the old or a newly generated name."""
     inputs = {**DEFAULTS.get(type_name, {}), **{key: value for key, value in news.items() if value is not None}}
     key, limit = _generated_name(type_name, shape)
     if not key or key in inputs or f"{key}Prefix" in inputs:
@@ -75,7 +77,9 @@ def with_defaults(
 
 
 def deletes_before_replacing(type_name: str, shape: Shape, inputs: Mapping[str, Any]) -> bool:
-    """A name that the program chose cannot be held by the old resource and the new one at once."""
+    """Whether a replacement deletes the old resource first, as it must if both would have the name that the program
+    chose.
+    """
     key, _ = _generated_name(type_name, shape)
     return type_name in DELETED_BEFORE_REPLACED or (key in inputs and GENERATED not in inputs)
 

@@ -1,4 +1,4 @@
-"""What a user's account holds before the first update. Like an existing cluster's hardware, these are existing."""
+"""The resources that a stack file names in the user's AWS account, which the sandbox creates before the first update."""
 
 import json
 from dataclasses import dataclass, field
@@ -11,12 +11,15 @@ from gpuyard.sandbox.layout import Layout
 
 @dataclass
 class ExistingResources:
+    """The ids, ARNs and names of the resources that the account must already have."""
+
     region: str
     vpc: str | None = None
-    """Security groups and Lustre need it."""
+    """The VPC's id. Security groups and Lustre file systems need one."""
     subnets: dict[str, str] = field(default_factory=dict)
+    """The subnets' ids, by zone."""
     roles: dict[str, str] = field(default_factory=dict)
-    """By ARN, the service that each trusts."""
+    """The AWS service that each IAM role trusts, by the role's ARN."""
     policies: set[str] = field(default_factory=set)
     buckets: set[str] = field(default_factory=set)
     efs: set[str] = field(default_factory=set)
@@ -25,37 +28,38 @@ class ExistingResources:
 
 
 def create_existing_resources(layout: Layout, existing: ExistingResources) -> None:
+    """Creates the resources in the sandbox's account, under the user's ids."""
     aws = cache(lambda service: client(layout, service, existing.region))
     if existing.vpc:
         create_existing_vpc(layout, existing.vpc, existing.subnets)
     for arn, service in existing.roles.items():
         trust = _document(Action=["sts:AssumeRole", "sts:TagSession"], Principal={"Service": service})
-        aws("iam").create_role(**_named(arn, "RoleName"), AssumeRolePolicyDocument=trust, Tags=_given(arn))
+        aws("iam").create_role(**_named(arn, "RoleName"), AssumeRolePolicyDocument=trust, Tags=_id_tag(arn))
     for arn in existing.policies:
         document = _document(Action="sts:GetCallerIdentity", Resource="*")
-        aws("iam").create_policy(**_named(arn, "PolicyName"), PolicyDocument=document, Tags=_given(arn))
+        aws("iam").create_policy(**_named(arn, "PolicyName"), PolicyDocument=document, Tags=_id_tag(arn))
     place = (
         {} if existing.region == "us-east-1" else {"CreateBucketConfiguration": {"LocationConstraint": existing.region}}
     )
     for bucket in existing.buckets:
         aws("s3").create_bucket(Bucket=bucket, **place)
     for identifier in existing.efs:
-        aws("efs").create_file_system(CreationToken=identifier, Encrypted=True, Tags=_given(identifier))
+        aws("efs").create_file_system(CreationToken=identifier, Encrypted=True, Tags=_id_tag(identifier))
     for identifier in existing.lustre:
         aws("fsx").create_file_system(
             FileSystemType="LUSTRE",
             StorageCapacity=1200,
             SubnetIds=[min(existing.subnets.values())],
-            Tags=_given(identifier),
+            Tags=_id_tag(identifier),
         )
     for identifier in existing.security_groups:
-        tags = [{"ResourceType": "security-group", "Tags": _given(identifier)}]
+        tags = [{"ResourceType": "security-group", "Tags": _id_tag(identifier)}]
         aws("ec2").create_security_group(
             GroupName=f"given-{identifier}", Description="given", VpcId=existing.vpc, TagSpecifications=tags
         )
 
 
-def _given(identifier: str) -> list[dict[str, str]]:
+def _id_tag(identifier: str) -> list[dict[str, str]]:
     return [{"Key": EXISTING_ID_TAG, "Value": identifier}]
 
 

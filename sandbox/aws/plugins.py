@@ -14,11 +14,13 @@ from gpuyard.sandbox.aws.terraform import Plugin, pack
 from gpuyard.sandbox.layout import Layout
 from gpuyard.sandbox.provider import ProviderError
 
-# Each takes hundreds of megabytes. An update that changes the provider's settings needs the old one and the new.
+# Each process takes hundreds of megabytes. An update that changes the provider's settings needs the old and the new.
 IDLE_PROCESSES_KEPT = 2
 
 
 class Plugins:
+    """The pool of provider processes. The first starts at once, so that it is ready when the engine calls."""
+
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._lock = threading.RLock()
@@ -28,6 +30,7 @@ class Plugins:
         self._shapes: dict[str, tuple[str, Shape]] = {}
 
     def stop(self) -> None:
+        """Kills every process."""
         for plugin in filter(None, [self._spare, *self._configured.values()]):
             plugin.stop()
 
@@ -42,19 +45,21 @@ class Plugins:
 
     @cached_property
     def schema(self) -> Any:
+        """The Terraform provider's schema."""
         # Nothing is configured before the schema is read, so the first process is still spare.
         assert self._spare
         return self._spare.schema()
 
     @contextmanager
     def configured(self, settings: Mapping[str, Any]) -> Iterator[Plugin]:
-        honoured = _honoured(settings)
-        key = json.dumps(honoured, sort_keys=True)
+        """A process that is configured with `settings`, and that is not stopped until the block ends."""
+        forwarded = _forwarded(settings)
+        key = json.dumps(forwarded, sort_keys=True)
         with self._lock:
             plugin = self._configured.pop(key, None)
             if plugin and not plugin.running:
                 plugin.stop()
-            self._configured[key] = plugin = plugin if plugin and plugin.running else self._configure(honoured)
+            self._configured[key] = plugin = plugin if plugin and plugin.running else self._configure(forwarded)
             self._users[key] += 1
         try:
             yield plugin
@@ -64,9 +69,9 @@ class Plugins:
                 for idle in [key for key in self._configured if not self._users[key]][:-IDLE_PROCESSES_KEPT]:
                     self._configured.pop(idle).stop()
 
-    def _configure(self, honoured: Mapping[str, Any]) -> Plugin:
+    def _configure(self, forwarded: Mapping[str, Any]) -> Plugin:
         shape = named(block_shape(self.schema.provider.block), None)
-        config = pack(to_terraform(shape, {**honoured, "s3UsePathStyle": True, "maxRetries": 2}))
+        config = pack(to_terraform(shape, {**forwarded, "s3UsePathStyle": True, "maxRetries": 2}))
         plugin, self._spare = self._spare or self._start(), None
         try:
             plugin.checked("Configure", terraform_version="1.11.0", config=config)
@@ -79,13 +84,13 @@ class Plugins:
         return Plugin(self._layout.terraform_provider_aws, client_environment(self._layout))
 
 
-def _honoured(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Only what shapes resources. Credentials, roles, endpoints and proxies lead to real AWS, so they are dropped."""
+def _forwarded(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that are passed on: the region and the tags. Credentials, endpoints and proxies would lead to AWS."""
     if not settings.get("region"):
         raise ProviderError("No AWS region: set aws:region in the stack file, or `region` on the provider")
-    honoured = {"region": settings["region"]}
+    forwarded = {"region": settings["region"]}
     for key in ("defaultTags", "ignoreTags"):
         if value := settings.get(key):
             # The engine sends a provider's objects as JSON text.
-            honoured[key] = [json.loads(value) if isinstance(value, str) else value]
-    return honoured
+            forwarded[key] = [json.loads(value) if isinstance(value, str) else value]
+    return forwarded

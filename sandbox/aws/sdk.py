@@ -18,16 +18,21 @@ _NESTED = re.compile(r"outputs\.(\w+)")
 
 @dataclass(frozen=True)
 class Property:
+    """One property of an SDK class: whether it is a list, and the class of its nested object, if any."""
+
     is_list: bool
     nested: "SdkClass | None"
 
 
 @dataclass(frozen=True)
 class SdkClass:
+    """A class in pulumi_aws's source."""
+
     file: Path
     name: str
 
     def properties(self) -> dict[str, Property]:
+        """Its properties, by the names that the engine uses."""
         found = {}
         for wire_name, python_name, annotation in _GETTER.findall(_classes(self.file).get(self.name, "")):
             nested = _NESTED.search(annotation)
@@ -39,13 +44,13 @@ class SdkClass:
 
 
 def split_token(token: str) -> tuple[str, str]:
-    """`aws:eks/nodeGroup:NodeGroup` is `eks` and `NodeGroup`."""
+    """A token's module and member: `aws:eks/nodeGroup:NodeGroup` gives `eks` and `NodeGroup`."""
     _, path, member = token.split(":")
     return path.partition("/")[0], member
 
 
 def class_of(token: str) -> SdkClass:
-    """A resource's class, or a function's result."""
+    """The SDK's class for a resource's token, or for the result of a function's token."""
     module, member = split_token(token)
     folder = _root() / {"index": "", "lambda": "lambda_"}.get(module, module)
     for file in folder.glob("*.py"):
@@ -55,6 +60,7 @@ def class_of(token: str) -> SdkClass:
 
 
 def provider_settings() -> set[str]:
+    """The names of the settings that the `aws` provider takes."""
     return set(SdkClass(_root() / "provider.py", "ProviderArgs").properties())
 
 

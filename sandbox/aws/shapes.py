@@ -1,4 +1,4 @@
-"""A Terraform schema joined with Pulumi's names for it, and values carried from one side to the other."""
+"""Joins a Terraform schema with Pulumi's names for it, and converts values between the two."""
 
 import difflib
 import json
@@ -14,6 +14,8 @@ NESTING = {1: "object", 2: "list", 3: "set", 4: "map", 5: "object"}
 
 @dataclass(frozen=True)
 class Shape:
+    """The type of a Terraform value. `kind` is `object`, `list`, `set`, `map` or the name of a primitive type."""
+
     kind: str
     element: "Shape | None" = None
     fields: Mapping[str, "Shape"] = field(default_factory=dict)
@@ -27,11 +29,13 @@ class Shape:
 
     @property
     def item(self) -> "Shape":
+        """The shape of a collection's elements."""
         assert self.element
         return self.element
 
 
 def block_shape(block: Any) -> Shape:
+    """The shape of a block in Terraform's schema, still without Pulumi's names."""
     fields = {
         attribute.name: replace(
             _type_shape(json.loads(attribute.type)),
@@ -48,7 +52,7 @@ def block_shape(block: Any) -> Shape:
 
 
 def named(shape: Shape, sdk_class: SdkClass | None) -> Shape:
-    """Gives every field the name that the SDK has for it, and one by rule where the SDK has none."""
+    """The shape with each field's Pulumi name: the SDK's, or the camelCase form where the SDK has none."""
     if shape.element:
         return replace(shape, element=named(shape.element, sdk_class))
     properties = sdk_class.properties() if sdk_class else {}
@@ -66,7 +70,7 @@ def named(shape: Shape, sdk_class: SdkClass | None) -> Shape:
 
 
 def to_terraform(shape: Shape, value: Any, path: str = "") -> Any:
-    """Raises on anything that the schema has no place for."""
+    """A Pulumi value in Terraform's form. Raises `ProviderError` for a key or a type that the schema lacks."""
     if value is None:
         return [] if shape.block and shape.element else None
     if value is UNKNOWN:
@@ -75,7 +79,7 @@ def to_terraform(shape: Shape, value: Any, path: str = "") -> Any:
         return [to_terraform(shape.item, value, path)]
     match shape.kind, value:
         case "object", dict():
-            _refuse_strangers(shape, value, path)
+            _refuse_unknown_keys(shape, value, path)
             return {
                 name: to_terraform(inner, value.get(inner.name), f"{path}.{inner.name}".lstrip("."))
                 for name, inner in shape.fields.items()
@@ -96,6 +100,7 @@ def to_terraform(shape: Shape, value: Any, path: str = "") -> Any:
 
 
 def to_pulumi(shape: Shape, value: Any) -> Any:
+    """A Terraform value in Pulumi's form, with sensitive fields as secrets."""
     if value is None or value is UNKNOWN:
         return value
     if shape.unwrapped:
@@ -113,7 +118,7 @@ def to_pulumi(shape: Shape, value: Any) -> Any:
 
 
 def proposed(shape: Shape, prior: Any, config: Any) -> Any:
-    """What Terraform hands a provider to plan from: the configuration, with computed values that it leaves out."""
+    """Terraform's proposed new state: the configuration, with the prior values of the computed fields that it omits."""
     if config is None:
         return prior if shape.computed else None
     if config is UNKNOWN or not prior:
@@ -131,11 +136,12 @@ def proposed(shape: Shape, prior: Any, config: Any) -> Any:
 
 
 def same(shape: Shape, one: Any, other: Any) -> bool:
+    """Whether two Terraform values are equal to the provider."""
     return bool(_canonical(shape, one) == _canonical(shape, other))
 
 
 def _canonical(shape: Shape, value: Any) -> Any:
-    """Sets have no order, and the provider does not tell an empty value from an absent one."""
+    """A form for comparing, in which sets are sorted and an empty value equals an absent one, as for the provider."""
     if value is UNKNOWN or not value:
         return value or None
     if shape.kind == "object":
@@ -155,7 +161,7 @@ def _type_shape(declared: Any) -> Shape:
     return Shape(declared)
 
 
-def _refuse_strangers(shape: Shape, value: Mapping[str, Any], path: str) -> None:
+def _refuse_unknown_keys(shape: Shape, value: Mapping[str, Any], path: str) -> None:
     names = [inner.name for inner in shape.fields.values()]
     for key in sorted(value.keys() - set(names)):
         if not key.startswith("__"):

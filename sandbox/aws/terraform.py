@@ -1,4 +1,4 @@
-"""The real terraform-provider-aws, spoken to over Terraform's plugin protocol 5."""
+"""A client of the real terraform-provider-aws, over Terraform's plugin protocol 5."""
 
 import os
 import subprocess
@@ -47,6 +47,7 @@ class Plugin:
         )
 
     def stop(self) -> None:
+        """Kills the process, and removes its temporary folder."""
         self._process.kill()
         self._process.communicate()
         self._home.cleanup()
@@ -56,6 +57,7 @@ class Plugin:
         return self._process.poll() is None
 
     def call(self, method: str, **fields: Any) -> Any:
+        """Calls a method of the protocol, and returns the response even if it holds errors."""
         request, response = self._messages(method)
         send = self._channel.unary_unary(f"/{SERVICE}/{method}", request.SerializeToString, response.FromString)
         try:
@@ -64,13 +66,14 @@ class Plugin:
             raise ProviderError(f"terraform-provider-aws failed in {method}: {error.details()}") from error
 
     def checked(self, method: str, **fields: Any) -> Any:
+        """Like `call`, but raises `ProviderError` if the response holds errors."""
         response = self.call(method, **fields)
         if problems := errors(response):
             raise ProviderError("\n".join(problems))
         return response
 
     def schema(self) -> Any:
-        """Computing it takes the provider seconds and much memory, so it is kept beside the program."""
+        """The provider's schema. Computing it takes seconds and much memory, so it is cached beside the program."""
         cache = self._program.with_name(f"schema-of-{self._program.name}.pb")
         if not cache.exists():
             draft = cache.with_suffix(f".{os.getpid()}")
@@ -98,15 +101,17 @@ class Plugin:
 
 
 def errors(response: Any) -> list[str]:
+    """The messages of a response's error diagnostics."""
     return [_describe(found) for found in response.diagnostics if found.severity == ERROR_SEVERITY]
 
 
 def pack(value: Any) -> dict[str, bytes]:
-    """A DynamicValue. `UNKNOWN` is the only thing that msgpack cannot write, and is its extension 0."""
+    """Encodes a value as a DynamicValue. `UNKNOWN`, the only thing that msgpack cannot write, becomes its extension 0."""
     return {"msgpack": msgpack.packb(value, default=lambda _: msgpack.ExtType(0, b"\0"))}
 
 
 def unpack(value: Any) -> Any:
+    """Decodes a DynamicValue."""
     return msgpack.unpackb(value.msgpack, ext_hook=lambda *_: UNKNOWN) if value.msgpack else None
 
 

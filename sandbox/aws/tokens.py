@@ -1,4 +1,4 @@
-"""`aws eks get-token`, and how its tokens are read. It runs as a script with only the standard library."""
+"""The sandbox's `aws eks get-token`, and the check of its tokens. It runs as a script, with only the standard library."""
 
 import argparse
 import base64
@@ -15,13 +15,14 @@ NODES_SECONDS = 120
 
 
 def issue(key: bytes, cluster: str, principal: str) -> str:
+    """A token that names a cluster and an IAM principal, signed with `key`."""
     # The nonce keeps the API server from answering a new token out of its cache.
     claims = base64.urlsafe_b64encode(json.dumps([cluster, principal, os.urandom(8).hex()]).encode()).decode()
     return f"{PREFIX}{claims}.{_signature(key, claims)}"
 
 
 def read(key: bytes, token: str) -> tuple[str, str] | None:
-    """The cluster's name and the principal's ARN, if the token is ours. Other users of the machine lack the key."""
+    """The cluster's name and the principal's ARN, or None if `key` did not sign the token. Other users lack the key."""
     claims, _, signature = token.removeprefix(PREFIX).partition(".")
     if not hmac.compare_digest(signature.encode(), _signature(key, claims).encode()):
         return None
@@ -34,9 +35,9 @@ def _signature(key: bytes, claims: str) -> str:
 
 
 def wait_for_nodes(requests: Path) -> None:
-    """Returns once the nodes follow every node group and NodePool that was sent before this call.
+    """Waits until the Nodes match every node group and NodePool that was created before this call.
 
-    Whoever looks at a pool's nodes gets a token first, so none finds a pool empty whose node is about to register.
+    A client gets a token before it lists nodes, so it never finds a pool empty whose node is about to register.
     """
     if not requests.is_dir():  # nothing simulates nodes
         return
@@ -49,6 +50,7 @@ def wait_for_nodes(requests: Path) -> None:
 
 
 def main(key_file: str, node_requests: str, default_principal: str, *arguments: str) -> None:
+    """Prints an ExecCredential, as `aws eks get-token` does."""
     parser = argparse.ArgumentParser(prog="aws", description="The sandbox's aws answers only `eks get-token`.")
     parser.add_argument("service", choices=["eks"])
     parser.add_argument("command", choices=["get-token"])

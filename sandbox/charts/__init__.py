@@ -1,1 +1,1 @@
-"""Renders each release's real chart with Helm, and puts the result to the sandbox's API server as a dry run."""
+"""Renders each release's real chart with Helm, and dry-runs the result on the sandbox's API server."""

@@ -22,9 +22,11 @@ _UNKNOWN_KIND = re.compile(r'no matches for kind "([^"]*)" in version "([^"]*)"'
 
 @dataclass(frozen=True)
 class Rendered:
+    """The objects that a chart renders to."""
+
     objects: list[Json] = field(repr=False)
     error: str = ""
-    """Why Helm would install none of them."""
+    """Helm's error, if it would install none of the objects."""
 
     @property
     def unknown_kinds(self) -> set[tuple[str, str]]:
@@ -33,17 +35,18 @@ class Rendered:
 
 
 class Chart:
-    """Its methods raise `HelmError` for a chart that cannot be loaded or rendered."""
+    """One release's chart on disk. Its methods raise `HelmError` if the chart cannot be loaded or rendered."""
 
     def __init__(self, sandbox: Sandbox, api: KubeClient, release: Release, path: Path) -> None:
         self._sandbox, self._api, self._release, self._path = sandbox, api, release, path
         self._folder = Path(tempfile.mkdtemp(prefix="chart-", dir=sandbox.layout.folder / "tmp"))
 
     def version(self) -> str:
+        """The version in the chart's Chart.yaml."""
         return str(yaml.load(self._helm("show", "chart", self._path), yaml.CBaseLoader)["version"])
 
     def crds(self, values: Json) -> list[Json]:
-        """Those in the `crds/` folders of the chart and of the subcharts that `values` switch on.
+        """The CRDs in the `crds/` folders of the chart and of the subcharts that `values` switch on.
 
         Helm installs them before it renders any template, so they are read from a copy that has no templates.
         """
@@ -57,7 +60,7 @@ class Chart:
         return self._template(copy, values, "--include-crds", "--skip-schema-validation", self._kube_version())
 
     def render(self, values: Json) -> Rendered:
-        """With hooks, but not test hooks. `Capabilities` and `lookup` are answered by the API server."""
+        """Renders the templates, with all hooks but tests. The API server answers `Capabilities` and `lookup`."""
         options = ["--dry-run=server", "--no-hooks" if self._release.skip_hooks else "--skip-tests"]
         # The API server validates each object afterwards. What the sandbox made in the chart's place is no conflict.
         connected = ["--validate", "--disable-openapi-validation", "--take-ownership"]

@@ -11,7 +11,7 @@ from gpuyard.sandbox import parts, programs
 from gpuyard.sandbox.charts.chart import Chart
 from gpuyard.sandbox.charts.dry_run import WHOLE_CHART, DryRun
 from gpuyard.sandbox.charts.helm import HelmError
-from gpuyard.sandbox.charts.overrides import Keys, Overrides, blame
+from gpuyard.sandbox.charts.overrides import Keys, Overrides, find_causes
 from gpuyard.sandbox.charts.redaction import redact
 from gpuyard.sandbox.charts.releases import Release
 from gpuyard.sandbox.charts.server import Server
@@ -25,14 +25,18 @@ _REMOTE_SCHEMA = 'failing loading "http'
 
 @dataclass(frozen=True)
 class Failure:
+    """An object that Helm or the API server refused, with the user's overrides that cause the refusal."""
+
     object: str
-    """Its kind and name. Empty if the chart fails as a whole."""
+    """The object's kind and name. Empty if the chart fails as a whole."""
     message: str
     overrides: Sequence[Keys] = ()
 
 
 @dataclass(frozen=True)
 class Result:
+    """The outcome of checking one release, with how many objects and pods were dry-run."""
+
     release: str
     version: str = ""
     objects: int = 0
@@ -48,17 +52,19 @@ class Result:
 
 @dataclass
 class ChartCheck:
+    """The check behind `gpuyard rehearse --charts`."""
+
     sandbox: Sandbox
     project: Path
     """The folder that paths of charts are relative to."""
     overrides: Callable[[Release], Overrides | None] = lambda _: None
-    """Asked only about a release that fails."""
+    """Finds the user's overrides of a release. It is called only for a release that fails."""
     existing_cluster: bool = False
     """Whether the real cluster may hold CRDs, namespaces and PriorityClasses that the sandbox does not know of."""
     _unrendered: set[str] = field(default_factory=set, init=False)
 
     def run(self, releases: Sequence[Release]) -> Iterator[Result]:
-        """`releases` are in the order of their installation. Each chart's CRDs stay, for those that follow."""
+        """Checks `releases`, which must be in the order of installation: each chart's CRDs stay for those that follow."""
         programs.environment("helm")
         server = Server(self.sandbox.layout)
         sources = Sources(self.project, self.sandbox.layout.folder / "tmp", self.sandbox.processes)
@@ -99,27 +105,29 @@ class ChartCheck:
             raise Unavailable(f"Its values.schema.json refers to the network, which the sandbox lacks: {message}")
         not_checked = []
         for title, refusal in list(run.refused.items()):
-            if excuse := self._may_exist(refusal.missing, release):
-                not_checked.append(redact(f"{title}: {refusal.message}. {excuse}", release, run.secrets))
+            if reason := self._may_exist(refusal.missing, release):
+                not_checked.append(redact(f"{title}: {refusal.message}. {reason}", release, run.secrets))
         failed = [title for title, refusal in run.refused.items() if not self._may_exist(refusal.missing, release)]
-        causes = self._blame(release, run, dry_run) if failed else {}
+        causes = self._overrides_at_fault(release, run, dry_run) if failed else {}
         failures = [
             Failure(title, redact(run.refused[title].message, release, run.secrets), causes.get(title, ()))
             for title in failed
         ]
         return Result(release.name, version, run.objects, run.pods, failures, not_checked)
 
-    def _blame(self, release: Release, run: DryRun, dry_run: Callable[[Json], DryRun]) -> dict[str, list[Keys]]:
+    def _overrides_at_fault(
+        self, release: Release, run: DryRun, dry_run: Callable[[Json], DryRun]
+    ) -> dict[str, list[Keys]]:
         if not (overrides := self.overrides(release)):
             return {}
 
-        def leaving_nothing(values: Json) -> DryRun:
+        def dry_run_and_clean_up(values: Json) -> DryRun:
             (other := dry_run(values)).prerequisites.remove()
             return other
 
         # Large CRDs take seconds to install, so they stay unless a kind is what failed.
         run.prerequisites.remove(keep_crds=not run.lacks_kinds)
-        causes = blame(run, overrides, release.values, leaving_nothing)
+        causes = find_causes(run, overrides, release.values, dry_run_and_clean_up)
         # Later charts may need this one's CRDs.
         dry_run(release.values)
         return causes
@@ -134,5 +142,5 @@ class ChartCheck:
 
 
 def _comparable(version: str) -> str:
-    """Helm ignores a leading v and build metadata."""
+    """A version without a leading v and build metadata, both of which Helm ignores."""
     return version.removeprefix("v").partition("+")[0]

@@ -25,15 +25,19 @@ _MISSING = {
 
 @dataclass(frozen=True)
 class Refusal:
+    """Why Helm or the API server would not create an object."""
+
     message: str
     missing: str = ""
-    """If the cause is an object that the cluster lacks, and that others could have made, its kind."""
+    """The kind of the missing object, if the cause is one that something else could have created."""
 
 
 class DryRun:
+    """Renders a chart and dry-runs every object, on construction. Its attributes hold the results."""
+
     def __init__(self, sandbox: Sandbox, server: Server, chart: Chart, namespace: str, values: Json) -> None:
         self.refused: dict[str, Refusal] = {}
-        """By the object's title, or under `WHOLE_CHART`. A Pod's refusal is its workload's."""
+        """The refusals by object title, or under `WHOLE_CHART`. A refused Pod is listed under its workload."""
         self.accepted: set[str] = set()
         self.secrets: list[Json] = []
         """The Secrets that were rendered."""

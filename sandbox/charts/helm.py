@@ -16,7 +16,7 @@ class HelmError(Exception):
 
 
 def run(processes: Processes, *arguments: str | Path, environment: Mapping[str, str]) -> str:
-    """Helm's standard output."""
+    """Runs `helm` and returns its standard output. Raises `HelmError` if it fails or takes too long."""
     command = [programs.program("helm", "helm"), *arguments]
     with processes.running(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as helm:
         try:

@@ -1,6 +1,6 @@
-"""Reads Helm's output as Helm's own Kubernetes client does.
+"""Parses Helm's output as Helm's own Kubernetes client does.
 
-That is Go's YAML parser, to which `y` is true and `1e3` a number, while dates, `12:30` and `=` are text.
+That client uses Go's YAML parser, to which `y` is true and `1e3` a number, while dates, `12:30` and `=` are text.
 """
 
 import math
@@ -33,7 +33,7 @@ def _integer(_: _Loader, node: yaml.ScalarNode) -> int:
 
 
 def _float(_: _Loader, node: yaml.ScalarNode) -> float | str:
-    """Helm prints a million as 1e+06, and Go sends that as an integer again."""
+    """Parses a float, as an int if it is whole: Helm prints a million as 1e+06, and Go sends that as an integer."""
     number = float(node.value.replace("_", ""))
     if math.isinf(number):  # such as the commit 1234e567
         return str(node.value)
@@ -49,7 +49,7 @@ for _tag in ("binary", "timestamp"):
     _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: node.value)
 
 
-# Looking for an override to blame renders the same megabytes of CRDs many times.
+# The search for the override at fault renders the same megabytes of CRDs many times.
 @lru_cache(maxsize=3)
 def parse(text: str) -> list[Json]:
     """The objects in `text`, with each List replaced by its items. Raises `yaml.YAMLError`."""
@@ -69,14 +69,14 @@ def _flattened(document: Any) -> Iterator[Json]:
 
 
 def hooks(body: Json) -> list[str]:
-    """The events at which Helm creates the object. It has none if it is part of the release itself."""
+    """The events at which Helm creates the object. Empty if the object is no hook."""
     annotations = dig(body, "metadata.annotations")
     events = annotations.get("helm.sh/hook") if isinstance(annotations, dict) else None
     return [event.strip().lower() for event in str(events).split(",")] if events else []
 
 
 def title(body: Json) -> str:
-    """Such as `Deployment kueue-controller-manager`, with the namespace if the object names one."""
+    """The object's name in messages, such as `Deployment kueue-controller-manager`, with its namespace if it names one."""
     name = dig(body, "metadata.name") or dig(body, "metadata.generateName") or "(no name)"
     namespace = dig(body, "metadata.namespace")
     return f"{body.get('kind') or 'Object'} {f'{namespace}/' if namespace else ''}{name}"

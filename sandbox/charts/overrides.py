@@ -13,16 +13,19 @@ Keys = tuple[str, ...]
 
 @dataclass(frozen=True)
 class Overrides:
+    """The values that the user has set for one release, and what they were merged into."""
+
     values: Json
-    """What the user wrote."""
+    """The values that the user wrote."""
     base: Json
     """The release's values if the user had written nothing."""
 
     def keys(self) -> list[Keys]:
-        """Each value that can be left out by itself. Helm replaces a list whole, so a list is one."""
+        """The path of each override that can be left out by itself. Helm replaces a list whole, so a list is one."""
         return list(_leaves(self.values, self.base))
 
-    def undone(self, values: Json, left_out: frozenset[Keys]) -> Json:
+    def without(self, values: Json, left_out: frozenset[Keys]) -> Json:
+        """A copy of the merged `values`, with the overrides at the paths `left_out` undone."""
         result = copy.deepcopy(values)
         for keys in left_out:
             _undo(result, self.base, keys)
@@ -50,30 +53,30 @@ def _undo(values: Json, base: Json, keys: Keys) -> None:
         values.pop(key, None)
 
 
-def blame(
+def find_causes(
     failed: DryRun, overrides: Overrides, values: Json, dry_run: Callable[[Json], DryRun]
 ) -> dict[str, list[Keys]]:
-    """For each refusal in `failed`, the overrides without which it goes away. `values` have them all merged in."""
+    """For each refusal in `failed`, the overrides without which it goes away. `values` has all overrides merged in."""
     keys = overrides.keys()
-    without = cache(lambda left_out: dry_run(overrides.undone(values, left_out)))
+    run_without = cache(lambda left_out: dry_run(overrides.without(values, left_out)))
 
-    def is_cured(title: str, left_out: frozenset[Keys]) -> bool:
-        other = without(left_out)
+    def is_fixed_without(title: str, left_out: frozenset[Keys]) -> bool:
+        other = run_without(left_out)
         if WHOLE_CHART in other.refused or title in other.refused:
             return False
         # An object that is gone may only have another name now.
         return title == WHOLE_CHART or title in other.accepted or other.refused.keys() <= failed.refused.keys()
 
     def causes(title: str) -> list[Keys]:
-        if without(frozenset(keys)).refused.get(title) == failed.refused[title]:
+        if run_without(frozenset(keys)).refused.get(title) == failed.refused[title]:
             return []
-        if alone := [each for each in keys if is_cured(title, frozenset([each]))]:
+        if alone := [each for each in keys if is_fixed_without(title, frozenset([each]))]:
             # The override that breaks an object says more than the one that switches it on.
-            return [each for each in alone if title in without(frozenset([each])).accepted] or alone
-        if not is_cured(title, needed := frozenset(keys)):
+            return [each for each in alone if title in run_without(frozenset([each])).accepted] or alone
+        if not is_fixed_without(title, needed := frozenset(keys)):
             return []
         for each in keys:
-            if len(needed) > 1 and is_cured(title, needed - {each}):
+            if len(needed) > 1 and is_fixed_without(title, needed - {each}):
                 needed -= {each}
         return [each for each in keys if each in needed]
 

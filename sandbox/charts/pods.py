@@ -1,4 +1,4 @@
-"""What Kubernetes' controllers would ask the API server to create from a workload's templates."""
+"""The Pods and PersistentVolumeClaims that Kubernetes' controllers would create from a workload's templates."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -8,6 +8,8 @@ from gpuyard.sandbox.cluster.fields import dig
 
 
 class Workload(NamedTuple):
+    """How one kind of workload gets its pods."""
+
     template: str
     """The path of its pod template."""
     owner: tuple[str, str]
@@ -32,7 +34,9 @@ _NO_UID = "00000000-0000-0000-0000-000000000000"
 
 
 def created_from(body: Json) -> Iterator[tuple[Json, str]]:
-    """A Pod, and a StatefulSet's PersistentVolumeClaims, each with its controller. `body` must be valid."""
+    """One Pod of a valid workload, and a StatefulSet's PersistentVolumeClaims, each with the controller that creates
+    it.
+    """
     if not (workload := WORKLOADS.get((body["apiVersion"], body["kind"]))):
         return
     name = dig(body, "metadata.name") or f"{body['metadata']['generateName']}0"
@@ -60,5 +64,5 @@ def created_from(body: Json) -> Iterator[tuple[Json, str]]:
 
 
 def _metadata(template: Json, owner: Json) -> Json:
-    kept = {key: dig(template, f"metadata.{key}") for key in ("labels", "annotations", "finalizers")}
-    return kept | {"namespace": dig(owner, "metadata.namespace")}
+    copied = {key: dig(template, f"metadata.{key}") for key in ("labels", "annotations", "finalizers")}
+    return copied | {"namespace": dig(owner, "metadata.namespace")}

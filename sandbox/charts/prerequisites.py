@@ -24,7 +24,7 @@ CATEGORY = "gpuyard-charts"
 
 
 class Prerequisites:
-    """What one rendering of a chart has added to the cluster."""
+    """The Namespaces, CRDs, ServiceAccounts and classes that one rendering of a chart has really created."""
 
     def __init__(self, sandbox: Sandbox, server: Server, namespace: str) -> None:
         self._sandbox, self._server, self._api, self._namespace = sandbox, server, server.api, namespace
@@ -32,7 +32,7 @@ class Prerequisites:
         self._pending: list[Callable[[], bool]] = []
 
     def add(self, body: Json) -> None:
-        """`body` has passed its dry run. A refusal raises `ApiError`."""
+        """Creates an object that has passed its dry run. A refusal raises `ApiError`."""
         if _kind(body) == CRD:
             self._add_crd(body)
         elif _kind(body) == NAMESPACE:
@@ -42,15 +42,15 @@ class Prerequisites:
             self._pending.append(lambda: bool(self._api.find(account)))
         elif created := self._server.create(body, self._namespace, dry_run=False):
             self._created.append(created)
-            self._pending.append(partial(self._is_seen, created))
+            self._pending.append(partial(self._is_visible, created))
 
     def wait(self) -> None:
-        """Until admission, which reads from caches, sees every change."""
+        """Waits until admission, which reads from caches, sees every change."""
         while self._pending:
             self._sandbox.processes.wait_until(self._pending.pop(), self._sandbox.layout.log("kube-apiserver"))
 
     def remove(self, *, keep_crds: bool = False) -> None:
-        """So that a rendering with other values cannot rely on them."""
+        """Deletes the created objects but for Namespaces, so that a rendering with other values cannot rely on them."""
         while self._created:
             if _kind(body := self._created.pop()) == CRD and keep_crds:
                 continue
@@ -72,15 +72,15 @@ class Prerequisites:
         elif _is_stand_in(existing):
             # A version that objects are stored in cannot be dropped.
             own = {version["name"] for version in spec["versions"]}
-            kept = [each | {"storage": False} for each in existing["spec"]["versions"] if each["name"] not in own]
-            spec["versions"] = spec["versions"] + kept
+            older = [each | {"storage": False} for each in existing["spec"]["versions"] if each["name"] not in own]
+            spec["versions"] = spec["versions"] + older
             self._api.request("PATCH", self._api.path(crd), [_replace("/spec", spec)], "json-patch+json")
         else:
             return
         self._pending.append(partial(self._is_loaded, crd))
 
     def _is_loaded(self, crd: Json) -> bool:
-        if self._is_seen(crd):
+        if self._is_visible(crd):
             return True
         for condition in dig(self._api.find(self._api.path(crd)), "status.conditions", []):
             if (condition["type"], condition["status"]) == ("NamesAccepted", "False"):
@@ -88,12 +88,13 @@ class Prerequisites:
         return False
 
     def _is_gone(self, body: Json) -> bool:
-        return not self._api.find(self._api.path(body)) and not (self._is_served(body) and self._is_seen(body))
+        return not self._api.find(self._api.path(body)) and not (self._is_served(body) and self._is_visible(body))
 
     def _is_served(self, body: Json) -> bool:
         return _kind(body) != CRD or any(version["served"] for version in body["spec"]["versions"])
 
-    def _is_seen(self, body: Json) -> bool:
+    def _is_visible(self, body: Json) -> bool:
+        """Whether discovery lists a CRD, or admission finds an object that a pod names."""
         if _kind(body) == CRD:
             spec = body["spec"]
             served = (f"/apis/{spec['group']}/{each['name']}" for each in spec["versions"] if each["served"])
@@ -115,6 +116,7 @@ class Prerequisites:
 
 
 def is_prerequisite(body: Json) -> bool:
+    """Whether the object must really exist before the API server can admit objects that refer to it."""
     return _kind(body) in KINDS
 
 
@@ -127,6 +129,6 @@ def _replace(path: str, value: Json) -> Json:
 
 
 def _is_stand_in(crd: Json) -> bool:
-    """Whether the sandbox made it in a chart's place. On the upstream tier, Helm has installed Kueue's real ones."""
+    """Whether the sandbox created the CRD in place of a chart's. On the upstream tier, Helm installs Kueue's real ones."""
     by_helm = "meta.helm.sh/release-name" in dig(crd, "metadata.annotations", {})
     return not by_helm and CATEGORY not in dig(crd, "spec.names.categories", [])

@@ -1,4 +1,4 @@
-"""Takes secrets out of Helm's and the API server's messages, which quote the values that they refuse."""
+"""Removes secrets from Helm's and the API server's messages, which quote the values that they refuse."""
 
 import base64
 import json

@@ -26,11 +26,14 @@ class Source:
 
     @classmethod
     def of(cls, inputs: Json) -> Self:
+        """The source in a `Release` resource's inputs."""
         return cls(inputs["chart"], inputs.get("version") or "", dig(inputs, "repositoryOpts.repo", ""))
 
 
 @dataclass(frozen=True)
 class Release:
+    """A Helm release as Pulumi's state describes it."""
+
     name: str
     namespace: str
     source: Source
@@ -42,6 +45,7 @@ class Release:
     skip_crds: bool = False
     skip_hooks: bool = False
     unsupported: Sequence[str] = ()
+    """The inputs that it uses and that the check cannot follow."""
     urn: str = ""
 
     @property
@@ -50,7 +54,7 @@ class Release:
 
 
 def from_state(resources: Sequence[Json]) -> Iterator[Release]:
-    """`resources` are those of `pulumi stack export --show-secrets`, which lists each after its dependencies."""
+    """The releases among the resources of `pulumi stack export --show-secrets`, each after its dependencies."""
     releases_behind: dict[str, frozenset[str]] = {}
     for resource in resources:
         after = frozenset[str]().union(*(releases_behind.get(urn, ()) for urn in resource.get("dependencies") or ()))

@@ -18,6 +18,8 @@ _DAY = 24 * 3600
 
 
 class Server:
+    """The sandbox's API server, as the administrator and as each workload controller."""
+
     def __init__(self, layout: Layout) -> None:
         self.api, self._layout = KubeClient.local(layout.admin_kubeconfig), layout
         self._as_controller = cache(self._log_in)
@@ -26,7 +28,7 @@ class Server:
     def dry_run(self, body: Json, namespace: str) -> None:
         """Raises `ApiError` if Helm could not create the object."""
         if body.get("kind") == "CustomResourceDefinition":
-            # It is slow to validate and depends on no other object, so it is sent once.
+            # A CRD is slow to validate and depends on no other object, so each is sent once.
             if (digest := hashlib.sha256(json.dumps(body).encode()).digest()) not in self._valid_crds:
                 self.create(body, namespace, dry_run=True)
                 self._valid_crds.add(digest)
@@ -36,9 +38,9 @@ class Server:
                 raise ApiError("the stack creates it too, and Helm does not take over an object that exists", 409)
 
     def create(self, body: Json, namespace: str, *, dry_run: bool, controller: str = "") -> Json | None:
-        """The new object, or None if it is valid and admitted but exists already. A refusal raises `ApiError`.
+        """Creates an object, and returns it. None if it is admitted but exists already. A refusal raises `ApiError`.
 
-        It is a POST, like Helm 3's. Server-side apply would refuse some objects that Helm installs.
+        The request is a POST, like Helm 3's. Server-side apply would refuse some objects that Helm installs.
         """
         api_version, kind = body.get("apiVersion"), body.get("kind")
         if not (api_version and kind and isinstance(api_version, str) and isinstance(kind, str)):
@@ -67,7 +69,7 @@ class Server:
         return "." not in group or any(dig(each, "spec.group") == group for each in services["items"])
 
     def _log_in(self, controller: str) -> KubeClient:
-        """Admission policies ask who creates a pod, and may exempt an administrator."""
+        """A client with a controller's ServiceAccount. Admission policies ask who creates a pod, and may exempt admins."""
         # The controller manager makes each account only when its controller first has work.
         account = {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": controller}}
         self.create(account, "kube-system", dry_run=False)

@@ -22,11 +22,11 @@ PARALLEL_PULLS = 4
 
 
 class Unavailable(Exception):
-    """Why a chart cannot be had."""
+    """A chart cannot be fetched or checked. The message is the reason."""
 
 
 class Sources:
-    """Safe to call from many threads. Paths are relative to `project`, where Pulumi runs its providers."""
+    """Fetches charts, from many threads at once. Paths are relative to `project`, where Pulumi runs its providers."""
 
     def __init__(self, project: Path, scratch: Path, processes: Processes) -> None:
         self._project, self._scratch, self._processes = project, scratch, processes
@@ -34,11 +34,11 @@ class Sources:
         self._stopped = False
 
     def stop(self) -> None:
-        """No download begins after this. Those that have begun end with `processes`."""
+        """Lets no further download begin. Those that have begun end with `processes`."""
         self._stopped = True
 
     def get(self, source: Source) -> Path:
-        """The chart's folder or archive."""
+        """The path of the chart's folder or archive. Raises `Unavailable` if it cannot be had."""
         path = self._project / source.chart
         is_path = source.chart.startswith((".", "/")) or os.path.lexists(path)
         if is_path and not source.repository:
@@ -56,13 +56,13 @@ class Sources:
 
     def _puller(self, source: Source) -> Callable[[Path], None]:
         def pull(folder: Path) -> None:
-            _require_answer(source.repository or source.chart)
+            _require_reachable(source.repository or source.chart)
             options = [f"--version={source.version}", f"--repo={source.repository}", f"--destination={folder}"]
             try:
                 with self._pulls:
                     if self._stopped:
                         raise Unavailable("The check was interrupted.")
-                    # In the user's environment, for its proxy, certificates and `helm registry login`.
+                    # Helm runs in the user's environment, for its proxy, certificates and `helm registry login`.
                     helm.run(self._processes, "pull", *options, "--", source.chart, environment=os.environ)
             except helm.HelmError as error:
                 raise Unavailable(str(error)) from None
@@ -85,8 +85,11 @@ def _local(path: Path, source: Source) -> Path:
     raise Unavailable(f"There is no chart at {path}.")
 
 
-def _require_answer(address: str) -> None:
-    """Where a firewall drops packets, Helm would wait minutes. Any error that comes quickly is left to Helm."""
+def _require_reachable(address: str) -> None:
+    """Raises `Unavailable` if the repository is silent, because Helm would wait minutes where a firewall drops packets.
+
+    Any error that comes quickly is left to Helm.
+    """
     try:
         url = urlsplit(address)
     except ValueError as error:
@@ -104,7 +107,7 @@ def _require_answer(address: str) -> None:
         with suppress(OSError, ValueError, HTTPException):
             opener.open(urllib.request.Request(page, method="HEAD"), timeout=2 * ANSWER_SECONDS).close()
 
-    # In a thread, because no socket timeout covers the look-up of a name.
+    # The request runs in a thread, because no socket timeout covers the look-up of a name.
     asking = threading.Thread(target=ask, daemon=True)
     asking.start()
     asking.join(ANSWER_SECONDS)

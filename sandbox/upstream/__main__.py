@@ -14,6 +14,7 @@ from gpuyard.sandbox.upstream.kueue import Kueue
 
 
 def main(layout: Layout) -> None:
+    """Writes the folder of charts, starts the webhook proxy, and keeps Kueue running for as long as its pod exists."""
     write_charts(layout)
     webhook_port = free_port()
     proxy.serve(layout.ports.webhook_proxy, webhook_port)

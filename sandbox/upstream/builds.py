@@ -26,7 +26,8 @@ import "{module}/pkg/provider"
 
 func main() {{ provider.Serve("kubernetes", "{version}", []byte("{{}}"), []byte("{{}}")) }}
 """
-# The current ones cannot be built from a module, and these serve the current CLI.
+# Pulumi's Python plugins, copied from conda's CLI. The current ones cannot be built from a module, and these work with
+# the current CLI.
 PYTHON_HOSTS = (
     "pulumi-language-python",
     "pulumi-language-python-exec",
@@ -42,6 +43,7 @@ class Module:
         self.name, self.folder, self._processes = name, folder, processes
 
     def go(self, *arguments: str | Path) -> Iterator[str]:
+        """Runs `go` in the module, and yields the lines that it prints. Raises `SandboxError` if it fails."""
         settings = {"CGO_ENABLED": "0", "GOFLAGS": "-mod=mod", "GOWORK": "off", "GOTMPDIR": str(self.folder)}
         settings |= LAZY_GO | {"GOMEMLIMIT": "1500MiB"}
         options = {"cwd": self.folder, "env": os.environ | settings, "stdout": subprocess.PIPE}
@@ -54,6 +56,7 @@ class Module:
                 raise SandboxError("\n  ".join([f"Could not build {self.name}: `go {arguments[0]}` failed.", *last]))
 
     def build(self, package: str, target: Path, *link_flags: str) -> None:
+        """Compiles `package` into the executable `target`, with a progress bar."""
         packages = [line for line in self.go("list", "-deps", package) if not line.startswith("go: ")]
         columns = ("  compiling", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
         with Progress(*columns, console=Console(stderr=True)) as progress:
@@ -74,7 +77,8 @@ class Module:
 
 
 @contextmanager
-def requiring(name: str) -> Iterator[Module]:
+def module_requiring(name: str) -> Iterator[Module]:
+    """A throwaway module that requires `GO_MODULES[name]`. It is removed when the block ends."""
     if not shutil.which("go"):
         raise SandboxError(f"{name} is built from source, which needs a current Go on PATH.")
     pin = "@".join(GO_MODULES[name])
@@ -88,11 +92,11 @@ def requiring(name: str) -> Iterator[Module]:
 
 
 def kueue() -> Path:
-    """The folder that holds `kueue` and its `chart`."""
+    """The folder that holds the `kueue` executable and its `chart`. They are built on first use."""
 
     def build(folder: Path) -> None:
         path = GO_MODULES["kueue"][0]
-        with requiring("kueue") as module:
+        with module_requiring("kueue") as module:
             module.build(f"{path}/cmd/kueue", folder / "kueue")
             module.copy(path, "charts/kueue", folder / "chart")
 
@@ -100,12 +104,13 @@ def kueue() -> Path:
 
 
 def pulumi() -> Path:
+    """The executable of the upstream tier's Pulumi CLI, which is built on first use."""
     path, version = GO_MODULES["pulumi"]
     tools = programs.environment("tools")
 
     def build(folder: Path) -> None:
         stamp = f"github.com/pulumi/pulumi/sdk/v3/go/common/version.Version={version}"
-        with requiring("pulumi") as module:
+        with module_requiring("pulumi") as module:
             module.build(f"{path}/cmd/pulumi", folder / "pulumi", "-X", stamp)
         for host in PYTHON_HOSTS:
             shutil.copy(tools / "bin" / host, folder)
@@ -118,7 +123,7 @@ def install_provider(pulumi_home: Path) -> None:
     path, version = GO_MODULES["pulumi-kubernetes"]
 
     def build(folder: Path) -> None:
-        with requiring("pulumi-kubernetes") as module:
+        with module_requiring("pulumi-kubernetes") as module:
             (module.folder / "main.go").write_text(PROVIDER_MAIN.format(module=path, version=version), encoding="utf-8")
             module.build(".", folder / "pulumi-resource-kubernetes")
 

@@ -1,4 +1,4 @@
-"""The folder of charts that the official provider installs: Kueue's real one, and for the rest only their CRDs."""
+"""Writes the charts that the official provider installs: Kueue's real one, and for the others only their CRDs."""
 
 import json
 
@@ -9,6 +9,7 @@ from gpuyard.spec.addons.catalog import CHARTS
 
 
 def write_charts(layout: Layout) -> None:
+    """Fills `layout.charts` with a chart for each pin."""
     layout.charts.mkdir()
     for pin in CHARTS.values():
         if pin.chart == "kueue":
@@ -18,7 +19,7 @@ def write_charts(layout: Layout) -> None:
 
 
 def write_stand_in(layout: Layout, chart: str, version: str) -> None:
-    """A chart that holds only the CRDs known for that name. One that is there already is kept."""
+    """Writes a chart that holds only the CRDs known for that chart name, unless the chart exists already."""
     if (folder := layout.charts / chart).exists():
         return
     (folder / "crds").mkdir(parents=True)

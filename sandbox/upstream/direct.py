@@ -1,4 +1,4 @@
-"""Puts a rendered program into an upstream sandbox without Pulumi, for when only the running Kueue is of interest."""
+"""Installs a rendered program in an upstream sandbox without Pulumi, for tests that need only a running Kueue."""
 
 import json
 import subprocess

@@ -36,7 +36,7 @@ def _volume(pod: Json, name: str) -> Json:
 
 
 class Kueue:
-    """One process stands behind all replicas of the newest revision, as only the leader works in life."""
+    """The Kueue process. One serves all replicas of the newest revision, since only the leader works in a real cluster."""
 
     def __init__(self, layout: Layout, webhook_port: int) -> None:
         self._layout, self._api = layout, KubeClient.local(layout.admin_kubeconfig)
@@ -46,6 +46,7 @@ class Kueue:
         self._revision, self._was_ready = "", False
 
     def reconcile(self) -> None:
+        """Starts, restarts or stops the process to match Kueue's pods, and marks them ready once it is."""
         pods = self._api.request("GET", "/api/v1/pods", labelSelector=PODS)["items"]
         pods = [pod for pod in pods if dig(pod, "spec.nodeName") and not dig(pod, "metadata.deletionTimestamp")]
         if not pods:
@@ -61,7 +62,7 @@ class Kueue:
             self._stop()
         if not self._process:
             self._start(newest)
-        # They would never be available, which stops discovery and so the deletion of namespaces.
+        # The visibility APIServices would never be available, which breaks discovery and so the deletion of namespaces.
         self._api.request("DELETE", "/apis/apiregistration.k8s.io/v1/apiservices", labelSelector=VISIBILITY_APIS)
         self._mount_certificate(newest)
         waiting = [pod for pod in pods if _revision(pod) == self._revision and dig(pod, "status.phase") != "Running"]
@@ -118,14 +119,14 @@ class Kueue:
         return path
 
     def _mount_certificate(self, pod: Json) -> None:
-        """Kueue fills the Secret itself, and waits for it to appear in its volume."""
+        """Copies the webhook's Secret into the certificate folder. Kueue fills the Secret, then waits for the files."""
         folder = self._folder / "certificates"
         if (folder / "tls.crt").exists():
             return
         name = _volume(pod, "cert")["secret"]["secretName"]
         secret = self._api.find(f"/api/v1/namespaces/{pod['metadata']['namespace']}/secrets/{name}")
         if files := dig(secret, "data"):
-            # The certificate is what it waits for, so that comes last and whole.
+            # Kueue waits for tls.crt, so that file is written last, and atomically.
             for file in sorted(files, key=lambda file: file == "tls.crt"):
                 (folder / "partial").write_bytes(base64.b64decode(files[file]))
                 (folder / "partial").replace(folder / file)

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 
 def serve(port: int, webhook_port: int) -> None:
-    """An HTTPS proxy that leads everywhere to the webhook. TLS sees to it that only its own Service's calls succeed."""
+    """Starts an HTTPS proxy that sends every connection to Kueue's webhook. Calls to other Services then fail in TLS."""
 
     class Tunnel(socketserver.StreamRequestHandler):
         def handle(self) -> None:

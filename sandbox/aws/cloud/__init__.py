@@ -1,4 +1,4 @@
-"""moto, and the calls that it lacks. Requests and replies are parsed and written from botocore's models."""
+"""moto, extended with the calls that it lacks. Requests are parsed and replies written from botocore's models."""
 
 import os
 

@@ -11,6 +11,8 @@ MAX_TAGS, MAX_KEY_LENGTH, MAX_VALUE_LENGTH = 50, 128, 256
 
 
 class AutoScaling(Service):
+    """The Auto Scaling API, for the groups behind EKS's node groups."""
+
     NAME = "autoscaling"
 
     def create_or_update_tags(self) -> ActionResult:

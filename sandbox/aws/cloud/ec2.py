@@ -1,4 +1,4 @@
-"""moto's EC2, with placement groups, capacity reservations, and networks that have the user's ids."""
+"""moto's EC2, with placement groups, capacity reservations, and the user's ids for existing networks."""
 
 import uuid
 from collections import defaultdict
@@ -31,20 +31,22 @@ mock.patch.object(
 
 
 class Ec2(EC2Response):
+    """The EC2 API. Each method is named after the operation that it answers."""
+
     def create_vpc(self) -> ActionResult:
-        with self._given_id("vpc"):
+        with self._with_existing_id("vpc"):
             return super().create_vpc()
 
     def create_subnet(self) -> ActionResult:
-        with self._given_id("subnet"):
+        with self._with_existing_id("subnet"):
             return super().create_subnet()
 
     def create_security_group(self) -> ActionResult:
-        with self._given_id("security-group"):
+        with self._with_existing_id("security-group"):
             return super().create_security_group()
 
     def create_launch_template(self) -> ActionResult:
-        """moto copies the template's own tags into its data, where they would be a change at the next update."""
+        """Removes the template's own tags from its data, where moto puts them and the next update would see a change."""
         result = super().create_launch_template()
         template = self.ec2_backend.get_launch_template_by_name(self.params["LaunchTemplateName"])
         data = template.default_version().data
@@ -54,13 +56,13 @@ class Ec2(EC2Response):
         return result
 
     def describe_launch_templates(self) -> ActionResult:
-        """moto shows the tags that a template was created with."""
+        """Shows the templates' current tags. moto shows those that they were created with."""
         for template in self.ec2_backend.launch_templates.values():
             template.tags = template.get_tags()
         return super().describe_launch_templates()
 
     def describe_prefix_lists(self) -> ActionResult:
-        """moto leaves out their ranges."""
+        """Adds the lists' CIDR ranges, which moto leaves out."""
         reply: Any = super().describe_prefix_lists()
         for each in reply.result["PrefixLists"]:
             each.cidrs = [entry["Cidr"] for entry in each.entries.get(1, ())]
@@ -112,12 +114,12 @@ class Ec2(EC2Response):
         reservation.update(State="cancelled", AvailableInstanceCount=0)
         return ActionResult({"Return": True})
 
-    def _given_id(self, kind: str) -> AbstractContextManager[object]:
-        given = self._parse_tag_specification().get(kind, {}).get(EXISTING_ID_TAG)
+    def _with_existing_id(self, kind: str) -> AbstractContextManager[object]:
+        wanted = self._parse_tag_specification().get(kind, {}).get(EXISTING_ID_TAG)
         # moto makes a region's default VPC on first use, and would give that the id too.
         assert self.ec2_backend
         name = kind.replace("-", "_")
-        return mock.patch(f"moto.ec2.models.{name}s.random_{name}_id", return_value=given) if given else nullcontext()
+        return mock.patch(f"moto.ec2.models.{name}s.random_{name}_id", return_value=wanted) if wanted else nullcontext()
 
     def _reservations(self, ids: list[str] | None) -> list[Record]:
         return _select(RESERVATIONS[self.region], ids, "InvalidCapacityReservationId.NotFound")

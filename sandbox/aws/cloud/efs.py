@@ -1,4 +1,4 @@
-"""moto's EFS, with the calls that it lacks. A file system that the user's account holds already gets the user's id."""
+"""moto's EFS, with the calls that it lacks, and the user's id for an existing file system."""
 
 import json
 from typing import Any
@@ -6,12 +6,14 @@ from unittest import mock
 
 from moto.efs.responses import EFSResponse
 
-from gpuyard.sandbox.aws.cloud.iam import given_id
+from gpuyard.sandbox.aws.cloud.iam import existing_id
 
 
 class Efs(EFSResponse):
+    """The EFS API. Each method is named after the operation that it answers."""
+
     def create_file_system(self) -> Any:
-        if not (identifier := given_id(self._get_param("Tags"))):
+        if not (identifier := existing_id(self._get_param("Tags"))):
             return super().create_file_system()
         with mock.patch("moto.efs.models.mock_random.get_random_hex", return_value=identifier.removeprefix("fs-")):
             return super().create_file_system()

@@ -23,9 +23,12 @@ ARN_KEYS = "arn", "nodegroupArn", "addonArn", "accessEntryArn", "associationArn"
 
 
 class Eks(NodeGroups, Addons, IdentityProviders):
+    """The whole EKS API: clusters and tags here, and the other operations in its base classes."""
+
     layout: ClassVar[Layout]
 
     def call_action(self) -> Any:
+        """Answers a request, and rewrites `eks_change_file` unless the request only reads."""
         reply = super().call_action()
         if self.method != "GET":
             draft = eks_change_file(self.layout).with_suffix(".draft")
@@ -63,7 +66,7 @@ class Eks(NodeGroups, Addons, IdentityProviders):
                 "vpcId": vpc_id,
             },
         )
-        record.update(self.given("name", "version", "roleArn", "tags", "encryptionConfig"))
+        record.update(self.requested("name", "version", "roleArn", "tags", "encryptionConfig"))
         self._configure(record)
         record["resourcesVpcConfig"]["clusterSecurityGroupId"] = self._create_security_group(vpc_id)
         CLUSTERS[self.region][name] = Cluster(record)
@@ -80,11 +83,11 @@ class Eks(NodeGroups, Addons, IdentityProviders):
 
     def update_cluster_config(self) -> ActionResult:
         self._configure(self.cluster.record)
-        self.cluster.record.update(self.given("accessConfig"))
+        self.cluster.record.update(self.requested("accessConfig"))
         return self.updated("ConfigUpdate")
 
     def associate_encryption_config(self) -> ActionResult:
-        self.cluster.record.update(self.given("encryptionConfig"))
+        self.cluster.record.update(self.requested("encryptionConfig"))
         return self.updated("AssociateEncryptionConfig")
 
     def update_cluster_version(self) -> ActionResult:
@@ -150,7 +153,7 @@ class Eks(NodeGroups, Addons, IdentityProviders):
             raise invalid("Private and public endpoint access cannot both be false")
         if "subnetIds" in old and self._zones(network["subnetIds"]) != self._zones(old["subnetIds"]):
             raise invalid("New subnets must be in the exact set of AZs provided during cluster creation.")
-        record.update(self.given(*SETTINGS), resourcesVpcConfig=network)
+        record.update(self.requested(*SETTINGS), resourcesVpcConfig=network)
 
         enabled = set(record.get("enabledLogs", []))
         for setting in (self.params.get("logging") or {}).get("clusterLogging", []):

@@ -1,4 +1,4 @@
-"""Access entries and pod identities."""
+"""EKS access entries and Pod Identity associations."""
 
 import uuid
 from typing import Any
@@ -14,7 +14,10 @@ RESERVED_PREFIXES = ("system:", "eks:", "aws:", "amazon:", "iam:")
 
 
 def kubernetes_user(cluster_name: str, principal: str) -> dict[str, Any] | None:
-    """Who the principal is to the API server. Of AWS's access policies, only the cluster admin's is given effect."""
+    """The Kubernetes user and groups of an IAM principal, or None if it has no access entry.
+
+    Of AWS's access policies, only AmazonEKSClusterAdminPolicy has an effect.
+    """
     for clusters in CLUSTERS.values():
         if cluster_name in clusters and (entry := clusters[cluster_name].access_entries.get(principal)):
             is_admin = any(
@@ -29,6 +32,8 @@ def kubernetes_user(cluster_name: str, principal: str) -> dict[str, Any] | None:
 
 
 class Access(EksService):
+    """The EKS operations on access entries, their policies, and Pod Identity associations."""
+
     def add_access_entry(self, principal: str, **fields: Any) -> Record:
         account, name = principal.split(":")[4], principal.rpartition("/")[2]
         session = f"arn:{self.partition}:sts::{account}:assumed-role/{name}/{{{{SessionName}}}}"
@@ -53,7 +58,7 @@ class Access(EksService):
             raise in_use(f"The access entry of {principal} is already in use on this cluster.")
         if ":iam::" not in principal or "/aws-service-role/" in principal:
             raise invalid(f"{principal} is not an IAM user or role that can have an access entry.")
-        fields = {**self.given("type", "tags"), **self._identity(self.params.get("type") or "STANDARD")}
+        fields = {**self.requested("type", "tags"), **self._identity(self.params.get("type") or "STANDARD")}
         return ActionResult({"accessEntry": self.add_access_entry(principal, **fields)})
 
     def describe_access_entry(self) -> ActionResult:
@@ -76,13 +81,13 @@ class Access(EksService):
             raise invalid("Access policies can be associated only with access entries of type STANDARD.")
         if ":eks::aws:cluster-access-policy/" not in self.params["policyArn"]:
             raise not_found(f"{self.params['policyArn']} is not an EKS access policy.")
-        policy = self.new_record(**self.given("policyArn", "accessScope"))
+        policy = self.new_record(**self.requested("policyArn", "accessScope"))
         self._entry["policies"][policy["policyArn"]] = policy | {"associatedAt": policy["createdAt"]}
-        return ActionResult({**self.given("clusterName", "principalArn"), "associatedAccessPolicy": policy})
+        return ActionResult({**self.requested("clusterName", "principalArn"), "associatedAccessPolicy": policy})
 
     def list_associated_access_policies(self) -> ActionResult:
         policies = list(self._entry["policies"].values())
-        return ActionResult({**self.given("clusterName", "principalArn"), "associatedAccessPolicies": policies})
+        return ActionResult({**self.requested("clusterName", "principalArn"), "associatedAccessPolicies": policies})
 
     def disassociate_access_policy(self) -> ActionResult:
         del self._entry["policies"][self.find(self._entry["policies"], "policyArn")["policyArn"]]
@@ -105,18 +110,18 @@ class Access(EksService):
 
     def create_pod_identity_association(self) -> ActionResult:
         keys = "namespace", "serviceAccount", "roleArn", "tags", "disableSessionTags", "targetRoleArn", "policy"
-        return ActionResult({"association": self.add_pod_identity(**self.given(*keys))})
+        return ActionResult({"association": self.add_pod_identity(**self.requested(*keys))})
 
     def describe_pod_identity_association(self) -> ActionResult:
         return ActionResult({"association": self._pod_identity})
 
     def list_pod_identity_associations(self) -> ActionResult:
-        wanted = self.given("namespace", "serviceAccount").items()
+        wanted = self.requested("namespace", "serviceAccount").items()
         found = [identity for identity in self.cluster.pod_identities.values() if wanted <= identity.items()]
         return ActionResult({"associations": found})
 
     def update_pod_identity_association(self) -> ActionResult:
-        changes = self.given("roleArn", "disableSessionTags", "targetRoleArn", "policy")
+        changes = self.requested("roleArn", "disableSessionTags", "targetRoleArn", "policy")
         self._require_pod_role((self._pod_identity | changes)["roleArn"])
         self._pod_identity.update({key: None if value == "" else value for key, value in changes.items()})
         return self.describe_pod_identity_association()
@@ -133,7 +138,7 @@ class Access(EksService):
         return self.find(self.cluster.pod_identities, "associationId")
 
     def _identity(self, entry_type: str) -> Record:
-        identity = {key: value for key, value in self.given("kubernetesGroups", "username").items() if value}
+        identity = {key: value for key, value in self.requested("kubernetesGroups", "username").items() if value}
         if identity and entry_type != "STANDARD":
             raise invalid(f"An access entry of type {entry_type} takes no username or Kubernetes groups.")
         for name in [*identity.get("kubernetesGroups", []), identity.get("username", "")]:

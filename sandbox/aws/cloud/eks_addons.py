@@ -1,4 +1,4 @@
-"""Add-ons. They are recorded, not run; their names, versions and configuration schemas are known only to AWS."""
+"""EKS add-ons. They are recorded and not checked or run, because only AWS knows their names, versions and schemas."""
 
 import uuid
 
@@ -13,6 +13,8 @@ UNPINNED_VERSION = "v0.0.0-eksbuild.1"
 
 
 class Addons(Access):
+    """The EKS operations on add-ons."""
+
     def create_addon(self) -> ActionResult:
         name = self.params["addonName"]
         if name in self.cluster.addons:
@@ -25,7 +27,7 @@ class Addons(Access):
             namespaceConfig={"namespace": "kube-system"},
             podIdentityAssociations=[],
         )
-        addon.update(self.given("addonName", "tags", "namespaceConfig"))
+        addon.update(self.requested("addonName", "tags", "namespaceConfig"))
         self._apply_request(addon)
         self.cluster.addons[name] = addon
         return self.describe_addon()
@@ -41,7 +43,7 @@ class Addons(Access):
         return self.updated("AddonUpdate")
 
     def delete_addon(self) -> ActionResult:
-        self._own_identities(self._addon, [])
+        self._replace_pod_identities(self._addon, [])
         return ActionResult({"addon": self.cluster.addons.pop(self.params["addonName"])})
 
     @property
@@ -54,10 +56,10 @@ class Addons(Access):
         except yaml.YAMLError as error:
             raise invalid(f"The configuration values are neither JSON nor YAML: {error}") from error
         if (identities := self.params.get("podIdentityAssociations")) is not None:
-            self._own_identities(addon, identities)
-        addon.update(self.given("addonVersion", "serviceAccountRoleArn", "configurationValues"))
+            self._replace_pod_identities(addon, identities)
+        addon.update(self.requested("addonVersion", "serviceAccountRoleArn", "configurationValues"))
 
-    def _own_identities(self, addon: Record, identities: list[Record]) -> None:
+    def _replace_pod_identities(self, addon: Record, identities: list[Record]) -> None:
         for arn in addon["podIdentityAssociations"]:
             self.cluster.pod_identities.pop(arn.rpartition("/")[2], None)
         owner = {"namespace": addon["namespaceConfig"]["namespace"], "ownerArn": addon["addonArn"]}

@@ -17,6 +17,8 @@ MAX_USER_DATA_BYTES = 16 * 1024
 
 
 class NodeGroups(Access):
+    """The EKS operations on managed node groups."""
+
     def create_nodegroup(self) -> ActionResult:
         name, identifier = self.params["nodegroupName"], uuid.uuid4()
         if name in self.cluster.node_groups:
@@ -38,8 +40,8 @@ class NodeGroups(Access):
             labels={},
             taints=[],
         )
-        group.update(self.given("nodegroupName", "nodeRole", "subnets", "instanceTypes", "amiType", "capacityType"))
-        group.update(self.given("diskSize", "remoteAccess", "labels", "taints", "tags", *SETTINGS))
+        group.update(self.requested("nodegroupName", "nodeRole", "subnets", "instanceTypes", "amiType", "capacityType"))
+        group.update(self.requested("diskSize", "remoteAccess", "labels", "taints", "tags", *SETTINGS))
         group.update(self._versions(group))
         if group["version"] != (version := self.cluster.record["version"]):
             raise invalid(f"A new node group must have the cluster's Kubernetes version, {version}")
@@ -61,9 +63,9 @@ class NodeGroups(Access):
         group, labels, taints = self._group, self.params.get("labels") or {}, self.params.get("taints") or {}
         sizes = group["scalingConfig"] | (self.params.get("scalingConfig") or {})
         _check_sizes(sizes)
-        group.update(self.given(*SETTINGS), scalingConfig=sizes)
-        kept = {key: value for key, value in group["labels"].items() if key not in labels.get("removeLabels", [])}
-        group["labels"] = kept | labels.get("addOrUpdateLabels", {})
+        group.update(self.requested(*SETTINGS), scalingConfig=sizes)
+        remaining = {key: value for key, value in group["labels"].items() if key not in labels.get("removeLabels", [])}
+        group["labels"] = remaining | labels.get("addOrUpdateLabels", {})
         added = taints.get("addOrUpdateTaints", [])
         gone = {(taint["key"], taint["effect"]) for taint in taints.get("removeTaints", []) + added}
         group["taints"] = [taint for taint in group["taints"] if (taint["key"], taint["effect"]) not in gone] + added
@@ -86,7 +88,7 @@ class NodeGroups(Access):
         return self.find(self.cluster.node_groups, "nodegroupName")
 
     def _launch_issue(self, group: Record) -> Record | None:
-        """Instances fail to launch only into a reservation that the account has, and that is too small."""
+        """The group's health issue, if it launches into a capacity reservation that exists and is too small."""
         if not (template := group.get("launchTemplate")):
             return None
         data = self.ec2.launch_templates[template["id"]].get_version(template["version"]).data
@@ -120,7 +122,7 @@ class NodeGroups(Access):
         chosen = template.get_version(wanted.get("version", "$Default"))
         if problem := _template_problem(group, chosen.data):
             raise invalid(f"Launch template {template.name}: {problem}")
-        if chosen.image_id and self.given("version", "releaseVersion"):
+        if chosen.image_id and self.requested("version", "releaseVersion"):
             raise invalid("You cannot specify a version or releaseVersion when the launch template has an image id.")
         if chosen.image_id:
             found.update(amiType="CUSTOM", releaseVersion=chosen.image_id)
@@ -128,6 +130,7 @@ class NodeGroups(Access):
 
 
 def minor(version: str) -> int:
+    """The minor number of a Kubernetes version: 34 for `1.34`."""
     return int(version.split(".")[1])
 
 

@@ -1,4 +1,4 @@
-"""A cluster's OIDC identity provider. It is recorded; the sandbox's API server takes none of its tokens."""
+"""A cluster's OIDC identity provider. It is only recorded: the sandbox's API server accepts none of its tokens."""
 
 import uuid
 
@@ -9,6 +9,8 @@ from gpuyard.sandbox.aws.cloud.service import Record
 
 
 class IdentityProviders(EksService):
+    """The EKS operations on identity provider configurations."""
+
     def associate_identity_provider_config(self) -> ActionResult:
         oidc = self.params["oidc"]
         name = oidc["identityProviderConfigName"]
@@ -17,7 +19,7 @@ class IdentityProviders(EksService):
         if not oidc["issuerUrl"].startswith("https://"):
             raise invalid("The issuer URL must begin with https://.")
         arn = self.arn(f"identityproviderconfig/{self.cluster_name}/oidc/{name}/{uuid.uuid4()}")
-        record = self.new_record(**oidc, **self.given("tags"), identityProviderConfigArn=arn, status="ACTIVE")
+        record = self.new_record(**oidc, **self.requested("tags"), identityProviderConfigArn=arn, status="ACTIVE")
         self.cluster.identity_providers[name] = record
         return self.updated("AssociateIdentityProviderConfig")
 

@@ -1,4 +1,6 @@
-"""What EKS holds. moto's own EKS has no add-ons, access or updates, and invents defaults that would show as drift."""
+"""The state of the sandbox's EKS. moto's own EKS has no add-ons, access entries or updates, and invents defaults that
+would show as drift.
+"""
 
 import uuid
 from collections import defaultdict
@@ -13,6 +15,8 @@ from gpuyard.sandbox.aws.cloud.service import Record, Service
 
 @dataclass
 class Cluster:
+    """One EKS cluster's description, and the resources that belong to it."""
+
     record: Record
     node_groups: dict[str, Record] = field(default_factory=dict)
     addons: dict[str, Record] = field(default_factory=dict)
@@ -27,18 +31,23 @@ CLUSTERS: defaultdict[str, dict[str, Cluster]] = defaultdict(dict)
 
 
 def invalid(message: str) -> ServiceException:
+    """EKS's error for an invalid parameter."""
     return ServiceException("InvalidParameterException", message)
 
 
 def in_use(message: str) -> ServiceException:
+    """EKS's error for a resource that exists already or is in use."""
     return ServiceException("ResourceInUseException", message)
 
 
 def not_found(message: str) -> ServiceException:
+    """EKS's error for a resource that does not exist."""
     return ServiceException("ResourceNotFoundException", message)
 
 
 class EksService(Service):
+    """The base of the classes that answer EKS's operations. Its properties refer to the current request."""
+
     NAME = "eks"
 
     @property
@@ -52,15 +61,18 @@ class EksService(Service):
         return CLUSTERS[self.region][self.cluster_name]
 
     def find(self, records: dict[str, Record], key: str) -> Record:
+        """The record that the request's parameter `key` names."""
         if self.params[key] not in records:
             raise not_found(f"No {key} {self.params[key]} in cluster {self.cluster_name}.")
         return records[self.params[key]]
 
     def new_record(self, **fields: object) -> Record:
+        """A new record of the request's cluster, with timestamps and no tags."""
         now = utcnow()
         return {"clusterName": self.cluster_name, "createdAt": now, "modifiedAt": now, "tags": {}, **fields}
 
     def updated(self, kind: str) -> ActionResult:
+        """Records an update that has already succeeded, and returns the reply that describes it."""
         update = {"id": str(uuid.uuid4()), "status": "Successful", "type": kind, "createdAt": utcnow(), "errors": []}
         self.cluster.updates[str(update["id"])] = update
         return ActionResult({"update": update})

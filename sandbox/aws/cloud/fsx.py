@@ -9,7 +9,7 @@ from moto.core.responses import ActionResult, EmptyResult
 from moto.core.utils import utcnow
 
 from gpuyard.sandbox.aws import ACCOUNT
-from gpuyard.sandbox.aws.cloud.iam import given_id
+from gpuyard.sandbox.aws.cloud.iam import existing_id
 from gpuyard.sandbox.aws.cloud.service import Record, Service
 
 LNET_PORT = 988
@@ -21,6 +21,8 @@ LINKS: defaultdict[str, dict[str, Record]] = defaultdict(dict)
 
 
 class Fsx(Service):
+    """The FSx API, for Lustre file systems and their data repository associations."""
+
     NAME = "fsx"
 
     def create_file_system(self) -> ActionResult:
@@ -32,7 +34,7 @@ class Fsx(Service):
             message = f"The provided security groups do not permit Lustre LNET network traffic on port {LNET_PORT}"
             raise ServiceException("InvalidNetworkSettings", message)
 
-        identifier = given_id(self.params.get("Tags")) or f"fs-{uuid.uuid4().hex[:17]}"
+        identifier = existing_id(self.params.get("Tags")) or f"fs-{uuid.uuid4().hex[:17]}"
         system = {
             "StorageType": "SSD",
             "FileSystemTypeVersion": "2.15",
@@ -65,7 +67,7 @@ class Fsx(Service):
     def update_file_system(self) -> ActionResult:
         system = self._system(self.params["FileSystemId"])
         lustre = system["LustreConfiguration"] | (self.params.get("LustreConfiguration") or {})
-        changed = system | self.given("StorageCapacity", "FileSystemTypeVersion") | {"LustreConfiguration": lustre}
+        changed = system | self.requested("StorageCapacity", "FileSystemTypeVersion") | {"LustreConfiguration": lustre}
         if changed["StorageCapacity"] < system["StorageCapacity"]:
             raise ServiceException("BadRequest", "Storage capacity can only be increased.")
         _check_size(changed)
@@ -102,7 +104,7 @@ class Fsx(Service):
         return ActionResult({"Associations": found})
 
     def update_data_repository_association(self) -> ActionResult:
-        self._link.update(self.given("ImportedFileChunkSize", "S3"))
+        self._link.update(self.requested("ImportedFileChunkSize", "S3"))
         return ActionResult({"Association": self._link})
 
     def delete_data_repository_association(self) -> ActionResult:

@@ -1,4 +1,4 @@
-"""Mends moto's S3, which routes its own requests and so cannot be subclassed like the other services."""
+"""Patches moto's S3, which routes its own requests and so cannot be subclassed like the other services."""
 
 from typing import Any
 from unittest import mock
@@ -13,24 +13,25 @@ from moto.s3.responses import S3Response
 _put_bucket = S3Response._bucket_response_put
 
 
-def mend() -> None:
-    # Of all policies, moto enforces buckets'. The sandbox speaks plain HTTP, so one that asks for TLS would refuse all.
+def patch_moto() -> None:
+    """Turns off bucket policies, and corrects CreateBucket and GetBucketReplication."""
+    # moto enforces bucket policies. The sandbox speaks plain HTTP, so one that demands TLS would refuse every call.
     mock.patch.object(FakeBucket, "get_permission", return_value=PermissionResult.NEUTRAL).start()
     mock.patch.object(S3Response, "_bucket_response_put", _put_bucket_with_tags).start()
-    mock.patch.object(S3Response, "get_bucket_replication", _replication_as_given).start()
+    mock.patch.object(S3Response, "get_bucket_replication", _get_replication).start()
 
 
-def _replication_as_given(self: S3Response) -> Any:
-    """moto answers with a filter and a delete-marker setting of its own."""
-    if not (given := self.backend.get_bucket_replication(self.bucket_name)):
+def _get_replication(self: S3Response) -> Any:
+    """Returns the replication configuration as it was put. moto adds a filter and a delete-marker setting of its own."""
+    if not (stored := self.backend.get_bucket_replication(self.bucket_name)):
         raise ReplicationConfigurationNotFoundError(bucket_name=self.bucket_name)
     self.data["Action"] = "GetBucketReplication"
-    rules: list[Any] = [{key: {} if value is None else value for key, value in rule.items()} for rule in given["Rule"]]
-    return self.serialized(ActionResult({"ReplicationConfiguration": {"Role": given["Role"], "Rules": rules}}))
+    rules: list[Any] = [{key: {} if value is None else value for key, value in rule.items()} for rule in stored["Rule"]]
+    return self.serialized(ActionResult({"ReplicationConfiguration": {"Role": stored["Role"], "Rules": rules}}))
 
 
 def _put_bucket_with_tags(self: S3Response, request: Any, bucket_name: str, querystring: dict[str, Any]) -> Any:
-    """moto drops the tags that come with CreateBucket."""
+    """Stores the tags that come with CreateBucket, which moto drops."""
     reply = _put_bucket(self, request, bucket_name, querystring)
     if self.body and not querystring:
         tags = ElementTree.fromstring(self.body).iterfind("{*}Tags/{*}Tag")

@@ -1,4 +1,4 @@
-"""Serves AWS, and the webhook by which the API server asks whose a token is."""
+"""Serves the AWS APIs, and the TokenReview webhook by which the API server authenticates EKS tokens."""
 
 import functools
 import html
@@ -40,8 +40,12 @@ _REMEMBERED = 1000
 
 
 class Sts(TokenResponse):
+    """moto's STS, in which the sandbox's access key belongs to the deployer's role."""
+
     def get_caller_identity(self) -> ActionResult:
-        """An assumed role, as most deployers are, so that the program has to find the role behind the session."""
+        """Answers with an assumed role, as for most deployers, so that the program must find the role behind the
+        session.
+        """
         if f"Credential={ACCESS_KEY}/" not in self.headers["Authorization"]:
             return super().get_caller_identity()
         arn = f"arn:{self.partition}:sts::{ACCOUNT}:assumed-role/{DEPLOYER_ROLE}/sandbox"
@@ -65,13 +69,13 @@ def serve(layout: Layout) -> list[BaseWSGIServer]:
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     # moto would otherwise inspect every method of the service at each request.
     vars(moto.core.responses)["method_names_from_class"] = functools.cache(moto.core.utils.method_names_from_class)
-    s3.mend()
+    s3.patch_moto()
     iam = iam_backends[ACCOUNT]["aws"]
     if not any(role.name == DEPLOYER_ROLE for role in iam.roles.values()):
         trust = {"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"AWS": f"arn:aws:iam::{ACCOUNT}:root"}}
         iam.create_role(DEPLOYER_ROLE, json.dumps({"Statement": [trust]}), "/", None, "", [], "3600")
 
-    aws = Request.application(functools.partial(_once, DomainDispatcherApplication(create_backend_app), {}))
+    aws = Request.application(functools.partial(_answer_once, DomainDispatcherApplication(create_backend_app), {}))
     review = Request.application(functools.partial(_review_token, layout))
     servers = [
         make_server("127.0.0.1", layout.ports.aws, aws, threaded=True, request_handler=MotoRequestHandler),
@@ -82,8 +86,11 @@ def serve(layout: Layout) -> list[BaseWSGIServer]:
     return servers
 
 
-def _once(plain_moto: Any, replies: dict[str, Response], request: Request) -> Response:
-    """An SDK that loses a reply sends its call again, under the same id. Done twice, a creation would fail or leak."""
+def _answer_once(plain_moto: Any, replies: dict[str, Response], request: Request) -> Response:
+    """Answers a request, or repeats the earlier reply if the SDK has sent the same call before.
+
+    An SDK that loses a reply sends its call again under the same id. Done twice, a creation would fail or leak.
+    """
     call = request.headers.get("amz-sdk-invocation-id", "")
     with _LOCK:
         if call in replies:

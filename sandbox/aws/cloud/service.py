@@ -1,4 +1,4 @@
-"""The base of the services that the sandbox answers itself."""
+"""The base class of the AWS services that the sandbox implements in place of moto."""
 
 import json
 from typing import Any, ClassVar
@@ -15,7 +15,7 @@ Record = dict[str, Any]
 
 
 class Service(BaseResponse):
-    """moto calls the method named after the request's operation."""
+    """One AWS service. moto calls the method that is named after the request's operation."""
 
     NAME: ClassVar[str]
 
@@ -25,21 +25,26 @@ class Service(BaseResponse):
 
     @property
     def ec2(self) -> Any:
+        """moto's EC2 backend in the request's region."""
         return ec2_backends[ACCOUNT][self.region]
 
     def arn(self, resource: str) -> str:
+        """The ARN of one of this service's resources, in the request's region."""
         return f"arn:{self.partition}:{self.NAME}:{self.region}:{ACCOUNT}:{resource}"
 
-    def given(self, *keys: str) -> Record:
+    def requested(self, *keys: str) -> Record:
+        """The request's parameters among `keys`, without those that it omits."""
         return {key: self.params[key] for key in keys if self.params.get(key) is not None}
 
     def subnets(self, ids: list[str], error_code: str) -> list[Any]:
+        """moto's subnets with these ids. An unknown id fails the request with `error_code`."""
         known = {subnet.id: subnet for subnet in self.ec2.describe_subnets()}
         for missing in sorted(set(ids) - known.keys()):
             raise ServiceException(error_code, f"The subnet ID '{missing}' does not exist")
         return [known[subnet_id] for subnet_id in ids]
 
     def role_trusts(self, arn: str, service: str) -> bool:
+        """Whether the IAM role exists and lets the AWS service assume it."""
         roles = iam_backends[ACCOUNT][self.partition].roles.values()
         documents = [json.loads(role.assume_role_policy_document) for role in roles if role.arn == arn]
         return any(

@@ -36,7 +36,7 @@ def debian():
 
 def kube_router():
     def build(folder):
-        with builds.requiring("kube-router") as module:
+        with builds.module_requiring("kube-router") as module:
             module.build(f"{GO_MODULES['kube-router'][0]}/cmd/kube-router", folder / "kube-router")
 
     return programs.cached("kube-router", GO_MODULES["kube-router"], build) / "kube-router"
@@ -47,7 +47,7 @@ def jobset():
 
     def build(folder):
         path = GO_MODULES["jobset"][0]
-        with builds.requiring("jobset") as module:
+        with builds.module_requiring("jobset") as module:
             module.build(path, folder / "manager")
             module.copy(path, "charts/jobset", folder / "chart")
 
