@@ -61,7 +61,8 @@ def api_calls(count: int) -> int:
     from gpuyard.operations.rehearsal.sandbox import sandbox_for
     from gpuyard.sandbox.project import DEFAULT_PROGRAM, DEFAULT_PROJECT, Project
     from gpuyard.validation.jobs.runner import Runner, Timeouts
-    from gpuyard.validation.pool.stage import PoolStage
+    from gpuyard.validation.pool.run import PoolRun
+    from gpuyard.validation.pool.stage import validate_pool
     from gpuyard.validation.report import Outcome
 
     raw = cluster_of(count) | {"validation": False, "monitoring": False}
@@ -79,8 +80,8 @@ def api_calls(count: int) -> int:
             pool_plan(cluster.pools["train"], cluster),
         )
         # At the real stage's rate of polling.
-        with Runner(kube, plan, "train", Timeouts.of(plan, simulated=True)._replace(poll=2), print) as runner:
-            PoolStage(runner, PoolEvaluator(plan, simulated=True), outcome := Outcome(), print).run(Outcome())
+        with Runner(kube, plan, "train", Timeouts.of(plan, in_sandbox=True)._replace(poll=2), print) as runner:
+            validate_pool(PoolRun(runner, PoolEvaluator(plan, simulated=True), outcome := Outcome()), Outcome())
         assert len(outcome.proven) == count
         return kube.calls
 

@@ -7,9 +7,10 @@ from gpuyard.kube.client import Json, KubeClient
 from gpuyard.spec.names import FAULTY_TAINT
 from gpuyard.spec.resolved import Cluster
 from gpuyard.validation.kueue import KUEUE, has_controller
+from gpuyard.validation.nodes import has_faulty_taint, has_simulated_nodes
 from gpuyard.validation.plan import PlatformPlan, PoolPlan, platform_plan, pool_plan
-from gpuyard.validation.pool import inventory
-from gpuyard.validation.pool.inventory import PodsByNode
+from gpuyard.validation.pool.inventory import take_inventory
+from gpuyard.validation.pool.node_pods import PodsByNode
 from gpuyard.validation.report import Status
 
 
@@ -33,14 +34,14 @@ def _pool(kube: KubeClient, plan: PoolPlan, pods: PodsByNode) -> Iterator[Diagno
     if plan.idle_reason:
         yield Diagnosis(plan.name, None, "skipped", None, plan.idle_reason)
         return
-    found = inventory.take(kube, plan)
+    found = take_inventory(kube, plan)
     if found.shortage:
         yield Diagnosis(plan.name, None, "failed", "node", found.shortage)
     elif not (found.nodes or found.faults or plan.maintenance):
         yield Diagnosis(plan.name, None, "skipped", None, "the pool has no nodes")
     for name in sorted({*found.nodes, *found.faults, *plan.maintenance}):
         if fault := found.faults.get(name):
-            yield Diagnosis(plan.name, name, "failed", fault.layer, pods.explained(name, fault))
+            yield Diagnosis(plan.name, name, "failed", fault.layer, pods.explain(name, fault))
         elif name in plan.maintenance:
             yield Diagnosis(plan.name, name, "skipped", None, "it is in maintenance")
         elif closed := _closed(found.nodes[name]):
@@ -52,14 +53,14 @@ def _pool(kube: KubeClient, plan: PoolPlan, pods: PodsByNode) -> Iterator[Diagno
 
 
 def _closed(node: Json) -> str | None:
-    if any(taint["key"] == FAULTY_TAINT for taint in node["spec"].get("taints", [])):
+    if has_faulty_taint(node):
         return f"validation tainted it {FAULTY_TAINT}; `gpuyard validate` lifts that once it passes"
     return "it is cordoned, but not in the pool's `maintenance`" if node["spec"].get("unschedulable") else None
 
 
 def _queues(kube: KubeClient, plan: PlatformPlan) -> Iterator[Diagnosis]:
     found = {_place(queue): queue for queue in kube.items(f"{KUEUE}/localqueues")}
-    unwitnessed = inventory.has_simulated_nodes(kube) and not has_controller(kube)
+    unwitnessed = has_simulated_nodes(kube) and not has_controller(kube)
     for queue in plan.queues:
         name = f"{queue.team}/{queue.pool}"
         conditions = found.get(name, {}).get("status", {}).get("conditions", [])

@@ -9,8 +9,8 @@ from gpuyard.spec.findings import suggest
 from gpuyard.spec.names import VALIDATION
 from gpuyard.spec.resolved import Cluster
 from gpuyard.validation import stage
+from gpuyard.validation.nodes import pools_of_nodes
 from gpuyard.validation.plan import platform_plan, pool_plan
-from gpuyard.validation.pool.inventory import pools_of_nodes
 from gpuyard.validation.report import Outcome
 
 

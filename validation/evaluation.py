@@ -1,4 +1,4 @@
-"""The three kinds of verdict."""
+"""Builds the `Check` records of a report: passed, failed or skipped."""
 
 import math
 from collections.abc import Sequence
@@ -7,54 +7,59 @@ from dataclasses import dataclass
 from gpuyard.validation.plan import PoolPlan
 from gpuyard.validation.report import Check
 
-NOT_WITNESSED = "simulated nodes cannot show this"
-NEEDS_A_GPU = "it needs a real GPU"
 RAN_ON_CPU = "the probe ran on the CPU, not on CUDA"
-SIMULATED_SHARE = 0.1
-"""Processes that share a machine are noisy: among simulated nodes, an outlier is ten times slower."""
+SIMULATED_OUTLIER_SHARE = 0.1
+"""A simulated node is an outlier only below this share of its pool's speed, since processes on one machine are noisy."""
 
-_MOST_REASONS = 3
+_NOT_SIMULATED = "simulated nodes cannot show this"
+_NEEDS_A_GPU = "it needs a real GPU"
+_MAX_REASONS = 3
 
 
-def typical(values: Sequence[float]) -> float | None:
-    """The upper quartile, since one slow node can be in half of the pairs. None for fewer than two."""
+def upper_quartile(values: Sequence[float]) -> float | None:
+    """The figure that counts as a pool's usual one, or None for fewer than two values.
+
+    The median would not do, because one slow node can be in half of the pairs.
+    """
     return sorted(values)[math.ceil(0.75 * (len(values) - 1))] if len(values) > 1 else None
 
 
-def verdict(check: str, pool: str | None, nodes: Sequence[str], problems: Sequence[str]) -> Check:
-    more = [f"and {len(problems) - _MOST_REASONS} more"] if len(problems) > _MOST_REASONS else []
-    reason = "; ".join([*problems[:_MOST_REASONS], *more]) or None
+def pass_or_fail(check: str, pool: str | None, nodes: Sequence[str], problems: Sequence[str]) -> Check:
+    """A check that passed if `problems` is empty, and otherwise failed with the first few as its reason."""
+    more = [f"and {len(problems) - _MAX_REASONS} more"] if len(problems) > _MAX_REASONS else []
+    reason = "; ".join([*problems[:_MAX_REASONS], *more]) or None
     return Check(check=check, pool=pool, nodes=list(nodes), status="failed" if problems else "passed", reason=reason)
 
 
 def skipped(check: str, pool: str | None, nodes: Sequence[str], reason: str | None = None) -> Check:
-    return Check(check=check, pool=pool, nodes=list(nodes), status="skipped", reason=reason or NOT_WITNESSED)
+    """A skipped check. The default reason is that the nodes are simulated."""
+    return Check(check=check, pool=pool, nodes=list(nodes), status="skipped", reason=reason or _NOT_SIMULATED)
 
 
 @dataclass(frozen=True)
 class PoolEvaluator:
-    """Of one pool."""
+    """Builds one pool's checks, and knows how much of the pool is real."""
 
     plan: PoolPlan
     simulated: bool
-    """Whether its GPUs are stand-ins, so that the probes run on the CPU."""
+    """Whether the pool's GPUs are simulated, so that the probes run on the CPU."""
     real_containers: bool = False
-    """Whether its nodes run containers all the same."""
+    """Whether the pool's nodes run containers, which the sandbox's do not."""
 
-    def verdict(self, check: str, nodes: Sequence[str], problems: Sequence[str]) -> Check:
-        return verdict(check, self.plan.name, nodes, problems)
+    def pass_or_fail(self, check: str, nodes: Sequence[str], problems: Sequence[str]) -> Check:
+        return pass_or_fail(check, self.plan.name, nodes, problems)
 
     def skipped(self, check: str, nodes: Sequence[str], reason: str | None = None) -> Check:
-        return skipped(check, self.plan.name, nodes, reason or (NEEDS_A_GPU if self.real_containers else None))
+        return skipped(check, self.plan.name, nodes, reason or (_NEEDS_A_GPU if self.real_containers else None))
 
     def against_floor(
         self, check: str, nodes: Sequence[str], value: float, floor: float | None, unit: str, subject: str
     ) -> Check:
-        """A figure with no floor to meet is recorded, and has not passed."""
+        """A check of a measurement. With no floor, or on simulated GPUs, it records the value and is skipped."""
         if self.simulated or floor is None:
             result, floor = self.skipped(check, nodes, None if self.simulated else "there is no floor for it"), None
         else:
             low = [f"{subject} reaches {value:g} {unit}, under the floor of {floor:g}"] if value < floor else []
-            result = self.verdict(check, nodes, low)
+            result = self.pass_or_fail(check, nodes, low)
         result.measured, result.floor, result.unit = value, floor, unit
         return result

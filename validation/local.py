@@ -1,4 +1,4 @@
-"""The GPU probes on this machine, with no cluster."""
+"""Runs the GPU probes on this machine, with no cluster."""
 
 import os
 import socket
@@ -24,7 +24,10 @@ _GRACE_SECONDS = 120
 
 
 def run(python: Path, cluster: Cluster | None, say: Callable[[str], None]) -> Outcome:
-    """`python` has torch. `cluster` may override the deadline, and the floors of the model that is found."""
+    """Validates this machine's GPUs with `python`, which must have torch.
+
+    `cluster` may override the deadline, and the floors if one of its pools has the GPU model that is found.
+    """
     node = socket.gethostname()
     deadline = (cluster.spec.validation if cluster else ValidationSpec()).deadline_seconds
     say(f"Validating {node}: testing each GPU, for at most {deadline} s")
@@ -44,6 +47,7 @@ def run(python: Path, cluster: Cluster | None, say: Callable[[str], None]) -> Ou
 
 
 def probe(python: Path, node: str, deadline: float, script: str, *arguments: str) -> EndedProbe:
+    """Runs one script of `probes/` as a child process, and waits for its result."""
     with as_file(files("gpuyard.validation.probes") / script) as path, tempfile.TemporaryDirectory() as folder:
         result, log = Path(folder, "result"), Path(folder, "log")
         settings = {"GPUYARD_RESULT_FILE": str(result), "NCCL_SOCKET_IFNAME": "lo", "GLOO_SOCKET_IFNAME": "lo"}
@@ -63,11 +67,11 @@ def probe(python: Path, node: str, deadline: float, script: str, *arguments: str
 
 
 def _plan(end: EndedProbe, cluster: Cluster | None) -> PoolPlan:
-    """As if the machine had been declared to be what its first card says."""
+    """The plan of a one-node pool that has as many GPUs as the probe found, of the first one's model."""
     result = end.read(GpuResult)
     found = [] if isinstance(result, str) else result.gpus
-    card = next((each for each in found if isinstance(each, GpuMeasurements)), None)
-    model, count = identify(card) if card else None, max(len(found), 1)
+    gpu = next((each for each in found if isinstance(each, GpuMeasurements)), None)
+    model, count = identify(gpu) if gpu else None, max(len(found), 1)
     hardware = {"gpu": model.name if model else None, "gpus": count, "cpu": 1, "memory": "1Gi"}
     alike = [pool.name for pool in cluster.gpu_pools if pool.gpu == model and pool.whole_gpus] if cluster else []
     own = cluster.spec.validation.floors.get(alike[0]) if cluster and alike else None
@@ -78,4 +82,4 @@ def _plan(end: EndedProbe, cluster: Cluster | None) -> PoolPlan:
     }
     machine = resolve(ClusterSpec.model_validate(spec))
     plan = pool_plan(machine.pools["local"], machine)
-    return plan.model_copy(update={"division": "slices"}) if card and " MIG " in card.name else plan
+    return plan.model_copy(update={"division": "slices"}) if gpu and " MIG " in gpu.name else plan

@@ -11,7 +11,7 @@ from gpuyard.validation.jobs.logs import read_log
 from gpuyard.validation.jobs.manifests import VALIDATION_LABEL
 from gpuyard.validation.jobs.results import EndedProbe
 from gpuyard.validation.kueue import KUEUE, busy_pools
-from gpuyard.validation.pool import inventory
+from gpuyard.validation.pool.inventory import take_inventory
 from gpuyard.validation.pool.karpenter import NODE_POOLS
 from support.probe_outputs import evaluator_for
 from support.sandbox_fixtures import create_crds
@@ -67,7 +67,7 @@ def test_an_empty_pool_falls_short_if_its_nodepool_is_not_ready(kube, ready):
     spec = {"template": {"metadata": {"labels": {"gpuyard.io/pool": name}}}}
     body = {"apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": {"name": name}, "spec": spec}
     kube.request("POST", NODE_POOLS, body | {"status": {"conditions": conditions}})
-    shortage = inventory.take(kube, evaluator_for().plan.model_copy(update={"name": name, "min_nodes": 0})).shortage
+    shortage = take_inventory(kube, evaluator_for().plan.model_copy(update={"name": name, "min_nodes": 0})).shortage
     said = f"Karpenter can launch no node for the NodePool {name}: NodeClassReady is False (SubnetsReady=False)."
     assert shortage == (None if ready == "True" else said)
 

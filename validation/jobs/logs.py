@@ -1,28 +1,28 @@
-"""The logs of failed probes, read before their pods are deleted."""
+"""Reads and shortens the logs of failed probes."""
 
 from gpuyard.kube.client import KubeClient
 from gpuyard.kube.errors import ApiError
 from gpuyard.validation.jobs.results import EndedProbe
 
-# Pulumi's state holds the logs until the next run, so each pool keeps only a few, and each is cut.
-MOST_LOGS = 8
+# Pulumi's state holds the logs until the next run, so each pool saves only a few, and each is shortened.
+MAX_LOGS = 8
 _HEAD, _TAIL = 8_000, 24_000
-_MOST_BYTES_READ = 8_000_000
+_MAX_BYTES_READ = 8_000_000
 
 
 def shortened(log: str) -> str:
-    """Python's tracebacks are at the start of a probe's log, and NCCL's last words at its end."""
+    """Cuts the middle out of a long log. Python's tracebacks are at its start, and NCCL's last errors at its end."""
     if len(log) <= _HEAD + _TAIL:
         return log
     return f"{log[:_HEAD]}\n[{len(log) - _HEAD - _TAIL} characters are left out here]\n{log[-_TAIL:]}"
 
 
 def read_log(kube: KubeClient, end: EndedProbe) -> str:
-    """Where there is no log, the reason, and what the probe reported."""
+    """The pod's log. If that cannot be read, the reason and what the probe itself reported."""
     try:
         node = kube.request("GET", f"/api/v1/nodes/{end.node}")
         if node["status"].get("daemonEndpoints", {}).get("kubeletEndpoint", {}).get("Port"):
-            return shortened(kube.text("GET", f"{end.pod_path}/log", limitBytes=str(_MOST_BYTES_READ)))
+            return shortened(kube.text("GET", f"{end.pod_path}/log", limitBytes=str(_MAX_BYTES_READ)))
         reason = "the node's kubelet serves no logs"
     except ApiError as error:
         reason = str(error)

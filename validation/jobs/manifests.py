@@ -1,4 +1,4 @@
-"""The manifests of a probe."""
+"""The Kubernetes objects that run a probe: its Job, and what the Job needs."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,6 +9,7 @@ from gpuyard.validation import probes
 from gpuyard.validation.plan import Settings
 
 VALIDATION_LABEL = "gpuyard.io/validation"
+"""The label on every object of a run. Its value is the pool's name, or `PLATFORM`."""
 JOB_LABEL = "batch.kubernetes.io/job-name"
 DATA = "/data"
 
@@ -20,25 +21,26 @@ _NOBODY = 65534
 
 @dataclass(frozen=True)
 class Probe:
-    """One pod. `script` is a file of `probes/` and its arguments."""
+    """One pod to run. `script` is the name of a file in `probes/`, followed by its arguments."""
 
     script: Sequence[str]
     node: str | None = None
     selector: Mapping[str, str] = field(default_factory=dict)
     devices: Mapping[str, int] = field(default_factory=dict)
     claims_gpus: bool = False
+    """Whether the pod gets its GPUs through a DRA ResourceClaim."""
     annotations: Mapping[str, str] = field(default_factory=dict)
     environment: Mapping[str, str] = field(default_factory=dict)
     volume: Json | None = None
     """A volume's source, mounted at `DATA`."""
     team: str | None = None
-    """Runs it in a team's namespace, as that team's rules allow."""
+    """The team in whose namespace the pod runs, with no more rights than the team's own pods have."""
     queue: str | None = None
-    """One of that team's queues, which brings its pool's tolerations."""
+    """The team's LocalQueue to submit to. Kueue then adds the tolerations for that queue's pool."""
     shared_memory: bool = False
-    """A `/dev/shm` of its own, which NCCL needs. Under MPS it would hide the one that CUDA needs."""
+    """Whether the pod gets its own `/dev/shm`. NCCL needs one, but under MPS it would hide the one that CUDA needs."""
     ignores_taints: bool = False
-    """Lets it onto its `node` while that is cordoned, or closed by any other taint."""
+    """Whether the pod tolerates every taint, so that it also runs on a cordoned node."""
 
     @property
     def namespace(self) -> str:
@@ -47,29 +49,33 @@ class Probe:
 
 @dataclass(frozen=True)
 class Manifests:
-    """Of one run. All carry the label of its `part`, by which they are found and deleted."""
+    """Builds the objects of one run. Each has `VALIDATION_LABEL`, by which it is found and deleted."""
 
     settings: Settings
-    part: str
+    target: str
     run: str
+    """The run's random name, which its ConfigMap, Service and ResourceClaimTemplate share."""
     deadline: float
 
     def metadata(self, name: str, **labels: str) -> Json:
-        return {"name": name, "labels": {VALIDATION_LABEL: self.part, **labels}}
+        return {"name": name, "labels": {VALIDATION_LABEL: self.target, **labels}}
 
     def scripts(self) -> Json:
+        """The ConfigMap that holds the probe scripts."""
         return {"metadata": self.metadata(self.run), "data": probes.sources()}
 
     def service(self) -> Json:
-        """Gives each pod a name, by which the other ranks find the first."""
-        spec = {"clusterIP": "None", "selector": {VALIDATION_LABEL: self.part}, "publishNotReadyAddresses": True}
+        """The headless Service that gives each pod a DNS name, by which the other ranks find the first."""
+        spec = {"clusterIP": "None", "selector": {VALIDATION_LABEL: self.target}, "publishNotReadyAddresses": True}
         return {"metadata": self.metadata(self.run), "spec": spec}
 
     def claim_template(self, gpus: int) -> Json:
+        """The ResourceClaimTemplate for all of a node's GPUs."""
         request = {"name": "gpus", "exactly": {"deviceClassName": DRA_DEVICE_CLASS, "count": gpus}}
         return {"metadata": self.metadata(self.run), "spec": {"spec": {"devices": {"requests": [request]}}}}
 
     def job(self, name: str, probe: Probe, first_rank: str) -> Json:
+        """The probe's Job. `first_rank` names the Job whose pod hosts the rendezvous of the probe's group."""
         pod = self._pod(self._container(probe, first_rank), unprivileged=bool(probe.team))
         pod |= {"hostname": name, "subdomain": self.run, "nodeSelector": dict(probe.selector)}
         pod["volumes"] = [
@@ -78,8 +84,8 @@ class Manifests:
             *([{"name": "data", **probe.volume}] if probe.volume else []),
         ]
         if not probe.team:
-            closed = {"operator": "Exists"} | ({} if probe.ignores_taints else {"key": FAULTY_TAINT})
-            pod |= {"priorityClassName": VALIDATION, "tolerations": [*self.settings.tolerations, closed]}
+            extra = {"operator": "Exists"} | ({} if probe.ignores_taints else {"key": FAULTY_TAINT})
+            pod |= {"priorityClassName": VALIDATION, "tolerations": [*self.settings.tolerations, extra]}
         if probe.node:
             # Not `nodeName`: the scheduler must agree that the node is free, and that its taints are tolerated.
             term = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [probe.node]}]}
@@ -91,7 +97,7 @@ class Manifests:
         return self._job(self.metadata(name, **queued), pod, probe.annotations)
 
     def queued_job(self, name: str, pool: str, device: str | None) -> Json:
-        """The least that a team could submit."""
+        """The smallest Job that a team could submit to the pool's queue."""
         container = {"command": ["true"], "resources": _resources({device: 1} if device else {})}
         job = self._job(self.metadata(name, **{QUEUE_LABEL: pool}), self._pod(container, unprivileged=True), {})
         job["spec"]["suspend"] = True
@@ -100,7 +106,7 @@ class Manifests:
     def _container(self, probe: Probe, first_rank: str) -> Json:
         script, *arguments = probe.script
         environment = {"GPUYARD_RESULT_FILE": _RESULT, "GPUYARD_SCRATCH": "/dev/shm", **probe.environment}
-        if not probe.team:  # only our own namespace has the Service through which ranks find each other
+        if not probe.team:  # only validation's namespace has the Service through which ranks find each other
             environment |= {"MASTER_ADDR": f"{first_rank}.{self.run}.{VALIDATION}.svc", "MASTER_PORT": _RENDEZVOUS_PORT}
         own_address = {"name": "POD_IP", "valueFrom": {"fieldRef": {"fieldPath": "status.podIP"}}}
         return {
@@ -131,7 +137,7 @@ class Manifests:
 
     def _job(self, metadata: Json, pod: Json, annotations: Mapping[str, str]) -> Json:
         template = {
-            "metadata": {"labels": {VALIDATION_LABEL: self.part}, "annotations": dict(annotations)},
+            "metadata": {"labels": {VALIDATION_LABEL: self.target}, "annotations": dict(annotations)},
             "spec": pod,
         }
         spec = {

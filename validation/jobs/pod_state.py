@@ -1,33 +1,37 @@
-"""Where a probe's pod is in its life, read from its status."""
+"""Works out from a pod's status how far a probe has got."""
 
 import re
 from typing import Literal, NamedTuple
 
 from gpuyard.kube.client import Json
 
-Phase = Literal["without a pod", "unplaced", "starting", "refused", "running", "finished", "failed"]
+Phase = Literal["without a pod", "unscheduled", "starting", "refused", "running", "finished", "failed"]
+"""`refused` means that the container will not start until somebody fixes its image or its configuration."""
 
 NO_IMAGE = "the probe's image cannot be pulled"
 
 _PULL_FAILED = {"ErrImagePull", "ImagePullBackOff"}
-# What registries answer, as containerd and CRI-O pass it on. Any other failed pull may succeed at the next try.
+# Registries' answers for an image that is missing or denied, as containerd and CRI-O pass them on. Any other failed
+# pull may succeed at the next try.
 _MISSING_OR_DENIED = re.compile(
     r"not found|(manifest|name) unknown|does not exist|access denied|denied:|unauthorized|forbidden"
     r"|authorization failed|no basic auth credentials",
     re.IGNORECASE,
 )
-# This is containerd's own store having lost a layer, and not the registry's answer.
+# This "not found" means that containerd's own store has lost a layer. It is not the registry's answer.
 _LOST_LAYER = re.compile(r"content digest \S+ not found")
 
 
 class PodState(NamedTuple):
+    """How far a probe's pod has got."""
+
     phase: Phase
     detail: str = ""
-    """A finished pod's output, or else the reason."""
+    """The probe's output if the pod has finished, and otherwise the reason for its phase."""
 
 
 def pod_state(pod: Json | None, last: PodState) -> PodState:
-    """`last` is its state at the previous look, since some kubelets drop a failed pull's cause while they back off."""
+    """The pod's state. `last` is the previous one, since some kubelets drop a failed pull's cause during back-off."""
     if not pod:
         return PodState("without a pod")
     status = pod["status"]
@@ -44,14 +48,14 @@ def pod_state(pod: Json | None, last: PodState) -> PodState:
         return PodState("running")
     for condition in status.get("conditions", []):
         if condition["type"] == "PodScheduled" and condition["status"] == "False":
-            return PodState("unplaced", condition.get("message", ""))
+            return PodState("unscheduled", condition.get("message", ""))
     waiting = state.get("waiting", {})
     return _waiting(waiting.get("reason"), waiting.get("message", ""), last)
 
 
 def _waiting(reason: str | None, message: str, last: PodState) -> PodState:
-    hopeless = reason in _PULL_FAILED and _MISSING_OR_DENIED.search(_LOST_LAYER.sub("", message))
-    if hopeless or reason == "InvalidImageName":
+    permanent = reason in _PULL_FAILED and _MISSING_OR_DENIED.search(_LOST_LAYER.sub("", message))
+    if permanent or reason == "InvalidImageName":
         return PodState("refused", f"{NO_IMAGE}: {message}")
     if reason == "ImagePullBackOff" and last.phase in ("starting", "refused") and last.detail:
         return last

@@ -1,4 +1,4 @@
-"""What the probes say. Anything else that comes back is a failure with a reason."""
+"""The JSON results that the probe scripts write. Output of any other shape counts as a failure."""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal, Self, TypeVar
@@ -14,22 +14,22 @@ Result = TypeVar("Result", bound=BaseModel)
 
 @dataclass(frozen=True)
 class EndedProbe:
-    """How one pod ended: with its `output`, or with a `problem`."""
+    """How one probe ended: with its `output`, or with a `problem`."""
 
     node: str
     output: str = ""
     problem: str | None = None
-    unplaced: bool = False
-    """The scheduler found no room for it."""
+    unscheduled: bool = False
+    """Whether the scheduler could not place the pod."""
     abandoned: bool = False
-    """It was stopped, because another rank had failed."""
+    """Whether the pod was given up on, because another pod of its job had long since ended."""
     pod_path: str | None = None
-    """The pod's place in the API, if its container started."""
+    """The pod's URL path, if its container started, for reading its log."""
     log: str = ""
-    """Of a probe that ran on this machine."""
+    """What the probe printed, if it ran on this machine and not in a pod."""
 
     def read(self, model: type[Result]) -> Result | str:
-        """The result, or why there is none."""
+        """The output parsed as `model`, or a string that says why there is no valid result."""
         if self.problem:
             return self.problem
         if not self.output.strip():
@@ -44,35 +44,51 @@ class EndedProbe:
             )
 
 
-class Failure(BaseModel):
+class GpuError(BaseModel):
+    """Why one GPU could not be tested."""
+
     error: str
 
 
 class GpuMeasurements(BaseModel):
+    """What probes/gpu.py found on one GPU or MIG slice."""
+
     name: str
     visible: int
+    """How many GPUs CUDA sees in the container."""
     uuid: str = ""
     mib: int | None = None
     wrong: int
+    """How many elements of an exact matrix product were wrong."""
     changed: int
+    """How many elements differed between two runs of one product."""
     tflops: Figure
     memory: Figure
+    """The bandwidth of the GPU's memory, in GB/s."""
     host: Figure | None = None
+    """The bandwidth between the host and the GPU in the slower direction, in GB/s."""
 
 
 class GpuResult(BaseModel):
+    """The result of probes/gpu.py."""
+
     cpu: bool
-    gpus: list[Annotated[GpuMeasurements | Failure, Field(union_mode="left_to_right")]] = Field(min_length=1)
+    gpus: list[Annotated[GpuMeasurements | GpuError, Field(union_mode="left_to_right")]] = Field(min_length=1)
     memlock: int | None
+    """The container's limit on locked memory in bytes, or None if it has none."""
 
 
 class Timing(BaseModel):
+    """How one collective operation went on one node."""
+
     wrong: list[int]
     """The GPUs that got a wrong result."""
     seconds: Figure
 
 
 class CollectivesResult(BaseModel):
+    """One node's result of probes/collectives.py: an `error` with its `gpu`, or a timing of every operation."""
+
     cpu: bool
     ranks: PositiveInt
     error: str | None = None
@@ -84,13 +100,15 @@ class CollectivesResult(BaseModel):
     warning: str | None
 
     @model_validator(mode="after")
-    def _whole(self) -> Self:
+    def _has_every_operation(self) -> Self:
         if self.error is None and (self.bytes <= 0 or len(self.operations) < len(OPERATIONS)):
             raise ValueError("an operation is missing")
         return self
 
 
 class PlatformResult(BaseModel):
+    """The result of probes/platform_probes.py. Which field is set depends on the action."""
+
     error: str | None = None
     connected: bool | None = None
     devices: list[str] | None = None

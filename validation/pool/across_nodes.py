@@ -1,73 +1,78 @@
-"""Collectives across a pool's nodes: rounds of pairs, and then all that proved sound together."""
+"""Tests collectives across a pool's nodes: rounds of pairs, and then one job on all the nodes that passed."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from gpuyard.validation.evaluation import typical
-from gpuyard.validation.pool import pairing as isolation
-from gpuyard.validation.pool.collectives import CollectivesJob, Scope
+from gpuyard.validation.pool import pairing
+from gpuyard.validation.pool.collectives import CollectivesJob, Scope, usual_bandwidth
 from gpuyard.validation.pool.pairing import Pair
 from gpuyard.validation.report import Check
 
-Run = Callable[[Scope, Sequence[Sequence[str]]], list[CollectivesJob]]
-"""Runs one job on each group of nodes, all at once. A job that met a busy node is left out."""
+RunJobs = Callable[[Scope, Sequence[Sequence[str]]], list[CollectivesJob]]
+"""Runs one job on each group of nodes, all at once. A job whose node turned out to be busy is left out."""
+_ChecksByPair = dict[Pair, list[Check]]
 
 
-@dataclass
-class Findings:
-    checks: list[Check] = field(default_factory=list)
-    proven: set[str] = field(default_factory=set)
-    faulty: set[str] = field(default_factory=set)
-    rounds: int = 0
+class AcrossNodes(NamedTuple):
+    """The result of the tests across nodes."""
+
+    checks: list[Check]
+    healthy: set[str]
+    faulty: set[str]
+    rounds: int
 
 
-def across_nodes(free: Callable[[], Sequence[str]], run: Run) -> Findings:
-    trials: dict[Pair, CollectivesJob] = {}
-    judged: dict[Pair, list[Check]] = {}
+def across_nodes(idle_nodes: Callable[[], Sequence[str]], run: RunJobs) -> AcrossNodes:
+    """Runs the tests. `idle_nodes` is asked before each round, since other work may take a node at any time."""
+    jobs: dict[Pair, CollectivesJob] = {}
+    by_pair: _ChecksByPair = {}
     rounds = 0
-    while rounds < isolation.ROUNDS and (pairs := _next_round(free(), judged)):
+    while rounds < pairing.MAX_ROUNDS and (pairs := _next_round(idle_nodes(), by_pair)):
         rounds += 1
-        trials |= {isolation.pair(*trial.nodes): trial for trial in run("pair", pairs)}
-        # Each round says more of what is usual, so earlier ones are judged again.
-        usual = typical([value for trial in trials.values() if (value := trial.bandwidth())])
-        judged = {pair: trial.checks(usual) for pair, trial in trials.items()}
-    conclusion = isolation.conclude(_passed(judged))
-    checks = list(_attributed(judged, conclusion))
-    if len(sound := [node for node in free() if node in conclusion.proven]) > 2:
-        checks += [check for trial in run("pool", [sound]) for check in trial.checks()]
-    return Findings(checks, conclusion.proven, set(conclusion.faulty), rounds)
+        jobs |= {pairing.pair(*job.nodes): job for job in run("pair", pairs)}
+        # Each round improves the estimate of the usual bandwidth, so earlier rounds are evaluated again.
+        usual = usual_bandwidth(jobs.values())
+        by_pair = {pair: job.checks(usual) for pair, job in jobs.items()}
+    conclusion = pairing.conclude(_passed(by_pair))
+    checks = list(_attributed(by_pair, conclusion))
+    if len(healthy := [node for node in idle_nodes() if node in conclusion.healthy]) > 2:
+        checks += [check for job in run("pool", [healthy]) for check in job.checks()]
+    return AcrossNodes(checks, conclusion.healthy, set(conclusion.faulty), rounds)
 
 
-def _passed(judged: dict[Pair, list[Check]]) -> dict[Pair, bool]:
-    return {pair: checks[-1].status != "failed" for pair, checks in judged.items()}
+def _passed(by_pair: _ChecksByPair) -> dict[Pair, bool]:
+    return {pair: checks[-1].status != "failed" for pair, checks in by_pair.items()}
 
 
-def _next_round(nodes: Sequence[str], judged: dict[Pair, list[Check]]) -> list[Pair]:
-    """Also repeats a slow pair of nodes that have both passed since. A wrong sum or a crash is never forgiven."""
-    passed = _passed(judged)
-    pairs = isolation.next_round(nodes, passed)
-    idle = isolation.conclude(passed).proven.intersection(nodes).difference(*pairs)
-    for pair, checks in judged.items():
-        if not passed[pair] and checks[-1].check.endswith("-bandwidth") and idle.issuperset(pair):
+def _next_round(nodes: Sequence[str], by_pair: _ChecksByPair) -> list[Pair]:
+    """The new pairs, and a retry of each slow pair whose nodes have both passed since.
+
+    A pair that got a wrong result or crashed is never retried.
+    """
+    passed = _passed(by_pair)
+    pairs = pairing.next_round(nodes, passed)
+    unpaired = pairing.conclude(passed).healthy.intersection(nodes).difference(*pairs)
+    for pair, checks in by_pair.items():
+        if not passed[pair] and checks[-1].check.endswith("-bandwidth") and unpaired.issuperset(pair):
             pairs.append(pair)
-            idle.difference_update(pair)
+            unpaired.difference_update(pair)
     return pairs
 
 
-def _attributed(judged: dict[Pair, list[Check]], conclusion: isolation.Conclusion) -> Iterator[Check]:
-    """A faulty node gets one failure, in its name alone, in place of those of its pairs."""
-    proven, faulty = conclusion
-    for node, witnesses in sorted(faulty.items()):
-        failure = judged[isolation.pair(node, witnesses[0])][-1]
-        reason = f"{failure.reason}. It failed with {' and with '.join(witnesses)}, which passed with others"
+def _attributed(by_pair: _ChecksByPair, conclusion: pairing.Conclusion) -> Iterator[Check]:
+    """The checks to report. The failed pairs of a faulty node become one failure, which names only that node."""
+    healthy, faulty = conclusion
+    for node, partners in sorted(faulty.items()):
+        failure = by_pair[pairing.pair(node, partners[0])][-1]
+        reason = f"{failure.reason}. It failed with {' and with '.join(partners)}, which passed with others"
         yield failure.model_copy(update={"nodes": [node], "reason": reason})
-    for pair, (*earlier, last) in sorted(judged.items()):
+    for pair, (*earlier, last) in sorted(by_pair.items()):
         if last.status != "failed":
             yield from (*earlier, last)
         elif faulty.keys().isdisjoint(pair):
-            if proven.issuperset(pair):
+            if healthy.issuperset(pair):
                 doubt = "Each passed with another node, so the fault comes and goes, or is in the path between them"
-            elif len(judged) == 1:
+            elif len(by_pair) == 1:
                 doubt = "With only two nodes to test, it cannot be told which is at fault"
             else:
                 doubt = (

@@ -1,4 +1,4 @@
-"""Whether a layer's failures are those of single nodes, or of how their pool is set up."""
+"""Decides whether a layer's failures are the fault of single nodes, or of how their pool is set up."""
 
 import re
 from collections.abc import Sequence
@@ -8,39 +8,44 @@ from gpuyard.validation.evaluation import RAN_ON_CPU
 from gpuyard.validation.jobs.pod_state import NO_IMAGE
 from gpuyard.validation.report import Check
 
-_NEVER_THE_NODES = (RAN_ON_CPU, NO_IMAGE)
-# What differs between nodes that have one cause: a card's UUID, a pod's name, a wait, a count of wrong elements.
+_NEVER_A_NODES_FAULT = (RAN_ON_CPU, NO_IMAGE)
+# The parts of a reason that differ between nodes with the same cause: a GPU's UUID, a pod's name, a duration, and a
+# count of wrong elements.
 _INCIDENTAL = re.compile(r"(?<=\d) \([^ )]+\)|(?<=The pod )\S+|probe-[\w-]+|\d+(?= s\b| elements)")
-# Figures under a floor are alike when the lowest is at least this share of the highest.
+# Measurements under a floor count as the same failure if the lowest is at least this share of the highest.
 _ALIKE_SHARE = 0.75
 
 
-class Blame(NamedTuple):
+class Attribution(NamedTuple):
+    """The checks to report, and the nodes that are at fault."""
+
     checks: list[Check]
     faulty_nodes: list[str]
 
 
-def attribute_failures(checks: Sequence[Check], *, whole_pool: bool) -> Blame:
-    """`checks` are one layer's, each of one node. `whole_pool` says that no node was spared the layer, as by a job.
+def attribute_failures(checks: Sequence[Check], *, whole_pool: bool) -> Attribution:
+    """Merges the failures that the pool's set-up causes into one check for each cause, which makes no node faulty.
 
-    Failures of the set-up become one check, and make no node faulty.
+    `checks` are one layer's, and each names one node. `whole_pool` says that every node of the pool took part. Only
+    then does it point at the set-up when all of them fail alike.
     """
     failed = [check for check in checks if check.status == "failed"]
     nodes = {check.nodes[0] for check in checks}
     if whole_pool and 1 < len(failed) == len(nodes) and _alike(failed, nodes):
         shared = failed
     else:
-        shared = [check for check in failed if any(cause in (check.reason or "") for cause in _NEVER_THE_NODES)]
-    excused = {check.nodes[0] for check in shared}
-    faulty = [check.nodes[0] for check in failed if check.nodes[0] not in excused]
-    kept = [check for check in checks if check.status != "failed" or check.nodes[0] not in excused]
+        shared = [check for check in failed if any(cause in (check.reason or "") for cause in _NEVER_A_NODES_FAULT)]
+    not_at_fault = {check.nodes[0] for check in shared}
+    faulty = [check.nodes[0] for check in failed if check.nodes[0] not in not_at_fault]
+    unchanged = [check for check in checks if check.status != "failed" or check.nodes[0] not in not_at_fault]
     by_cause: dict[tuple[str, str], list[Check]] = {}
     for check in shared:
         by_cause.setdefault(_cause(check, nodes), []).append(check)
-    return Blame([*kept, *map(_of_the_pool, by_cause.values())], faulty)
+    return Attribution([*unchanged, *map(_as_pool_failure, by_cause.values())], faulty)
 
 
 def _cause(check: Check, nodes: set[str]) -> tuple[str, str]:
+    """The check's name and its reason, without node names and other details that differ from node to node."""
     if check.measured is not None:
         return check.check, "too slow"
     words = re.findall(r"[\w-]+(?:\.[\w-]+)*", _INCIDENTAL.sub("", check.reason or ""))
@@ -52,7 +57,7 @@ def _alike(failed: Sequence[Check], nodes: set[str]) -> bool:
     return len({_cause(check, nodes) for check in failed}) == 1 and min(figures) >= _ALIKE_SHARE * max(figures)
 
 
-def _of_the_pool(alike: Sequence[Check]) -> Check:
+def _as_pool_failure(alike: Sequence[Check]) -> Check:
     first = alike[0]
     evidence = f"{len(alike)} nodes fail alike" if len(alike) > 1 else "the node is not the cause"
     reason = f"{first.reason}. Check the set-up of pool {first.pool} (image, driver, stack file): {evidence}"

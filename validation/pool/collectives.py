@@ -1,41 +1,45 @@
-"""The third layer: one job's sums, transport and bandwidth."""
+"""Evaluates one job of NCCL collectives: its results, its transport and its bandwidth."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from gpuyard.spec.quantity import MIB
-from gpuyard.validation.evaluation import RAN_ON_CPU, SIMULATED_SHARE, PoolEvaluator
+from gpuyard.validation.evaluation import RAN_ON_CPU, SIMULATED_OUTLIER_SHARE, PoolEvaluator, upper_quartile
 from gpuyard.validation.jobs.results import OPERATIONS, CollectivesResult, EndedProbe, Operation
 from gpuyard.validation.report import Check
 
 Scope = Literal["node", "pair", "pool"]
+"""Where a job runs: inside one node, on a pair of nodes, or on all of a pool's healthy nodes."""
 
+# A job is an outlier below this share of its pool's usual all-reduce bandwidth.
 _OUTLIER_SHARE = 0.7
-# Only all-reduce gains from reduction in the switches and from trees, so the other two get this much of its floor.
+# Only all-reduce gains from trees and from reduction in the switches, so the other operations get this share of its
+# floor.
 _RING_SHARE = 0.75
-# Two nodes exchange each byte once, which the formula for bus bandwidth counts as nearly twice. More nodes lose that
-# gain: p4d.24xlarge has shown 57, 32 and 30 GB/s on 2, 3 and 4 nodes (NVIDIA/nccl issue 527).
+# A job on the whole pool gets this share of a pair's floor. Two nodes exchange each byte once, which the formula for
+# bus bandwidth counts as nearly twice. More nodes lose that gain:
+# p4d.24xlarge has shown 57, 32 and 30 GB/s on 2, 3 and 4 nodes (NVIDIA/nccl issue 527).
 _POOL_SHARE = 0.5
-# A process on a busy machine loses this much to the scheduler.
+# A process on a busy machine can lose this much time to the scheduler, so a faster simulated job is no outlier.
 _SIMULATED_NOISE_SECONDS = 0.1
 
 
 def bus_bandwidth(operation: Operation, size: int, seconds: float, ranks: int) -> float:
-    """In GB/s, as nccl-tests defines it."""
+    """The bus bandwidth in GB/s, as nccl-tests defines it."""
     return size / seconds / 1e9 * (ranks - 1) / ranks * (2 if operation == "all-reduce" else 1)
 
 
 class CollectivesJob:
-    """One job of collectives, over one node or several."""
+    """The results of one finished job of collectives, on one node or several."""
 
     def __init__(self, evaluator: PoolEvaluator, scope: Scope, ends: Sequence[EndedProbe]) -> None:
-        self._judge, self._scope = evaluator, scope
+        self._evaluator, self._scope = evaluator, scope
         self._needs_fabric = scope != "node" and bool(evaluator.plan.fabric)
         self.nodes = sorted(end.node for end in ends)
         self._results: dict[str, CollectivesResult] = {}
         self._problems: list[str] = []
         ranks = len(ends) * (1 if evaluator.simulated else evaluator.plan.gpus_per_node)
-        # A rank that was only waiting for another comes last.
+        # A pod that only waited for a failed one comes last, so that the cause is reported first.
         for end in sorted(ends, key=lambda end: end.abandoned):
             result = end.read(CollectivesResult)
             if problem := result if isinstance(result, str) else self._problem(result, ranks):
@@ -47,9 +51,9 @@ class CollectivesJob:
         if result.error is not None:
             error = f"GPU {result.gpu}: {result.error}" + (f" (NCCL: {result.warning})" if result.warning else "")
             # Over the wrong transport a job can be too slow to finish, which looks like a hang.
-            detour = self._detour(result) if self._needs_fabric and result.networks else None
-            return f"{detour}. {error}" if detour else error
-        if result.cpu and not self._judge.simulated:
+            transport = self._transport_problem(result) if self._needs_fabric and result.networks else None
+            return f"{transport}. {error}" if transport else error
+        if result.cpu and not self._evaluator.simulated:
             return RAN_ON_CPU
         return f"the probe had {result.ranks} ranks, not {ranks}" if result.ranks != ranks else None
 
@@ -57,13 +61,14 @@ class CollectivesJob:
         return max(result.operations[operation].seconds for result in self._results.values())
 
     def bandwidth(self, operation: Operation = "all-reduce") -> float | None:
+        """The operation's bus bandwidth in GB/s, or None if the job broke."""
         if self._problems:
             return None
         first = next(iter(self._results.values()))
         return float(f"{bus_bandwidth(operation, first.bytes, self._seconds(operation), first.ranks):.4g}")
 
     def checks(self, usual: float | None = None) -> list[Check]:
-        """Up to the first that fails. `usual` is the all-reduce bandwidth of like jobs in the pool."""
+        """The job's checks, up to the first that fails. `usual` is the `usual_bandwidth` of comparable jobs."""
         checks = []
         for check in self._checks(usual):
             checks.append(check)
@@ -72,23 +77,25 @@ class CollectivesJob:
         return checks
 
     def _checks(self, usual: float | None) -> Iterator[Check]:
-        evaluator, plan, scope = self._judge, self._judge.plan, self._scope
+        evaluator, plan, scope = self._evaluator, self._evaluator.plan, self._scope
         for operation in OPERATIONS:
             wrong = [
                 f"GPU {gpu} of {node} got a wrong result"
                 for node, result in self._results.items()
                 for gpu in result.operations[operation].wrong
             ]
-            yield evaluator.verdict(f"{scope}-{operation}", self.nodes, self._problems or wrong)
+            yield evaluator.pass_or_fail(f"{scope}-{operation}", self.nodes, self._problems or wrong)
         if self._needs_fabric:
             slow_paths = [
-                f"on {node}, {why}" for node, result in self._results.items() if (why := self._detour(result))
+                f"on {node}, {why}"
+                for node, result in self._results.items()
+                if (why := self._transport_problem(result))
             ]
             name = f"{scope}-transport"
             yield (
                 evaluator.skipped(name, self.nodes)
                 if evaluator.simulated
-                else evaluator.verdict(name, self.nodes, slow_paths)
+                else evaluator.pass_or_fail(name, self.nodes, slow_paths)
             )
         floor = plan.floors.node_bandwidth if scope == "node" else plan.floors.fabric_bandwidth
         if floor and scope == "pool":
@@ -100,21 +107,22 @@ class CollectivesJob:
                 check = evaluator.against_floor(
                     f"{scope}-{operation}-bandwidth", self.nodes, value, own_floor, "GB/s", subject
                 )
-                if operation == "all-reduce" and usual and check.status != "failed" and self._lags(value, usual):
+                if operation == "all-reduce" and usual and check.status != "failed" and self._is_outlier(value, usual):
                     check.status = "failed"
                     check.reason = f"all-reduce reaches {value:g} GB/s, and the rest of the pool {usual:g}"
                 elif operation == "all-reduce" and evaluator.simulated and scope == "pair" and not usual:
                     check.reason = "a slow link shows only beside another pair, which takes three simulated nodes"
                 yield check
 
-    def _lags(self, value: float, usual: float) -> bool:
-        if self._judge.simulated:
-            return value < usual * SIMULATED_SHARE and self._seconds("all-reduce") > _SIMULATED_NOISE_SECONDS
-        # Without a fabric, nodes may be in different zones, and their pairs are not alike.
-        return value < usual * _OUTLIER_SHARE and bool(self._scope == "node" or self._judge.plan.fabric)
+    def _is_outlier(self, value: float, usual: float) -> bool:
+        if self._evaluator.simulated:
+            return value < usual * SIMULATED_OUTLIER_SHARE and self._seconds("all-reduce") > _SIMULATED_NOISE_SECONDS
+        # Without a fabric, nodes may be in different zones, so their pairs are not comparable.
+        return value < usual * _OUTLIER_SHARE and bool(self._scope == "node" or self._evaluator.plan.fabric)
 
-    def _detour(self, result: CollectivesResult) -> str | None:
-        fabric = self._judge.plan.fabric
+    def _transport_problem(self, result: CollectivesResult) -> str | None:
+        """What is wrong, unless NCCL's log shows that it used the pool's fabric."""
+        fabric = self._evaluator.plan.fabric
         if not result.networks:
             return "NCCL's log does not name its transport"
         if "Socket" in result.networks:
@@ -127,3 +135,8 @@ class CollectivesJob:
         if fabric == "efa" and result.providers != ["efa"]:
             return f"NCCL uses {', '.join(result.providers or result.networks)}, not efa"
         return None
+
+
+def usual_bandwidth(jobs: Iterable[CollectivesJob]) -> float | None:
+    """The all-reduce bandwidth that counts as normal among comparable jobs. None if fewer than two have one."""
+    return upper_quartile([value for job in jobs if (value := job.bandwidth())])

@@ -1,4 +1,4 @@
-"""The second layer: each card's results, against the declared model, its floors and the rest of its pool."""
+"""Evaluates the GPU probe's results against the declared GPU model, the floors and the rest of the pool."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,51 +7,59 @@ from typing import NamedTuple
 
 from gpuyard.spec.catalog import GPUS, GpuModel
 from gpuyard.spec.quantity import MIB
-from gpuyard.validation.evaluation import RAN_ON_CPU, SIMULATED_SHARE, PoolEvaluator, typical
-from gpuyard.validation.jobs.results import EndedProbe, Failure, GpuMeasurements, GpuResult
+from gpuyard.validation.evaluation import RAN_ON_CPU, SIMULATED_OUTLIER_SHARE, PoolEvaluator, upper_quartile
+from gpuyard.validation.jobs.results import EndedProbe, GpuError, GpuMeasurements, GpuResult
 from gpuyard.validation.report import Check
 
 
 class Speed(NamedTuple):
+    """One of the speeds that the GPU probe measures."""
+
     check: str
     field: str
+    """The field of `GpuMeasurements` that holds the measurement."""
     floor: str
+    """The field of `Floors` that holds the floor."""
     unit: str
-    share: float
-    """Of the pool's typical figure, below which a card is an outlier. Slots differ in their PCIe lanes."""
+    outlier_share: float
+    """A GPU is an outlier below this share of its pool's usual figure."""
 
 
 SPEEDS = (
     Speed("tflops", "tflops", "tflops", "TFLOP/s", 0.75),
     Speed("memory-bandwidth", "memory", "memory_bandwidth", "GB/s", 0.8),
+    # The share is low, because slots differ in their number of PCIe lanes.
     Speed("host-copy", "host", "host_copy", "GB/s", 0.4),
 )
 
 
 def is_model(model: GpuModel, name: str, mib: int | None) -> bool:
-    """Whether CUDA's `name`, such as NVIDIA A100-SXM4-80GB, and the memory if it is a whole card's, fit `model`."""
-    said, declared = (set(re.findall(r"[a-z0-9]+", text.lower())) for text in (name, model.name))
+    """Whether the name that CUDA reports, such as NVIDIA A100-SXM4-80GB, and the memory, if given, fit `model`."""
+    reported, declared = (set(re.findall(r"[a-z0-9]+", text.lower())) for text in (name, model.name))
     family = {word for word in declared if not re.fullmatch(r"sxm|pcie|\d+gb", word)}
-    same_board = not said & {"pcie", "nvl"} if "sxm" in declared else "pcie" in said or "pcie" not in declared
-    return family <= said and same_board and (mib is None or 0.88 < mib * MIB / 1e9 / model.memory_gb < 1.12)
+    same_board = not reported & {"pcie", "nvl"} if "sxm" in declared else "pcie" in reported or "pcie" not in declared
+    return family <= reported and same_board and (mib is None or 0.88 < mib * MIB / 1e9 / model.memory_gb < 1.12)
 
 
-def identify(card: GpuMeasurements) -> GpuModel | None:
-    return next((model for model in GPUS.values() if is_model(model, card.name, card.mib)), None)
+def identify(gpu: GpuMeasurements) -> GpuModel | None:
+    """The catalog's model that fits what the probe found, if there is one."""
+    return next((model for model in GPUS.values() if is_model(model, gpu.name, gpu.mib)), None)
 
 
 @dataclass
-class _Node:
-    cards: dict[str, GpuMeasurements]
+class _NodeResults:
+    """What one node's probes reported. `gpus` is keyed by each GPU's name in messages."""
+
+    gpus: dict[str, GpuMeasurements]
     problems: list[str]
     memlock: int | None = None
 
 
 def evaluate_gpus(evaluator: PoolEvaluator, ends: Mapping[str, Sequence[EndedProbe]]) -> list[Check]:
-    """`ends` holds, by node, its one pod with whole GPUs, or a pod for each slice or shared card."""
+    """Each node's checks, up to its first failure. `ends` holds the probes that ran on each node."""
     nodes = {name: _read(evaluator, pods) for name, pods in ends.items()}
-    cards = [card for node in nodes.values() for card in node.cards.values()]
-    usual = {speed: typical([value for card in cards if (value := getattr(card, speed.field))]) for speed in SPEEDS}
+    gpus = [GPU for node in nodes.values() for gpu in node.gpus.values()]
+    usual = {speed: upper_quartile([value for gpu in gpus if (value := getattr(GPU, speed.field))]) for speed in SPEEDS}
     checks = []
     for name, node in nodes.items():
         for check in _checks(evaluator, [name], node, usual):
@@ -61,8 +69,8 @@ def evaluate_gpus(evaluator: PoolEvaluator, ends: Mapping[str, Sequence[EndedPro
     return checks
 
 
-def _read(evaluator: PoolEvaluator, pods: Sequence[EndedProbe]) -> _Node:
-    node, plan = _Node({}, []), evaluator.plan
+def _read(evaluator: PoolEvaluator, pods: Sequence[EndedProbe]) -> _NodeResults:
+    node, plan = _NodeResults({}, []), evaluator.plan
     expected = plan.gpus_per_node if plan.division == "whole" and not evaluator.simulated else 1
     for number, pod in enumerate(pods):
         result = pod.read(GpuResult)
@@ -74,41 +82,43 @@ def _read(evaluator: PoolEvaluator, pods: Sequence[EndedProbe]) -> _Node:
             node.problems.append(f"the probe reported on {len(result.gpus)} GPUs, not {expected}")
         else:
             node.memlock = result.memlock
-            for index, card in enumerate(result.gpus):
+            for index, gpu in enumerate(result.gpus):
                 title = f"{'slice' if plan.division == 'slices' else 'GPU'} {number + index}"
-                if isinstance(card, Failure):
-                    node.problems.append(f"{title}: {card.error}")
-                elif card.visible != expected:
-                    node.problems.append(f"CUDA sees {card.visible} GPUs, not {expected}")
+                if isinstance(gpu, GpuError):
+                    node.problems.append(f"{title}: {GPU.error}")
+                elif gpu.visible != expected:
+                    node.problems.append(f"CUDA sees {GPU.visible} GPUs, not {expected}")
                 else:
-                    node.cards[f"{title} ({card.uuid})" if card.uuid else title] = card
+                    node.gpus[f"{title} ({GPU.uuid})" if gpu.uuid else title] = gpu
     return node
 
 
 def _checks(
-    evaluator: PoolEvaluator, name: list[str], node: _Node, usual: Mapping[Speed, float | None]
+    evaluator: PoolEvaluator, name: list[str], node: _NodeResults, usual: Mapping[Speed, float | None]
 ) -> Iterator[Check]:
-    plan, cards = evaluator.plan, node.cards
-    yield evaluator.verdict("gpu-probe", name, list(dict.fromkeys(node.problems)))
+    plan, gpus = evaluator.plan, node.gpus
+    yield evaluator.pass_or_fail("gpu-probe", name, list(dict.fromkeys(node.problems)))
     if evaluator.simulated or not plan.gpu:
         yield evaluator.skipped(
             "gpu-model", name, None if evaluator.simulated else "the catalog does not have this model"
         )
     else:
         model, whole = GPUS[plan.gpu], plan.division == "whole"
-        others = (title for title, card in cards.items() if not is_model(model, card.name, card.mib if whole else None))
-        found = [f"{title} is {cards[title].name} with {cards[title].mib} MiB, not {model.title}" for title in others]
-        yield evaluator.verdict("gpu-model", name, found)
-    wrong = [f"{title} got {card.wrong} elements of a product wrong" for title, card in cards.items() if card.wrong]
-    unsteady = [f"{title} gave two results for one product" for title, card in cards.items() if card.changed]
-    yield evaluator.verdict("matmul", name, wrong or unsteady)
-    reached = len({card.uuid for card in cards.values()})
+        others = (title for title, gpu in gpus.items() if not is_model(model, gpu.name, gpu.mib if whole else None))
+        found = [f"{title} is {gpus[title].name} with {gpus[title].mib} MiB, not {model.title}" for title in others]
+        yield evaluator.pass_or_fail("gpu-model", name, found)
+    wrong = [f"{title} got {GPU.wrong} elements of a product wrong" for title, gpu in gpus.items() if gpu.wrong]
+    unsteady = [f"{title} gave two results for one product" for title, gpu in gpus.items() if gpu.changed]
+    yield evaluator.pass_or_fail("matmul", name, wrong or unsteady)
+    reached = len({GPU.uuid for gpu in gpus.values()})
     if plan.division == "shares" and not evaluator.simulated and reached < plan.gpus_per_node:
-        yield evaluator.skipped("matmul", name, f"the probes' shares were of {reached} of {plan.gpus_per_node} cards")
+        yield evaluator.skipped(
+            "matmul", name, f"the probes' GPU shares reached only {reached} of the node's {plan.gpus_per_node} GPUs"
+        )
 
     slowest = {}
     for speed in SPEEDS:
-        figures = [(value, title) for title, card in cards.items() if (value := getattr(card, speed.field))]
+        figures = [(value, title) for title, gpu in gpus.items() if (value := getattr(GPU, speed.field))]
         if figures:
             value, title = slowest[speed] = min(figures)
             yield evaluator.against_floor(
@@ -117,19 +127,21 @@ def _checks(
         elif evaluator.simulated:
             yield evaluator.skipped(speed.check, name)
         else:
-            yield evaluator.verdict(speed.check, name, ["the probe did not measure it"])
+            yield evaluator.pass_or_fail(speed.check, name, ["the probe did not measure it"])
     if plan.division == "whole" and any(usual.values()):
         behind = [
             f"{title} reaches {value:g} {speed.unit} in {speed.check}, and its pool {typically:g}"
             for speed, (value, title) in slowest.items()
             if (typically := usual[speed])
-            and value < typically * (SIMULATED_SHARE if evaluator.simulated else speed.share)
+            and value < typically * (SIMULATED_OUTLIER_SHARE if evaluator.simulated else speed.outlier_share)
         ]
-        yield evaluator.verdict("outlier", name, behind)
+        yield evaluator.pass_or_fail("outlier", name, behind)
     if plan.fabric:
         limited = [f"a container may lock only {node.memlock} bytes; RDMA needs LimitMEMLOCK=infinity on containerd"]
         limited = limited if node.memlock is not None else []
-        witnessed = evaluator.real_containers or not evaluator.simulated
+        measurable = evaluator.real_containers or not evaluator.simulated
         yield (
-            evaluator.verdict("locked-memory", name, limited) if witnessed else evaluator.skipped("locked-memory", name)
+            evaluator.pass_or_fail("locked-memory", name, limited)
+            if measurable
+            else evaluator.skipped("locked-memory", name)
         )

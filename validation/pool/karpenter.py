@@ -1,4 +1,4 @@
-"""What Karpenter says of a pool that has no nodes."""
+"""Reads from Karpenter why a pool has no nodes."""
 
 from gpuyard.kube.client import KubeClient
 from gpuyard.spec.names import POOL_LABEL
@@ -7,7 +7,7 @@ NODE_POOLS = "/apis/karpenter.sh/v1/nodepools"
 
 
 def cannot_launch(kube: KubeClient, pool: str) -> str | None:
-    """Why the pool's NodePool is not Ready. Karpenter launches nothing for such a one."""
+    """Why the pool's NodePool is not Ready, in which case Karpenter launches no node for it. Otherwise None."""
     for node_pool in kube.items(NODE_POOLS):
         if node_pool["spec"]["template"].get("metadata", {}).get("labels", {}).get(POOL_LABEL) != pool:
             continue
@@ -17,7 +17,7 @@ def cannot_launch(kube: KubeClient, pool: str) -> str | None:
             if each["status"] != "True"
         }
         if "Ready" in unmet:
-            # Ready only sums up these two.
+            # Ready only summarises these two conditions, which give the cause.
             causes = [unmet[kind] for kind in ("ValidationSucceeded", "NodeClassReady") if kind in unmet]
             name = node_pool["metadata"]["name"]
             return f"Karpenter can launch no node for the NodePool {name}: {'; '.join(causes) or unmet['Ready']}."

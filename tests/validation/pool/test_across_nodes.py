@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from gpuyard.validation.pool import pairing as isolation
+from gpuyard.validation.pool import pairing
 from gpuyard.validation.pool.across_nodes import across_nodes
 from gpuyard.validation.pool.collectives import CollectivesJob
 from support.probe_outputs import collectives_end, evaluator_for, failures
@@ -21,12 +21,12 @@ def names(count):
 
 
 def isolate(nodes, faulty):
-    trials, rounds = {}, 0
-    while pairs := isolation.next_round(nodes, trials):
+    results, rounds = {}, 0
+    while pairs := pairing.next_round(nodes, results):
         rounds += 1
         assert len({node for pair in pairs for node in pair}) == 2 * len(pairs), "pairs overlap"
-        trials |= {pair: faulty.isdisjoint(pair) for pair in pairs}
-    return isolation.conclude(trials), rounds
+        results |= {pair: faulty.isdisjoint(pair) for pair in pairs}
+    return pairing.conclude(results), rounds
 
 
 def cases():
@@ -44,7 +44,7 @@ def test_exactly_the_faulty_nodes_are_named_within_three_rounds():
     for count, faulty in cases():
         conclusion, rounds = isolate(names(count), faulty)
         assert set(conclusion.faulty) == faulty, (count, faulty)
-        assert conclusion.proven == set(names(count)) - faulty
+        assert conclusion.healthy == set(names(count)) - faulty
         assert rounds <= 3
 
 

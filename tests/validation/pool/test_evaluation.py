@@ -123,7 +123,7 @@ def test_slices_are_checked_for_sums_and_have_no_floors():
 def test_shares_that_missed_a_card_say_so():
     pods = [gpu_end("a", {0: {"name": "NVIDIA L4", "uuid": uuid}}, count=1) for uuid in "wwxy"]
     reasons = [check.reason for check in evaluate_gpus(evaluator_for(pool="notebooks"), {"a": pods})]
-    assert "the probes' shares were of 3 of 4 cards" in reasons
+    assert "the probes' GPU shares reached only 3 of the node's 4 GPUs" in reasons
 
 
 def test_on_simulated_nodes_only_sums_and_a_tenfold_outlier_count():

@@ -1,0 +1,38 @@
+"""The `gpu-metrics` check: Prometheus has GPU metrics from every GPU node."""
+
+import time
+from collections.abc import Iterator
+
+from gpuyard.kube.errors import ApiError
+from gpuyard.validation.checks.base import Platform, PlatformCheck
+from gpuyard.validation.evaluation import pass_or_fail
+from gpuyard.validation.report import Check
+
+NAME = "gpu-metrics"
+_WAIT_SECONDS = 300
+_GPU_SERIES = 'count by (node) ({__name__=~"DCGM_FI_.+"})'
+
+
+def _applies(platform: Platform) -> bool:
+    return bool(platform.gpu_nodes and platform.plan.monitoring_namespace)
+
+
+def _run(platform: Platform) -> Iterator[Check]:
+    timeouts = platform.runner.timeouts
+    service = f"/api/v1/namespaces/{platform.plan.monitoring_namespace}/services/prometheus-operated:9090/proxy"
+    end = time.monotonic() + min(_WAIT_SECONDS, timeouts.devices)
+    while True:
+        try:
+            series = platform.kube.request("GET", f"{service}/api/v1/query", query=_GPU_SERIES)["data"]["result"]
+            missing = sorted(set(platform.gpu_nodes) - {each["metric"].get("node") for each in series})
+            problems = [f"Prometheus has no GPU series of {node}" for node in missing]
+        except ApiError as error:
+            missing, problems = [], [f"Prometheus did not answer: {error}"]
+        if not problems or time.monotonic() > end:
+            break
+        platform.say(f"waiting for GPU metrics: {problems[0]}")
+        time.sleep(5 * timeouts.poll)
+    yield pass_or_fail(NAME, None, missing if problems else platform.gpu_nodes, problems)
+
+
+CHECK = PlatformCheck(NAME, applies=_applies, run=_run)
