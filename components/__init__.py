@@ -1,4 +1,4 @@
-"""Pulumi components, one for each noun of a cluster."""
+"""The Pulumi components from which a cluster is composed."""
 
 import lazy_loader
 

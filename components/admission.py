@@ -13,10 +13,12 @@ _API = "admissionregistration.k8s.io/v1"
 
 
 class Check(NamedTuple):
+    """One validation of an admission policy."""
+
     holds: str
-    """CEL that is true of what may pass."""
+    """CEL that is true if the request may pass."""
     message: str
-    """Text, in which CEL between « and » is evaluated."""
+    """The refusal's text, in which CEL between « and » is evaluated."""
 
 
 def literal(value: Any) -> str:
@@ -27,6 +29,7 @@ def literal(value: Any) -> str:
 def resources(
     group: str, names: Sequence[str], operations: Sequence[str] = ("CREATE", "UPDATE"), version: str = "v1"
 ) -> dict[str, Any]:
+    """A policy's resource rule, which matches `operations` on the resources `names` of an API group."""
     return {
         "apiGroups": [group],
         "apiVersions": [version],
@@ -46,7 +49,10 @@ def policy(
     namespaces: Mapping[str, Any] | None = None,
     action: str = "Deny",
 ) -> tuple[Manifest, Manifest]:
-    """The policy and its binding. A refusal gives the message of the first check that fails."""
+    """A ValidatingAdmissionPolicy and its binding. A refusal gives the message of the first check that fails.
+
+    `when` is CEL that limits the requests to check, and `namespaces` is a namespace selector.
+    """
     match = {"resourceRules": list(rules), **({"namespaceSelector": namespaces} if namespaces else {})}
     spec: dict[str, Any] = {
         "failurePolicy": "Fail",
@@ -65,7 +71,7 @@ def policy(
 
 
 def declare_policy(name: str, bodies: tuple[Manifest, Manifest], parent: Component) -> pulumi.CustomResource:
-    """Returns the binding, after which the policy is in force."""
+    """Declares a policy and its binding. Returns the binding, after which the policy is in force."""
     return declare(name, bodies[1], parent.child(declare(name, bodies[0], parent.child())))
 
 

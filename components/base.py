@@ -1,4 +1,4 @@
-"""What every component has in common."""
+"""The base class of gpuyard's components, and helpers that they share."""
 
 import hashlib
 import json
@@ -10,7 +10,7 @@ import pulumi
 
 
 class Component(pulumi.ComponentResource):
-    """Its type token is `gpuyard:<folder>:<Class>`."""
+    """A component resource whose type token is `gpuyard:<folder>:<Class>`."""
 
     def __init__(self, token: str, name: str, opts: pulumi.ResourceOptions | None) -> None:
         super().__init__(f"gpuyard:{token}", name, None, opts)
@@ -27,15 +27,15 @@ class KubeAccess:
     """How a dynamic provider reaches the cluster."""
 
     kubeconfig: pulumi.Input[str] | None = None
-    """A kubeconfig's text. Without it, the usual files are read, and `context` must be given."""
+    """A kubeconfig's text. Without it, $KUBECONFIG or ~/.kube/config is read, and `context` must be given."""
     context: str | None = None
 
     @property
     def inputs(self) -> dict[str, Any]:
-        """As a dynamic resource's inputs. State holds these keys."""
+        """These fields as a dynamic resource's inputs. Pulumi's state holds the keys, so they must not change."""
         return {"kubeconfig": self.kubeconfig, "context": self.context}
 
 
 def digest(content: Sequence[Any] | dict[str, Any]) -> str:
-    """For the name of an object that must be a new one whenever `content` changes."""
+    """A short hash of `content`, for the name of an object that must be replaced whenever `content` changes."""
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:8]

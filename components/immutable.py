@@ -1,6 +1,6 @@
 """The inputs that AWS cannot change in place, so that a new value replaces the resource.
 
-It covers stores, databases, the cluster and its nodes, and what they stand on. A test holds it to the real provider.
+The table covers stores, databases, the cluster, its nodes and their network. A test compares it with the real provider.
 """
 
 from collections.abc import Iterable, Mapping
@@ -8,7 +8,7 @@ from typing import Any
 
 NODE_GROUP = "aws:eks/nodeGroup:NodeGroup"
 _LUSTRE = "aws:fsx/lustreFileSystem:LustreFileSystem"
-_OF_A_BUCKET = ("bucket", "region")
+_BUCKET_KEYS = ("bucket", "region")
 
 IMMUTABLE: dict[str, tuple[str, ...]] = {
     "aws:ec2/vpc:Vpc": ("cidrBlock",),
@@ -32,20 +32,21 @@ IMMUTABLE: dict[str, tuple[str, ...]] = {
     "aws:rds/instance:Instance": ("dbName", "engine", "storageEncrypted", "username"),
     "aws:rds/subnetGroup:SubnetGroup": ("namePrefix",),
     "aws:s3/bucket:Bucket": ("bucketPrefix", "region"),
-    "aws:s3/bucketLifecycleConfiguration:BucketLifecycleConfiguration": _OF_A_BUCKET,
-    "aws:s3/bucketPolicy:BucketPolicy": _OF_A_BUCKET,
-    "aws:s3/bucketPublicAccessBlock:BucketPublicAccessBlock": _OF_A_BUCKET,
-    "aws:s3/bucketServerSideEncryptionConfiguration:BucketServerSideEncryptionConfiguration": _OF_A_BUCKET,
-    "aws:s3/bucketVersioning:BucketVersioning": _OF_A_BUCKET,
+    "aws:s3/bucketLifecycleConfiguration:BucketLifecycleConfiguration": _BUCKET_KEYS,
+    "aws:s3/bucketPolicy:BucketPolicy": _BUCKET_KEYS,
+    "aws:s3/bucketPublicAccessBlock:BucketPublicAccessBlock": _BUCKET_KEYS,
+    "aws:s3/bucketServerSideEncryptionConfiguration:BucketServerSideEncryptionConfiguration": _BUCKET_KEYS,
+    "aws:s3/bucketVersioning:BucketVersioning": _BUCKET_KEYS,
 }
 GROWS_ONLY: dict[str, tuple[str, ...]] = {_LUSTRE: ("storageCapacity",)}
 
 
 def watched_inputs(type_: str) -> Iterable[str]:
+    """The inputs of a resource type whose change can replace the resource."""
     return (*IMMUTABLE.get(type_, ()), *GROWS_ONLY.get(type_, ()))
 
 
 def forcing_inputs(type_: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
-    """The inputs whose new values replace a resource. One that is left out keeps the value that AWS has."""
+    """The inputs whose new values replace a resource. An input that is left out keeps the value that AWS has."""
     changed = [key for key in IMMUTABLE.get(type_, ()) if new.get(key) not in (None, old.get(key))]
     return changed + [key for key in GROWS_ONLY.get(type_, ()) if new[key] < old[key]]

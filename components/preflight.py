@@ -1,4 +1,4 @@
-"""The preflight rules, inside a Pulumi program."""
+"""Runs the preflight rules inside a Pulumi program."""
 
 import json
 from collections.abc import Iterable
@@ -16,12 +16,15 @@ from gpuyard.spec.findings.grouping import grouped
 from gpuyard.spec.loading.stack_file import NoCluster, StackFile, is_secret, read_stack_file
 from gpuyard.spec.resolved import Cluster, Pool, Team
 
-# By identity, since resolved forms hold maps and have no hash. Holding each one keeps its id from being reused.
+# Keyed by id(), since these objects hold dicts and have no hash. Holding each one keeps its id from being reused.
 _accepted: dict[int, Cluster | Pool | Team] = {}
 
 
 def cluster_from_config() -> Cluster:
-    """The cluster that the selected stack declares. Its file is read too, for lines and for what Pulumi retypes."""
+    """The cluster that the selected stack's config declares, once the preflight rules have accepted it.
+
+    The stack file is read too, for line numbers and for the values whose type Pulumi changes.
+    """
     path = _stack_file_path()
     file = _read(path) if path else None
     region, name = pulumi.Config("aws").get("region"), path.name if path else ""
@@ -29,7 +32,7 @@ def cluster_from_config() -> Cluster:
     with suppress(ValueError):
         raw = json.loads(raw)
     if file and (errors(file.findings) or _agree(file.cluster, raw)):
-        # First as `check` sees it, with secrets still encrypted, so that no finding can repeat one.
+        # Check the file first, as `gpuyard check` does: its secrets are still encrypted, so no finding can show one.
         result = review(file.cluster, region, file)
         if result.cluster and file.cluster != raw:
             result = review(raw, region, file)
@@ -46,16 +49,18 @@ def cluster_from_config() -> Cluster:
 
 
 def refusal(findings: Iterable[Finding], file: str = "") -> pulumi.RunError:
+    """The error that stops the program and lists `findings`."""
     return pulumi.RunError("\n".join(text for _, text in grouped(findings, file)))
 
 
 def warn(findings: Iterable[Finding], file: str = "") -> None:
+    """Logs `findings` as Pulumi warnings."""
     for _, text in grouped(findings, file):
         pulumi.log.warn(text)
 
 
 def require(subject: Cluster | Pool | Team) -> None:
-    """Stop the program if the rules refuse `subject`."""
+    """Stops the program if the preflight rules refuse `subject`."""
     if id(subject) not in _accepted:
         waivers = subject.spec.waivers if isinstance(subject, Cluster) else {}
         if found := [each for each in errors(judge(subject)) if not is_waived(each, waivers)]:
@@ -64,7 +69,7 @@ def require(subject: Cluster | Pool | Team) -> None:
 
 
 def accept(subject: Cluster | Pool | Team) -> None:
-    """For what the rules have judged already."""
+    """Records that `subject` has passed the rules, so that `require` does not run them again."""
     _accepted[id(subject)] = subject
     if isinstance(subject, Cluster):
         _accepted.update({id(part): part for part in subject.pools.values()})
@@ -72,7 +77,7 @@ def accept(subject: Cluster | Pool | Team) -> None:
 
 
 def _stack_file_path() -> Path | None:
-    """A program runs in its project's folder, or with `main` in one below it."""
+    """The selected stack's file, beside the nearest Pulumi.yaml. With `main`, a program runs in a folder below it."""
     for folder in (Path.cwd(), *Path.cwd().parents):
         for suffix in ("yaml", "yml"):
             if (folder / f"Pulumi.{suffix}").is_file():
@@ -91,7 +96,7 @@ def _read(path: Path) -> StackFile | None:
 
 
 def _agree(written: Any, given: Any) -> bool:
-    """Whether the engine's `given` is the file's `written`, decrypted."""
+    """Whether the config value `given` is the stack file's value `written`, with its secrets decrypted."""
     if is_secret(written):
         return True
     if isinstance(written, dict) and isinstance(given, dict):

@@ -1,8 +1,8 @@
-"""Makes `protect` hold on every path of the engine.
+"""Closes two gaps in Pulumi's `protect` option.
 
 The engine deletes a protected resource without asking in two cases: when the update that replaces it also lifts
 `protect`, and when `.get()` under its name reads another one. A program cannot see the state, but a dynamic provider
-sees its own last inputs. So each guarded resource has a record beside it:
+sees its own last inputs. So each guarded resource has a ProtectionRecord beside it:
 
 - While the resource is protected, the record comes after it, and so holds only what was really deployed.
 - Otherwise the record comes before it, and refuses the update if its last inputs show one of those two cases.
@@ -20,13 +20,13 @@ RECORD = "pulumi-python:dynamic/gpuyard:ProtectionRecord"
 
 
 def guarded(opts: pulumi.ResourceOptions) -> pulumi.ResourceOptions:
-    """Options for an AWS resource that holds data, whether it is created or read with `.get()`."""
+    """`opts` with a ProtectionRecord added, for an AWS resource that holds data and is created or read by `.get()`."""
     return opts.merge(pulumi.ResourceOptions(transformations=[_add_record]))
 
 
 def _add_record(args: pulumi.ResourceTransformationArgs) -> pulumi.ResourceTransformationResult | None:
     name, protected = f"{args.name}.{args.type_.rpartition(':')[2]}", bool(args.opts.protect)
-    facts: dict[str, Any] = {
+    inputs: dict[str, Any] = {
         "kind": args.type_,
         "resource": args.name,
         "protected": protected,
@@ -35,15 +35,15 @@ def _add_record(args: pulumi.ResourceTransformationArgs) -> pulumi.ResourceTrans
         "inputs": {key: args.props.get(to_snake(key)) for key in watched_inputs(args.type_)},
     }
     if protected:
-        facts["physicalId"] = _id_of(cast(pulumi.CustomResource, args.resource))
-        # Unprotected, the record would be deleted by an update that then fails to delete its resource.
+        inputs["physicalId"] = _id_of(cast(pulumi.CustomResource, args.resource))
+        # The record is protected too. Otherwise an update that fails to delete the resource would delete the record.
         after = pulumi.ResourceOptions(parent=args.opts.parent, depends_on=[args.resource], protect=True)
-        ProtectionRecord(name, facts, after)
+        ProtectionRecord(name, inputs, after)
         return None
-    record = ProtectionRecord(name, facts, pulumi.ResourceOptions(parent=args.opts.parent, protect=False))
+    record = ProtectionRecord(name, inputs, pulumi.ResourceOptions(parent=args.opts.parent, protect=False))
     return pulumi.ResourceTransformationResult(args.props, args.opts.merge(pulumi.ResourceOptions(depends_on=[record])))
 
 
 async def _id_of(resource: pulumi.CustomResource) -> pulumi.Output[str]:
-    """A resource has no `id` yet while it is transformed. This runs once its constructor has returned."""
+    """The resource's ID. It has none yet during its transformation, but this runs once its constructor has returned."""
     return resource.id

@@ -11,7 +11,7 @@ from gpuyard.spec.names import PULL_SECRET
 
 
 def pull_secrets(settings: ChartSettings, namespace: str, name: str = PULL_SECRET) -> list[dict[str, Any]]:
-    """Its manifest, or none if the stack has no pull secrets."""
+    """A list with the Secret's manifest, or an empty list if the stack has no pull secrets."""
     logins = {
         each.registry: {"auth": b64encode(f"{each.username}:{each.password.get_secret_value()}".encode()).decode()}
         for each in settings.pull_secrets.values()
@@ -27,5 +27,5 @@ def pull_secrets(settings: ChartSettings, namespace: str, name: str = PULL_SECRE
 
 
 def pulls(settings: ChartSettings, name: str = PULL_SECRET) -> dict[str, Any]:
-    """What to add to a pod's spec or to a ServiceAccount."""
+    """The `imagePullSecrets` field for a pod's spec or a ServiceAccount. Empty if the stack has no pull secrets."""
     return {"imagePullSecrets": [{"name": name}]} if settings.pull_secrets else {}

@@ -1,6 +1,7 @@
-"""Keeps a refused rename from leaving two protected stores, of which no stack file that was ever written has both.
+"""Refuses the rename of a protected store before the update creates the store under its new name.
 
-Without a preview, the engine creates the new store first, and finds only at the end that it may not delete the old.
+Without a preview, the engine creates the new store first, and finds only at the end that it may not delete the old one.
+The state would then hold two protected stores, and neither the old stack file nor the new one would deploy.
 """
 
 from collections.abc import Callable, Iterator
@@ -16,17 +17,22 @@ RENAME_GATE = "pulumi-python:dynamic/gpuyard:RenameGate"
 
 
 class RenameGuard:
-    """Give `watching(opts)` to the component that holds the whole cluster, and build its children in `collecting`."""
+    """Collects the resources that can be protected, and makes each depend on a RenameGate that knows them all.
+
+    Give `watching(opts)` to the component that holds the whole cluster, and build its children in `collecting`.
+    """
 
     def __init__(self) -> None:
         self._resources: dict[str, bool] = {}
         self._gate: RenameGate | None = None
 
     def watching(self, opts: pulumi.ResourceOptions | None) -> pulumi.ResourceOptions:
+        """`opts` with the transformation that collects the resources."""
         return pulumi.ResourceOptions.merge(opts, pulumi.ResourceOptions(transformations=[self._note]))
 
     @contextmanager
     def collecting(self, name: str, parent: pulumi.Resource) -> Iterator[None]:
+        """Declares the gate, and gives it the resources that were declared in the block."""
         resources: pulumi.Output[dict[str, bool] | None]
         resolve: Callable[[pulumi.Output[dict[str, bool] | None]], None]
         resources, resolve = pulumi.deferred_output()
@@ -39,7 +45,7 @@ class RenameGuard:
             resolve(pulumi.Output.from_input(collected))
 
     def _note(self, args: pulumi.ResourceTransformationArgs) -> pulumi.ResourceTransformationResult | None:
-        # Teams have a gate of their own, which asks the cluster.
+        # Teams' namespaces are left to TeamGate, which asks the live cluster.
         if not self._gate or args.type_ == RECORD or isinstance(args.opts.parent, Tenant):
             return None
         if args.opts.protect is None and args.opts.id is None:

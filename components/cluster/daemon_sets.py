@@ -15,7 +15,7 @@ _EVERY_NODE = 5000
 
 
 def on_pools(pools: Iterable[Pool]) -> list[dict[str, str]]:
-    """Tolerations for the pools' nodes, faulty ones included: a repaired node needs its devices back to be retested.
+    """Tolerations for the pools' taints and the faulty taint, since a repaired node needs its devices to be retested.
 
     Taints are named one by one. A DaemonSet that tolerates all also counts dead nodes, and Helm then waits for them.
     """
@@ -25,6 +25,6 @@ def on_pools(pools: Iterable[Pool]) -> list[dict[str, str]]:
 def all_at_once() -> dict[str, Any]:
     """An `updateStrategy` that dead nodes cannot stall, for a DaemonSet whose restart disturbs no job.
 
-    Each dead node's pod uses up one of `maxUnavailable` for good. Even 100% is only the number of live nodes.
+    Each dead node's pod counts against `maxUnavailable` permanently. Even 100% is only the number of live nodes.
     """
     return {"rollingUpdate": {"maxUnavailable": _EVERY_NODE}}

@@ -1,4 +1,4 @@
-"""A storage class for a folder on each node of an existing cluster."""
+"""A StorageClass and local PersistentVolumes for a folder on each node of an existing cluster."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ from gpuyard.spec.storage import LocalSpec
 
 
 class LocalVolumes(Component):
-    """One volume for each node of `pools`. gpuyard never deletes what is in it."""
+    """A StorageClass, and one PersistentVolume for each node of `pools`. gpuyard never deletes a volume's files."""
 
     def __init__(
         self,

@@ -1,13 +1,13 @@
-"""Namespaces of the platform itself."""
+"""The namespaces that the platform's own components run in."""
 
 from gpuyard.components.kubernetes import Manifest, manifest
 
 
 def platform_namespace(name: str, pod_security: str) -> Manifest:
-    """Without the label, the cluster's own Pod Security default would apply, and might refuse the pods."""
+    """A Namespace with a Pod Security level. Without one, the cluster's own default might refuse the pods."""
     return manifest("v1", "Namespace", name, labels={"pod-security.kubernetes.io/enforce": pod_security})
 
 
 def privileged_namespace(name: str) -> Manifest:
-    """For operators that load drivers."""
+    """A Namespace that allows privileged pods, for operators that load drivers."""
     return platform_namespace(name, "privileged")

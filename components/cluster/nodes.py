@@ -1,4 +1,4 @@
-"""The nodes of an existing cluster, marked as members of their pools."""
+"""Labels and taints that make the nodes of an existing cluster members of their pools."""
 
 from collections.abc import Sequence
 
@@ -12,9 +12,10 @@ from gpuyard.spec.resolved import Pool
 
 
 class ExistingNodes(Component):
-    """Its children are named by node alone, so that moving a node to another pool is an update.
+    """Gives each node that a pool lists the pool's labels and taints.
 
-    Were they named by pool, the old pool's deletion would come last, and take the taints that both pools share.
+    The child resources are named by node alone, so that moving a node to another pool is an update. If they were named
+    by pool, the old pool's would be deleted last, and would remove the taints that both pools share.
     """
 
     def __init__(
@@ -30,7 +31,7 @@ class ExistingNodes(Component):
 
     def _mark(self, node: str, pool: Pool, access: KubeAccess) -> pulumi.Resource:
         name = f"{self.component_name}-{node}"
-        # Taints go first: they fail on a node that does not exist, which a patch would create.
+        # Taints go first: they fail if the node does not exist, whereas the patch of its labels would create it.
         taints = NodeTaints(name, node, pool.taints, access, self.child())
         # The GPU Operator sets some of these labels itself on a node that lacks them.
         labels = manifest("v1", "Node", node, labels=pool.labels, annotations={"pulumi.com/patchForce": "true"})

@@ -1,4 +1,4 @@
-"""Kueue's objects: a flavor and a cohort for each pool, and a queue for each team in it."""
+"""Kueue's objects: a ResourceFlavor and a Cohort for each pool, and a ClusterQueue and LocalQueue per team."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -18,7 +18,7 @@ _HOSTNAME = "kubernetes.io/hostname"
 
 
 class PoolQueue(Component):
-    """Where a pool's jobs go, and the part of the pool that none of `teams` was given."""
+    """A pool's ResourceFlavor, its Topology if the pool is packed, and the Cohort of its teams' queues."""
 
     def __init__(
         self, name: str, pool: Pool, teams: Iterable[Team], opts: pulumi.ResourceOptions | None = None
@@ -32,14 +32,14 @@ class PoolQueue(Component):
 
 
 def topology(pool: Pool) -> Manifest:
-    """Its levels are immutable, so its name holds their digest."""
+    """The pool's Topology. Its levels are immutable, so its name includes their digest."""
     labels = [*(label for label in pool.spec.topology if label != _HOSTNAME), _HOSTNAME]
     levels = [{"nodeLabel": label} for label in labels]
     return manifest(KUEUE_API, "Topology", f"{pool.name}.{digest(labels)}", spec={"levels": levels})
 
 
 def flavor(pool: Pool) -> Manifest:
-    """Kueue adds its labels, as a node selector, and its tolerations to each pod that it admits."""
+    """The pool's ResourceFlavor. Kueue gives each pod that it admits the flavor's node selector and tolerations."""
     spec: dict[str, Any] = {"nodeLabels": pool.selector, "tolerations": pool.tolerations}
     if not pool.packed:
         return manifest(KUEUE_API, "ResourceFlavor", pool.name, spec=spec)
@@ -49,20 +49,23 @@ def flavor(pool: Pool) -> Manifest:
 
 
 def flavor_name(pool: Pool) -> str:
+    """The name of the pool's ResourceFlavor, which includes a digest if the pool is packed."""
     return str(flavor(pool)["metadata"]["name"])
 
 
 def cohort(pool: Pool, teams: Iterable[Team]) -> Manifest:
+    """The pool's Cohort. Its own quota is the part of the pool that none of `teams` was given, which all may borrow."""
     spare = QueueQuota(unassigned(pool, teams), {}, {})
     return manifest(KUEUE_API, "Cohort", pool.name, spec={"resourceGroups": [_resource_group(pool, spare)]})
 
 
 def cluster_queue(team: Team, pool: Pool) -> Manifest:
+    """The ClusterQueue that holds a team's quota in one pool."""
     spec = {
         "cohortName": pool.name,
         "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": team.name}},
         "queueingStrategy": "BestEffortFIFO",
-        # A guarantee holds whatever the borrower's priority.
+        # A team gets its guaranteed quota back whatever the priority of the job that borrowed it.
         "preemption": {"reclaimWithinCohort": "Any", "withinClusterQueue": "LowerPriority"},
         "fairSharing": {"weight": cpu_quantity(round(team.spec.weight * 1000))},
         "resourceGroups": [_resource_group(pool, queue_quota(team, pool))],
@@ -71,16 +74,17 @@ def cluster_queue(team: Team, pool: Pool) -> Manifest:
 
 
 def local_queue(team: Team, pool: Pool) -> Manifest:
+    """The LocalQueue that a team's jobs name. It is called after the pool."""
     return manifest(KUEUE_API, "LocalQueue", pool.name, team.name, spec={"clusterQueue": _queue_name(team, pool)})
 
 
 def _queue_name(team: Team, pool: Pool) -> str:
-    """Names hold no dots, so no two pairs make the same name."""
+    """The name of a ClusterQueue. It is unique, because the names of teams and pools have no dots."""
     return f"{team.name}.{pool.name}"
 
 
 def _resource_group(pool: Pool, quota: QueueQuota) -> dict[str, Any]:
-    """One group for all: a job cannot use a topology-aware flavor if its CPU comes from another."""
+    """One resource group for all resources: a job cannot use a topology-aware flavor if its CPU comes from another."""
     kinds = {
         "nominalQuota": quota.guaranteed,
         "borrowingLimit": quota.borrowing_limit,

@@ -1,7 +1,8 @@
-"""Lets a plain `pulumi up` finish or refuse any change to volumes, claims and storage classes.
+"""Lets a plain `pulumi up` either finish or refuse any change to PersistentVolumes, their claims and StorageClasses.
 
-Several components declare those, and one gate must judge them all before the first is touched. So a transformation
-notes each as it is declared, and makes it wait for a gate that is declared last.
+Several components declare those, and a gate must check them all before the first is touched. So a transformation
+collects each as it is declared, and makes it depend on a gate that is declared last. Teams' namespaces wait for the
+TeamGate in the same way.
 """
 
 from collections.abc import Callable, Iterator
@@ -27,14 +28,14 @@ from gpuyard.spec.resolved import Cluster
 GUARDS = tuple(
     f"pulumi-python:dynamic/gpuyard:{kind}" for kind in ("VolumeGate", "ClassGate", "TeamGate", "ClaimRepair")
 )
-"""These resources' types. The live cluster decides whether one is updated, and its inputs do not."""
+"""The type tokens of the resources that VolumeGuard declares. The live cluster, not their inputs, makes them update."""
 
 Declared = pulumi.ResourceTransformationArgs
 Transformed = pulumi.ResourceTransformationResult
 
 
-class _Later:
-    """Stands for a resource that will be declared after those that depend on it, if at all."""
+class _Placeholder:
+    """A placeholder for a resource that is declared after those that depend on it, or not at all."""
 
     def __init__(self) -> None:
         self._resources: pulumi.Output[list[Any]]
@@ -42,20 +43,24 @@ class _Later:
         self._resources, self._resolve = pulumi.deferred_output()
 
     def set(self, *resources: pulumi.Resource) -> None:
+        """Resolves the placeholder to `resources`, which may be none."""
         self._resolve(pulumi.Output.from_input(list(resources)))
 
     def fail(self, error: Exception) -> None:
+        """Fails every resource that depends on the placeholder."""
+
         def again(_: object) -> NoReturn:
             raise error
 
         self._resolve(pulumi.Output.from_input(None).apply(again))
 
     def before(self, args: Declared, changed: dict[str, Any] | None = None, **options: Any) -> Transformed:
+        """The resource of `args`, made to depend on the placeholder, with `changed` inputs and more `options`."""
         props = {**args.props, **(changed or {})}
         return Transformed(props, args.opts.merge(pulumi.ResourceOptions(depends_on=self._resources, **options)))
 
     def unless_replaced(self, name: str, value: str) -> pulumi.Output[Any]:
-        """`value`, but unknown in the preview of a replacement, of which the provider then makes no dry run.
+        """`value`, but unknown in a preview that replaces the object `name`, so that the provider makes no dry run.
 
         The API server would refuse that run as a change to the object that is still there.
         """
@@ -64,24 +69,26 @@ class _Later:
 
 
 class VolumeGuard:
-    """Give `watching(opts)` to the component that holds the whole cluster.
+    """Collects a cluster's volumes, claims and StorageClasses, and declares the gates that check them.
 
-    Declare its children inside `collecting()`, and call `declare` straight after that.
+    Give `watching(opts)` to the component that holds the whole cluster. Declare its children inside `collecting()`, and
+    call `declare` straight after that.
     """
 
     def __init__(self) -> None:
         self._volumes: dict[str, Manifest] = {}
         self._claims: list[tuple[Manifest, Any]] = []
         self._classes: dict[str, Manifest] = {}
-        self._volume_gate, self._class_gate, self._team_gate, self._repair = (_Later() for _ in range(4))
+        self._volume_gate, self._class_gate, self._team_gate, self._repair = (_Placeholder() for _ in range(4))
         self._declared = False
 
     def watching(self, opts: pulumi.ResourceOptions | None) -> pulumi.ResourceOptions:
+        """`opts` with the transformation that collects the resources."""
         return pulumi.ResourceOptions.merge(opts, pulumi.ResourceOptions(transformations=[self._note]))
 
     @contextmanager
     def collecting(self) -> Iterator[None]:
-        """Pulumi waits for every resource even when the program has failed, so those that wait for a gate must fail."""
+        """If the block raises, fails the resources that wait for a gate. Pulumi would otherwise wait for ever."""
         try:
             yield
         except Exception as error:
@@ -90,12 +97,13 @@ class VolumeGuard:
             raise
 
     def declare(self, name: str, cluster: Cluster, access: KubeAccess, opts: pulumi.ResourceOptions) -> None:
+        """Declares the gates and the ClaimRepair for all that was collected."""
         self._declared = True
         specs = {each: volume["spec"] for each, volume in self._volumes.items()}
         workloads = {team.name: sorted(team.spec.workloads) for team in cluster.teams.values()}
         self._volume_gate.set(VolumeGate(name, specs, workloads, access, opts))
         self._team_gate.set(TeamGate(name, {team.name: team.protect for team in cluster.teams.values()}, access, opts))
-        # It is a gate of its own because the other waits for the stores, and the platform needs a class before that.
+        # StorageClasses have their own gate: VolumeGate waits for the stores, and the platform needs a class sooner.
         self._class_gate.set(*([ClassGate(name, self._classes, access, opts)] if self._classes else []))
         pairs = [
             {"volume": self._volumes[volume], "claim": claim, "id": resource.id}
@@ -104,6 +112,7 @@ class VolumeGuard:
         self._repair.set(*([ClaimRepair(name, pairs, access, opts)] if pairs else []))
 
     def _pairs(self) -> list[tuple[str, Manifest, Any]]:
+        """Each claim's volume name, manifest and Pulumi resource."""
         reserved = {
             name_of(volume["spec"]["claimRef"]): name
             for name, volume in self._volumes.items()
@@ -149,7 +158,7 @@ class VolumeGuard:
 
     def _note_class(self, args: Declared, fields: Manifest) -> Transformed | None:
         if not fields.get("reclaim_policy"):
-            return None  # the class of a folder on each node, which has nothing that could change
+            return None  # the class of LocalVolumes, which has no field that could change
         name = fields["metadata"]["name"]
         self._classes[name] = fields
         hidden = {"reclaim_policy": self._class_gate.unless_replaced(name, fields["reclaim_policy"])}

@@ -1,4 +1,4 @@
-"""A team's claim on a shared store."""
+"""The PersistentVolume and PersistentVolumeClaim through which a namespace mounts a shared store."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,13 +13,15 @@ from gpuyard.spec.storage import NfsSpec
 
 STORE_LABEL = "gpuyard.io/store"
 TOKEN_CAPACITY = {"storage": "1Gi"}
-"""A volume must state a capacity. Nothing enforces it, but OpenCost prices it as a disk."""
+"""A placeholder, since a volume must state a capacity. Nothing enforces it, but OpenCost prices it as a disk."""
 
 
 class SharedStore(Protocol):
+    """A file system or bucket that several teams can mount."""
+
     @property
     def ready(self) -> Sequence[pulumi.Resource]:
-        """After these, a pod can mount the store."""
+        """The resources that must exist before a pod can mount the store."""
 
     def volume(self, volume_name: str, read_only: bool) -> Manifest:
         """The store's part of a PersistentVolume's spec: `capacity`, its source, and any `mountOptions`."""
@@ -27,7 +29,7 @@ class SharedStore(Protocol):
 
 @dataclass(frozen=True)
 class NfsStore:
-    """An export that already exists, so nothing is created for it."""
+    """An NFS export that exists already, so nothing is created for it."""
 
     spec: NfsSpec
     ready: Sequence[pulumi.Resource] = ()
@@ -36,33 +38,34 @@ class NfsStore:
         return {
             "capacity": {"storage": bytes_quantity(self.spec.size)},
             "nfs": {"server": self.spec.server, "path": self.spec.path} | ({"readOnly": True} if read_only else {}),
-            # The kubelet takes `readOnly` from the pod's own claim reference, so only a mount option binds a team.
+            # The kubelet takes `readOnly` from the pod's own claim reference, so only a mount option enforces it.
             "mountOptions": ["ro" if read_only else "rw", "hard"],
         }
 
 
 def on_volume(claim: Manifest, volume: pulumi.CustomResource) -> Manifest:
-    """A new volume's id is unknown in a preview, so the provider makes no dry run of the claim that replaces this one.
+    """`claim`, with a `volumeName` that a preview does not know if `volume` is new.
 
-    The API server would refuse that run as a change to the claim that is still there.
+    The Kubernetes provider then makes no dry run of the replacement claim. The API server would refuse that run as a
+    change to the claim that is still there.
     """
     name = claim["spec"]["volumeName"]
     return claim | {"spec": claim["spec"] | {"volumeName": volume.id.apply(lambda _: name)}}
 
 
 def team_volume(team: Team, store_name: str, store: SharedStore) -> tuple[Manifest, Manifest]:
-    """The claim is named after the store."""
+    """A team's PersistentVolume on a store, and its claim, which is named after the store."""
     return bound_volume(team.name, store_name, team.spec.volumes[store_name], store, claim_name=store_name)
 
 
 def bound_volume(
     namespace: str, store_name: str, access: str, store: SharedStore, *, claim_name: str
 ) -> tuple[Manifest, Manifest]:
-    """A volume that only this namespace can bind, and the claim on it."""
-    # Names hold no dots, so no two pairs make the same name. A volume's source is immutable, hence the access.
+    """A PersistentVolume that only the claim `claim_name` in `namespace` can bind, and that claim."""
+    # The name is unique, since its parts have no dots. It includes the access because a volume's source is immutable.
     volume_name = f"{namespace}.{store_name}.{access}"
     source = store.volume(volume_name, read_only=access == "read")
-    # The EFS and Lustre drivers refuse to mount ReadOnlyMany. A reader is held by the mount's options.
+    # The EFS and Lustre drivers refuse to mount ReadOnlyMany. The mount options enforce read-only access.
     binding = {"accessModes": ["ReadWriteMany"]}
     reserved = {"persistentVolumeReclaimPolicy": "Retain", "claimRef": {"namespace": namespace, "name": claim_name}}
     # An empty class keeps the cluster's default provisioner away from the claim.

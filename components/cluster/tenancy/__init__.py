@@ -1,4 +1,4 @@
-"""What keeps teams apart: roles, admission policies, and each team's namespace."""
+"""What keeps teams apart: RBAC roles, admission policies, network policies and each team's namespace."""
 
 from gpuyard.components.cluster.tenancy.shared import Tenancy
 from gpuyard.components.cluster.tenancy.tenant import Tenant

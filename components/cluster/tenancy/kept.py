@@ -1,4 +1,4 @@
-"""What gpuyard keeps in a team's namespace, among kinds that the team's roles may otherwise write."""
+"""Keeps teams from changing the ConfigMaps, Secrets and Services that gpuyard declares in their namespaces."""
 
 from gpuyard.components.admission import Check, literal, policy, resources
 from gpuyard.components.cluster.kueue import TEAM_NAMESPACES
@@ -10,7 +10,7 @@ _KINDS = {"ConfigMap": "configmaps", "Secret": "secrets", "Service": "services"}
 
 
 def kept(body: Manifest) -> Manifest:
-    """`body`, with the label that lets only an administrator change or delete it, if its kind needs that."""
+    """`body` with the label that lets only an administrator change or delete it, if teams may write its kind."""
     if body["kind"] not in _KINDS:
         return body
     metadata = body["metadata"]
@@ -18,10 +18,11 @@ def kept(body: Manifest) -> Manifest:
 
 
 def kept_policy() -> tuple[Manifest, Manifest]:
+    """The admission policy that enforces the label."""
     check = Check(
         expressions.BY_ADMINISTRATOR,
         "The «request.kind.kind» «oldObject.metadata.name» comes from the cluster's stack file, "
-        "and only changes there.",
+        "and can be changed only there.",
     )
     return policy(
         "gpuyard-kept",

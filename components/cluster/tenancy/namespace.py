@@ -1,4 +1,4 @@
-"""A team's namespace, and the caps on it."""
+"""A team's Namespace, ResourceQuota and LimitRange."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from gpuyard.spec.quantity import MIB, bytes_quantity, count_quantity, parse_siz
 from gpuyard.spec.resolved import Cluster, Pool, Team
 from gpuyard.spec.resolved.quota import pool_total, quantity, reach
 
-# The admission policies are the same for all teams, and read a team's own facts from these annotations.
+# The admission policies are the same for all teams, and read each team's settings from these annotations.
 POOLS = "gpuyard.io/pools"
 READ_ONLY = "gpuyard.io/read-only-claims"
 DEVICES_PREFIX = "devices.gpuyard.io/"
@@ -19,13 +19,14 @@ SEPARATOR = ", "
 DEFAULT_REQUESTS = {"cpu": "100m", "memory": "128Mi"}
 
 CLAIMS = "resourceClaims"
-"""Stands for a DRA pool's GPUs among a pool's devices."""
+"""The entry in a pool's list of devices that says that pods get its GPUs through ResourceClaims (DRA)."""
 
 # Pinned, so that an upgrade of Kubernetes does not start to refuse pods.
 _POD_SECURITY_VERSION = "v1.34"
 
 
 def namespace(team: Team) -> Manifest:
+    """The team's Namespace, with its Pod Security level and the annotations that the admission policies read."""
     level = team.spec.pod_security
     labels = {
         TEAM_LABEL: team.name,
@@ -52,10 +53,10 @@ def _devices(pool: Pool) -> list[str]:
 
 
 def resource_quota(team: Team, cluster: Cluster, store_claims: Sequence[Manifest] = ()) -> Manifest:
-    """A backstop, never the limit that a queued job meets.
+    """The team's ResourceQuota. It is a backstop: a queued job is limited by its queue, and never by this.
 
-    It is twice what the team can run, because pods that wait in a queue, or are being preempted, count too.
-    Kubernetes counts `store_claims`, the claims on shared stores, with the team's own, so they are added to its caps.
+    It allows twice what the team can run, because pods that wait in a queue, or are being preempted, count too.
+    Kubernetes also counts `store_claims`, the PersistentVolumeClaims on shared stores, so they are added to the caps.
     """
     limits = team.spec.limits
     amounts = Counter({"cpu": limits.cpu * 1000, "memory": limits.memory // MIB})
@@ -79,6 +80,6 @@ def _quota_key(resource: str) -> str:
 
 
 def limit_range(team: Team) -> Manifest:
-    """Requests only: a default limit would throttle or kill a job that never asked for one."""
+    """The team's default requests. There are no default limits, which would throttle or kill a job that set none."""
     limits = [{"type": "Container", "defaultRequest": DEFAULT_REQUESTS}]
     return manifest("v1", "LimitRange", "gpuyard", team.name, spec={"limits": limits})

@@ -1,4 +1,4 @@
-"""A team's network policies: everything is denied, both ways, but for the openings here."""
+"""A team's NetworkPolicies. They deny all ingress and egress except what this module allows."""
 
 from collections.abc import Sequence
 from ipaddress import IPv4Network, collapse_addresses
@@ -20,43 +20,45 @@ _PRIVATE = [
 
 
 def network_policies(team: Team, cluster: Cluster, openings: Sequence[Opening] = ()) -> list[Manifest]:
-    """The egress policy, then those for ingress. Stores need no opening: a node mounts them, not the pod."""
+    """The team's egress policy, then its ingress policies. Stores need no rule, since the node mounts them."""
     granted = [opening for opening in openings if opening.reaches(team.name)]
     closed = [*_PRIVATE, *([cluster.spec.eks.cidr] if cluster.spec.eks else [])]
     dns = _namespace("kube-system", {"k8s-app": "kube-dns"})
     egress: list[dict[str, Any]] = [{"to": [_OWN_PODS]}, {"to": [dns], "ports": [_port(53, "UDP"), _port(53)]}]
     if cluster.spec.eks:
         egress.append({"to": [{"ipBlock": {"cidr": _POD_IDENTITY_AGENT}}], "ports": [_port(80)]})
-    egress += [_opening("to", peer, closed) for peer in chain(team.spec.egress, *(each.egress for each in granted))]
+    egress += [_rule("to", peer, closed) for peer in chain(team.spec.egress, *(each.egress for each in granted))]
 
-    # A load balancer's connections come from private addresses, so ingress leaves none out.
-    platform = [_opening("from", peer, []) for each in granted for peer in each.ingress]
+    # A load balancer's connections come from private addresses, so ingress rules exclude no private range.
+    platform = [_rule("from", peer, []) for each in granted for peer in each.ingress]
     if cluster.spec.monitoring.enabled:
         platform.append({"from": [_namespace(cluster.spec.monitoring.namespace)], "ports": [_port("metrics")]})
-    peers = [{"from": [_OWN_PODS]}, *(_opening("from", peer, []) for peer in team.spec.ingress)]
+    peers = [{"from": [_OWN_PODS]}, *(_rule("from", peer, []) for peer in team.spec.ingress)]
 
-    # A model server names its own callers, and policies can only add to each other.
-    but_servers = {"matchExpressions": [{"key": SERVER_LABEL, "operator": "DoesNotExist"}]}
-    # One direction each: given both, kube-router (which k3s embeds) lets in whatever the egress rules let out.
+    # Model servers list their own callers. Policies only add up, so the policy for peers must not select servers.
+    except_servers = {"matchExpressions": [{"key": SERVER_LABEL, "operator": "DoesNotExist"}]}
+    # One direction per policy: with both, kube-router (which k3s embeds) lets in whatever egress lets out.
     specs: dict[str, dict[str, Any]] = {
         "gpuyard-egress": {"podSelector": {}, "policyTypes": ["Egress"], "egress": egress},
         "gpuyard": {"podSelector": {}, "policyTypes": ["Ingress"], **({"ingress": platform} if platform else {})},
-        "gpuyard-peers": {"podSelector": but_servers, "policyTypes": ["Ingress"], "ingress": peers},
+        "gpuyard-peers": {"podSelector": except_servers, "policyTypes": ["Ingress"], "ingress": peers},
     }
     return [manifest("networking.k8s.io/v1", "NetworkPolicy", name, team.name, spec=specs[name]) for name in specs]
 
 
 def ingress_rule(peer: PeerSpec) -> dict[str, Any]:
-    return _opening("from", peer, [])
+    """The NetworkPolicy ingress rule that lets `peer` in."""
+    return _rule("from", peer, [])
 
 
-def _opening(direction: str, peer: PeerSpec, closed: list[IPv4Network]) -> dict[str, Any]:
+def _rule(direction: str, peer: PeerSpec, closed: list[IPv4Network]) -> dict[str, Any]:
     other = _addresses(peer.cidr, closed) if peer.cidr else _namespace(str(peer.namespace), peer.pods)
     ports = [_port(port) for port in sorted(set(peer.ports))]
     return {direction: [other], **({"ports": ports} if ports else {})}
 
 
 def _addresses(cidr: IPv4Network, closed: list[IPv4Network]) -> dict[str, Any]:
+    """An `ipBlock` for `cidr`, less the ranges of `closed` that lie strictly inside it."""
     inside = [str(each) for each in collapse_addresses(closed) if each != cidr and each.subnet_of(cidr)]
     return {"ipBlock": {"cidr": str(cidr), **({"except": inside} if inside else {})}}
 

@@ -1,7 +1,7 @@
-"""Keeps room for the platform's pods, which share the untainted nodes with teams' unqueued pods.
+"""The admission policy that keeps room for the platform's pods, which share untainted nodes with unqueued pods.
 
-The platform's pods outrank all of a team's, and preempt them. These checks refuse what would get in the way of that,
-and tell whoever forgot a job's queue before it fills those nodes.
+The platform's pods have a higher priority than any team's, and preempt them. These checks refuse what would get in the
+way of that, and tell whoever forgot a job's queue label before the job fills those nodes.
 """
 
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ _PLATFORM_TAINTS = ["CriticalAddonsOnly", "node-role.kubernetes.io/control-plane
 
 
 def _at_once(of: str) -> str:
-    """How many pods the object `of` runs at once."""
+    """CEL for how many pods the object `of` runs at once."""
     return f"""
         [request.kind.kind == 'CronJob' ? dyn({of}).spec.jobTemplate.spec : dyn({of}).spec].map(spec,
             [spec.?parallelism.orValue(spec.?replicas.orValue(1))].map(count,
@@ -27,7 +27,7 @@ def _at_once(of: str) -> str:
 
 
 def _requested(resource: str) -> str:
-    """By all the pods together. Kubernetes takes a missing request from the limit, and then from the LimitRange."""
+    """CEL for all the pods' total request. A missing request defaults to the limit, and then to the LimitRange."""
     return f"""
         double(variables.count) * variables.pod.spec.containers.map(each, quantity(string(
             each.?resources.?requests.?{resource}.orValue(each.?resources.?limits.?{resource}.orValue(
@@ -35,6 +35,7 @@ def _requested(resource: str) -> str:
 
 
 def _limit(key: str) -> str:
+    """CEL for the team's limit on unqueued pods, CPU or memory, from its namespace's annotation."""
     return f"namespaceObject.metadata.?annotations[?{literal(namespace.UNQUEUED_PREFIX + key)}].orValue('1P')"
 
 
@@ -45,11 +46,11 @@ _VARIABLES = expressions.POD_VARIABLES | {
             each.?metadata.?labels[?key].orValue('') != '')) ||
         !(variables.pod.spec.?nodeSelector[?{literal(POOL_LABEL)}].orValue('') in {literal(["", SYSTEM_POOL])})""",
     "count": _at_once("object"),
-    # What runs already may be edited, but may not grow.
+    # An existing object may be edited, but may not grow.
     "capped": f"""
         !variables.inPool && !variables.byController &&
         (request.operation == 'CREATE' || variables.count > {_at_once("oldObject")})""",
-    "pools": expressions.listed(literal(namespace.POOLS)),
+    "pools": expressions.annotation_list(literal(namespace.POOLS)),
 }
 
 _USE_A_QUEUE = (
@@ -59,15 +60,17 @@ _USE_A_QUEUE = (
 
 
 def _within(key: str, setting: str, amount: str, noun: str) -> Check:
+    """The check that `amount` is within the limit `key`. The stack file calls that limit `setting`."""
     # The sum of floats may exceed an equal limit by a rounding error.
     return Check(
         f"!variables.capped || {amount} <= quantity({_limit(key)}).asApproximateFloat() * 1.000001",
-        f"Outside a queue, a «request.kind.kind» shares the platform's nodes, and may take at most «{_limit(key)}» "
-        f"{noun} at once (the team's limits.{setting}). {_USE_A_QUEUE}",
+        f"A «request.kind.kind» without a queue runs on the platform's nodes, where it may take at most "
+        f"«{_limit(key)}» {noun} at once (the team's limits.{setting}). {_USE_A_QUEUE}",
     )
 
 
 def platform_policy(queues: QueuesSpec, openings: Sequence[Opening] = ()) -> tuple[Manifest, Manifest]:
+    """The policy and its binding."""
     grace = queues.max_grace_seconds
     checks = [
         _within("pods", "unqueuedPods", "double(variables.count)", "pods"),
@@ -75,27 +78,28 @@ def platform_policy(queues: QueuesSpec, openings: Sequence[Opening] = ()) -> tup
         _within("memory", "memory", _requested("memory"), "of memory"),
         Check(
             f"variables.inPool || variables.pod.spec.?terminationGracePeriodSeconds.orValue(0) <= {grace}",
-            f"terminationGracePeriodSeconds may be at most {grace}: the platform's pods wait that long for room.",
+            f"terminationGracePeriodSeconds may be at most {grace}, because a platform pod that preempts this one "
+            "waits that long to start.",
         ),
         Check(
             f"""variables.inPool || !variables.pod.spec.?tolerations.orValue([]).exists(each,
                 each.?key.orValue('') in {literal(_PLATFORM_TAINTS)})""",
             f"Nodes with one of these taints are the platform's: {', '.join(_PLATFORM_TAINTS)}. Remove the toleration.",
         ),
-        # The scheduler holds other pods to such a term too, and preempts only on the node that it tries.
+        # The scheduler enforces such a term against new pods too, and preempts only on the node that it is trying.
         Check(
             """variables.pod.spec.?affinity.?podAntiAffinity.?requiredDuringSchedulingIgnoredDuringExecution
                 .orValue([]).all(term, !has(term.namespaceSelector) &&
                     term.?namespaces.orValue([]).all(name, name == request.namespace))""",
-            "A required podAntiAffinity across namespaces would keep others' pods from running. Make it preferred, or "
-            "remove its namespaces and namespaceSelector.",
+            "A required podAntiAffinity across namespaces would keep other teams' pods from running. "
+            "Make it preferred, or remove its namespaces and namespaceSelector.",
         ),
     ]
     return policy(
         "gpuyard-platform",
-        [resources("", ["pods"], ["CREATE"]), *expressions.MAKERS],
+        [resources("", ["pods"], ["CREATE"]), *expressions.TEMPLATE_KINDS],
         checks,
-        # An operator makes its Jobs before Kueue has admitted their owner, and they name no queue.
+        # An operator creates its Jobs before Kueue has admitted their owner, so they name no queue yet.
         variables={"byController": f"{expressions.BY_CONTROLLER} || {expressions.by_operator(openings)}"} | _VARIABLES,
         when=expressions.NEW_OR_EDITED,
         namespaces=TEAM_NAMESPACES,

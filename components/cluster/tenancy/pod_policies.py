@@ -1,4 +1,4 @@
-"""What a team's pods may run and mount, beyond what Pod Security checks."""
+"""The admission policies for what a team's pods may run and mount, beyond what Pod Security checks."""
 
 from collections.abc import Iterable
 
@@ -17,7 +17,7 @@ _VOLUME_KINDS = ["configMap", "downwardAPI", "emptyDir", "ephemeral", "persisten
 
 def _variables(registries: list[str]) -> dict[str, str]:
     return expressions.POD_VARIABLES | {
-        # As a container runtime completes them.
+        # The full image names, completed as a container runtime completes them.
         "images": """
             variables.containers.map(each, each.?image.orValue('')).map(image,
                 !image.contains('/') ? 'docker.io/library/' + image :
@@ -26,7 +26,7 @@ def _variables(registries: list[str]) -> dict[str, str]:
         "floating": """
             variables.images.filter(image,
                 !image.contains('@') && (image.endsWith(':latest') || !image.matches(':[^/]+$')))""",
-        # Containers in which the image's own NVIDIA_VISIBLE_DEVICES stands.
+        # Containers in which the image's own NVIDIA_VISIBLE_DEVICES takes effect.
         "exposed": """
             variables.containers.filter(each,
                 !each.?env.orValue([]).exists(variable, variable.name == 'NVIDIA_VISIBLE_DEVICES') &&
@@ -35,7 +35,7 @@ def _variables(registries: list[str]) -> dict[str, str]:
                     name.startsWith('nvidia.com/') && string(each.resources.limits[name]) != '0'))""",
         "volumes": "variables.pod.spec.?volumes.orValue([])",
         "inline": f"variables.volumes.filter(volume, !({' || '.join(f'has(volume.{k})' for k in _VOLUME_KINDS)}))",
-        "readOnly": expressions.listed(literal(namespace.READ_ONLY)),
+        "readOnly": expressions.annotation_list(literal(namespace.READ_ONLY)),
         "written": """
             variables.volumes.filter(volume,
                 volume.?persistentVolumeClaim.?claimName.orValue('') in variables.readOnly &&
@@ -51,22 +51,25 @@ def _checks(registries: list[str], priorities: Iterable[str]) -> list[Check]:
             "size(variables.untrusted) == 0",
             f"«variables.untrusted[0]» is not from a trusted registry. Use one of: {', '.join(registries)}.",
         ),
-        Check("size(variables.floating) == 0", "Give «variables.floating[0]» a digest, or a tag other than latest."),
+        Check(
+            "size(variables.floating) == 0",
+            "The image «variables.floating[0]» is not pinned. Give it a digest, or a tag other than latest.",
+        ),
         Check(
             """variables.containers.map(each, each.?resources.?limits.orValue({})).all(limits, limits.all(name,
                 !name.matches('^nvidia[.]com/.*[.]shared$') || string(limits[name]) in ['0', '1']))""",
-            "A container may ask for one share: two can be of the same card, and get no more of it. "
-            "For more, use a pool of whole GPUs.",
+            "A container may ask for one share of a GPU at most: a second share may be on the same GPU, and adds "
+            "no capacity. For more, use a pool of whole GPUs.",
         ),
         Check(
             "size(variables.inline) == 0",
-            "The volume «variables.inline[0].name» would reach storage that the team was not given. "
+            "The volume «variables.inline[0].name» has a type that could reach storage the team was not given. "
             f"Use one of: {', '.join(_VOLUME_KINDS)}.",
         ),
         Check(
             "size(variables.written) == 0",
             "This team may only read «variables.written[0].persistentVolumeClaim.claimName». "
-            "Add readOnly: true beside claimName.",
+            "Add readOnly: true beside the volume's claimName.",
         ),
         Check(
             f"""!{literal(RESERVED_PREFIXES)}.exists(prefix,
@@ -83,8 +86,8 @@ def _checks(registries: list[str], priorities: Iterable[str]) -> list[Check]:
         Check(
             "!variables.pod.spec.?runtimeClassName.orValue('').startsWith('nvidia') || size(variables.exposed) == 0",
             "Under the runtime class «variables.pod.spec.runtimeClassName», the container «variables.exposed[0].name» "
-            "could see other pods' GPUs, as it asks for none. Remove runtimeClassName, or give that container the "
-            "variable NVIDIA_VISIBLE_DEVICES with the value void.",
+            "could see other pods' GPUs, as it requests no GPU. Remove runtimeClassName, or set that container's "
+            "environment variable NVIDIA_VISIBLE_DEVICES to void.",
         ),
         Check(
             "variables.annotations.all(key, !key.matches('(^|[.])cdi[.]k8s[.]io/|^v1[.]multus-cni[.]io/'))",
@@ -97,7 +100,8 @@ _SECRETS_AS_FILES = Check(
     """variables.containers.all(each,
         !each.?env.orValue([]).exists(variable, variable.?valueFrom.?secretKeyRef.hasValue()) &&
         !each.?envFrom.orValue([]).exists(source, has(source.secretRef)))""",
-    "Mount Secrets as files: child processes, crash reports and experiment trackers copy the environment.",
+    "Mount Secrets as files, not as environment variables: child processes, crash reports and experiment trackers "
+    "copy the environment.",
 )
 
 _OBJECTS = [
@@ -109,17 +113,18 @@ _OBJECTS = [
         f"""request.kind.kind != 'PersistentVolumeClaim' ||
         !oldObject.metadata.?labels[?{literal(STORE_LABEL)}].hasValue() ||
         {expressions.BY_ADMINISTRATOR}""",
-        "This claim comes from the team's volumes in the stack file, and only changes there.",
+        "This PersistentVolumeClaim comes from the team's volumes in the stack file, and can be changed only there.",
     ),
 ]
 
 
 def policies(spec: ClusterSpec) -> dict[str, tuple[Manifest, Manifest]]:
+    """The policies on pods, on Secrets in the environment, and on Services and claims, each with its binding."""
     registries = spec.trusted_registries
     return {
         "pods": policy(
             "gpuyard-pods",
-            [resources("", ["pods", "pods/ephemeralcontainers"]), *expressions.MAKERS],
+            [resources("", ["pods", "pods/ephemeralcontainers"]), *expressions.TEMPLATE_KINDS],
             _checks(registries, spec.queues.all_priorities),
             variables=_variables(registries),
             when=expressions.NEW_OR_EDITED,
@@ -127,7 +132,7 @@ def policies(spec: ClusterSpec) -> dict[str, tuple[Manifest, Manifest]]:
         ),
         "secrets": policy(
             "gpuyard-secrets",
-            [resources("", ["pods"], ["CREATE"]), *expressions.MAKERS],
+            [resources("", ["pods"], ["CREATE"]), *expressions.TEMPLATE_KINDS],
             [_SECRETS_AS_FILES],
             variables=expressions.POD_VARIABLES,
             when=f"!{expressions.BY_CONTROLLER}",

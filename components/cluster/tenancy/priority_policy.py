@@ -1,4 +1,4 @@
-"""Only an engineer may name the priority of production servers, or a higher one."""
+"""The admission policy that lets only engineers use the priority of production servers, or a higher one."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ from gpuyard.spec.queues import QueuesSpec
 
 _LABEL = literal("kueue.x-k8s.io/priority-class")
 
-# An operator is believed when it makes Jobs and pods, so its own kinds are judged, wherever they keep their templates.
+# The Jobs and pods that operators create are exempt, so this looks at every pod template in the operators' own kinds.
 _VARIABLES = {
     "spec": "dyn(object).?spec.orValue({})",
     "jobSet": "variables.spec.?template.?spec.orValue(variables.spec)",
@@ -33,21 +33,21 @@ _BY_ENGINEER = "authorizer.group('apps').resource('deployments').namespace(reque
 
 
 def priority_policy(queues: QueuesSpec, openings: Sequence[Opening] = ()) -> tuple[Manifest, Manifest]:
-    """It sees only the kinds that a scientist may write."""
+    """The policy and its binding. It matches only the kinds that a scientist may write."""
     reserved = queues.engineers_priorities
     others = ", ".join(name for name in queues.all_priorities if name not in reserved)
     check = Check(
         f"size(variables.reserved) == 0 || {_BY_ENGINEER}",
         "The priority «variables.reserved[0]» is for the team's engineers, who run its servers. "
-        + (f"Use one of: {others}." if others else "Name no priority."),
+        + (f"Use one of: {others}." if others else "Leave the priority out."),
     )
-    theirs = [kinds for opening in openings for kinds in opening.write.get("scientist", ())]
+    operator_kinds = [kinds for opening in openings for kinds in opening.write.get("scientist", ())]
     return policy(
         "gpuyard-priorities",
         [
             resources("", ["pods"], ["CREATE"]),
             resources("batch", ["jobs", "cronjobs"]),
-            *(resources(group, names, version="*") for group, names in theirs),
+            *(resources(group, names, version="*") for group, names in operator_kinds),
         ],
         [check],
         variables=_VARIABLES | {"reserved": f"variables.named.filter(name, name in {literal(reserved)})"},

@@ -1,8 +1,8 @@
-"""No way to a pool but through its queue.
+"""The admission policies that let a pod reach a pool only through the pool's queue.
 
-Kueue holds a bare, Deployment or StatefulSet pod behind a scheduling gate. A Job it holds suspended, and on admission
-writes the queue's name and the pool's selector into its template. A pod that could reach a pool must show one of
-these two marks, and nobody but a controller may make or lift them.
+Kueue holds a bare, Deployment or StatefulSet pod behind a scheduling gate. It keeps a Job suspended, and on admission
+writes the queue's name and the pool's selector into the Job's template. A pod that could reach a pool must have either
+the gate or those fields, and only a controller may add the fields or remove the gate.
 """
 
 from collections.abc import Sequence
@@ -18,8 +18,8 @@ from gpuyard.spec.names import EFA, POOL_LABEL, QUEUE_LABEL
 from gpuyard.spec.resolved.pool import GPU_TAINT, QUEUED_TAINT
 
 _DEVICE = literal(rf"^(nvidia[.]com/|rdma/|deviceclass[.]resource[.]kubernetes[.]io/|{EFA}$)")
-# The first two say that a pod was admitted. With the others, it would run on what another pod was admitted for.
-_KUEUES_OWN = literal(
+# Keys that only Kueue may set. The first two say that a pod was admitted; the others tie it to another's admission.
+_KUEUE_KEYS = literal(
     [
         f"kueue.x-k8s.io/{key}"
         for key in ("local-queue-name", "cluster-queue-name", "workload", "prebuilt-workload-name", "pod-group-name")
@@ -27,7 +27,7 @@ _KUEUES_OWN = literal(
 )
 
 _POOLS = {
-    "pools": expressions.listed(literal(namespace.POOLS)),
+    "pools": expressions.annotation_list(literal(namespace.POOLS)),
     "poolList": "size(variables.pools) == 0 ? 'none' : variables.pools.join(', ')",
 }
 
@@ -51,7 +51,7 @@ _VARIABLES = {
         variables.unnamed || variables.pool != '' &&
         (variables.kind != 'Pod' || variables.admitted || variables.gated || variables.scheduled != '')""",
     **_POOLS,
-    "offered": expressions.listed(f"({literal(namespace.DEVICES_PREFIX)} + variables.pool)"),
+    "offered": expressions.annotation_list(f"({literal(namespace.DEVICES_PREFIX)} + variables.pool)"),
     # The API server insists on a limit for each device that is requested.
     "devices": f"""
         variables.containers.map(each, each.?resources.?limits.orValue({{}})).map(limits,
@@ -62,9 +62,9 @@ _VARIABLES = {
         variables.pod.spec.?tolerations.orValue([]).exists(each,
             each.?key.orValue('') in {literal(["", GPU_TAINT.key, QUEUED_TAINT.key])} &&
             each.?effect.orValue('') in ['', 'NoSchedule'])""",
-    "old": f"request.operation == 'CREATE' ? dyn({{}}) : ({expressions.template('oldObject')})",
+    "old": f"request.operation == 'CREATE' ? dyn({{}}) : ({expressions.pod_template('oldObject')})",
     "forged": f"""
-        {_KUEUES_OWN}.filter(key,
+        {_KUEUE_KEYS}.filter(key,
             variables.labels[?key] != variables.old.?metadata.?labels[?key] ||
             variables.annotations[?key] != variables.old.?metadata.?annotations[?key] ||
             variables.kind != 'Pod' &&
@@ -73,7 +73,7 @@ _VARIABLES = {
 }
 
 _NAME_A_POOL = (
-    f"Add the label {QUEUE_LABEL}: POOL, which brings the pool's node selector and tolerations. "
+    f"Add the label {QUEUE_LABEL}: POOL, and Kueue adds the pool's node selector and tolerations. "
     "This team's pools: «variables.poolList»."
 )
 
@@ -88,7 +88,7 @@ def _checks(max_grace: int) -> list[Check]:
         Check(
             f"variables.kind != 'Job' || !({ADMITTED} in variables.labels) || "
             f"variables.ownerLabels[?{QUEUE}].orValue('') == variables.labels[{ADMITTED}]",
-            "An admitted Job cannot leave its queue. Submit a new one.",
+            "An admitted Job cannot leave its queue. Submit a new Job.",
         ),
         Check(
             "variables.pool == '' || variables.pool in variables.pools",
@@ -101,7 +101,7 @@ def _checks(max_grace: int) -> list[Check]:
         ),
         Check(
             "variables.queued || size(variables.devices) == 0",
-            f"«variables.devices[0]» is only to be had through a queue. {_NAME_A_POOL}",
+            f"«variables.devices[0]» can be requested only through a queue. {_NAME_A_POOL}",
         ),
         Check(
             "variables.queued || !variables.tolerates",
@@ -109,7 +109,7 @@ def _checks(max_grace: int) -> list[Check]:
         ),
         Check(
             "variables.queued || !('k8s.v1.cni.cncf.io/networks' in variables.annotations)",
-            f"Only a queued pod may join a fabric's network. {_NAME_A_POOL}",
+            f"Only a queued pod may join a fabric's network (k8s.v1.cni.cncf.io/networks). {_NAME_A_POOL}",
         ),
         Check(
             "variables.unnamed || variables.devices.all(name, name in variables.offered)",
@@ -119,7 +119,8 @@ def _checks(max_grace: int) -> list[Check]:
         ),
         Check(
             f"!variables.queued || variables.pod.spec.?terminationGracePeriodSeconds.orValue(0) <= {max_grace}",
-            f"terminationGracePeriodSeconds may be at most {max_grace}: a team waits that long to get its quota back.",
+            f"terminationGracePeriodSeconds may be at most {max_grace}, because a team that reclaims its quota "
+            "waits that long for this pod to stop.",
         ),
         Check(
             "variables.kind != 'Job' || variables.pool == '' || variables.byController || "
@@ -134,35 +135,37 @@ def _checks(max_grace: int) -> list[Check]:
         Check(
             "!variables.editsQueuedJob || dyn(object).spec.suspend && dyn(oldObject).spec.suspend || "
             "dyn(object).spec.parallelism <= dyn(oldObject).spec.parallelism",
-            "A running Job cannot grow beyond what it was admitted for. Submit a new one.",
+            "A running Job cannot grow beyond the parallelism that Kueue admitted. Submit a new Job.",
         ),
     ]
 
 
-# An operator passes on whatever labels a template has, so its kinds never run without Kueue's word.
+# An operator copies whatever labels a template has to its pods, so its kinds must always go through Kueue.
 _QUEUED_KINDS = [
     Check(
         f"object.metadata.?labels[?{QUEUE}].orValue('') in variables.pools",
         f"A «request.kind.kind» runs only through a queue. {_NAME_A_POOL}",
     ),
     Check(
-        f"""!{_KUEUES_OWN}.exists(key,
+        f"""!{_KUEUE_KEYS}.exists(key,
             object.metadata.?labels[?key].hasValue() || object.metadata.?annotations[?key].hasValue()) &&
         !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false))""",
-        "This «request.kind.kind» names another workload or a controller, and would run on that one's admission.",
+        "This «request.kind.kind» names another workload or a controller, and would run on that one's admission. "
+        "Remove its controller from ownerReferences, and the labels and annotations that Kueue sets.",
     ),
     Check(
         """request.operation == 'CREATE' ||
         object.spec.?suspend.orValue(false) || !oldObject.spec.?suspend.orValue(false)""",
-        "Only Kueue may resume a «request.kind.kind». It does so once it is admitted.",
+        "Only Kueue may resume a «request.kind.kind». It does so once the «request.kind.kind» is admitted.",
     ),
 ]
 
 
 def policies(spec: ClusterSpec, openings: Sequence[Opening] = ()) -> dict[str, tuple[Manifest, Manifest]]:
+    """The queue policies with their bindings, those of `queue_upkeep` included, by the end of their resource names."""
     by_operator = expressions.by_operator(openings)
     schedulers = ", ".join(f"string({opening.scheduled})" for opening in openings if opening.scheduled)
-    opened = {
+    for_operators = {
         "byController": f"{expressions.BY_CONTROLLER} || {by_operator}",
         "podOwners": literal(sorted({"Job", *(kind for opening in openings for kind in opening.pod_owners)})),
         "scheduled": f"[{schedulers}].join('')" if schedulers else "''",
@@ -170,10 +173,10 @@ def policies(spec: ClusterSpec, openings: Sequence[Opening] = ()) -> dict[str, t
     found = {
         "queues": policy(
             "gpuyard-queues",
-            [resources("", ["pods"], ["CREATE"]), *expressions.MAKERS],
+            [resources("", ["pods"], ["CREATE"]), *expressions.TEMPLATE_KINDS],
             _checks(spec.queues.max_grace_seconds),
-            variables=expressions.POD_VARIABLES | opened | _VARIABLES,
-            # An operator makes a Job before Kueue has admitted the Job's owner. Its pods are judged all the same.
+            variables=expressions.POD_VARIABLES | for_operators | _VARIABLES,
+            # An operator creates a Job before Kueue has admitted the Job's owner. The Job's pods are still checked.
             when=f"({expressions.NEW_OR_EDITED}) && (request.kind.kind == 'Pod' || !({by_operator}))",
             namespaces=TEAM_NAMESPACES,
         ),
@@ -184,7 +187,7 @@ def policies(spec: ClusterSpec, openings: Sequence[Opening] = ()) -> dict[str, t
             [resources(group, names, version="*") for group, names in kinds],
             _QUEUED_KINDS,
             variables=_POOLS,
-            when=f"!({opened['byController']} || has(object.metadata.deletionTimestamp))",
+            when=f"!({for_operators['byController']} || has(object.metadata.deletionTimestamp))",
             namespaces=TEAM_NAMESPACES,
         )
     return found | queue_upkeep.policies(kinds)

@@ -1,4 +1,4 @@
-"""What is in a queue stays in it: no edit or deletion frees a pod from its quota."""
+"""The admission policies that keep a queued pod in its queue: no edit or deletion may free it from its quota."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ from gpuyard.components.cluster.tenancy.expressions import ADMITTED, GATE, QUEUE
 from gpuyard.components.kubernetes import Manifest
 from gpuyard.spec.addons.opening import Kinds
 
-# No team's role may update a pod. This holds even if an administrator grants that right.
+# No team's role may update a pod. These checks hold even if an administrator grants that right.
 _POD_EDITS = [
     Check(
         "object.spec.?schedulingGates.orValue([]).filter(gate, gate.name.startsWith('kueue.x-k8s.io/')) == "
@@ -35,23 +35,24 @@ _LIFTS_GATE = f"""
     !object.spec.?schedulingGates.orValue([]).exists(gate, gate.name == {GATE})"""
 _ADMITTED_FIRST = Check(
     f"object.metadata.?labels[?{ADMITTED}].hasValue() || has(object.metadata.deletionTimestamp)",
-    "This pod keeps its gate until its queue admits it.",
+    "This pod keeps its scheduling gate until its queue admits it.",
 )
 
-# Unless told otherwise, the API orphans a Job's pods. kubectl always tells it.
-_TAKES_ITS_PODS = Check(
+# By default the API server orphans a deleted Job's pods. kubectl always sets a propagation policy.
+_DELETES_ITS_PODS = Check(
     """variables.asked in ['Background', 'Foreground'] ||
     (request.kind.kind == 'Job' ? dyn(oldObject).?status.?active.orValue(0) == 0 :
         variables.asked == '' && !('orphan' in oldObject.metadata.?finalizers.orValue([])))""",
     "The pods of this «request.kind.kind» would go on running outside their queue. "
     "Delete it with propagationPolicy: Background, as kubectl does by default.",
 )
-_ASKED = """
+_PROPAGATION = """
     request.options.?orphanDependents.hasValue() ? (request.options.orphanDependents ? 'Orphan' : 'Background') :
     string(request.options.?propagationPolicy.orValue(''))"""
 
 
 def policies(queued: Sequence[Kinds]) -> dict[str, tuple[Manifest, Manifest]]:
+    """The policies on pod edits, scheduling gates and orphaning deletions. `queued` are the operators' kinds."""
     edited = [resources("", ["pods"], ["UPDATE"])]
     owners = [Kinds("batch", ["jobs"]), Kinds("apps", ["statefulsets"]), *queued]
     return {
@@ -62,8 +63,8 @@ def policies(queued: Sequence[Kinds]) -> dict[str, tuple[Manifest, Manifest]]:
         "orphans": policy(
             "gpuyard-orphans",
             [resources(group, names, ["DELETE"], "*") for group, names in owners],
-            [_TAKES_ITS_PODS],
-            variables={"asked": _ASKED},
+            [_DELETES_ITS_PODS],
+            variables={"asked": _PROPAGATION},
             when=f"""!{expressions.BY_CONTROLLER} && (oldObject.metadata.?labels[?{QUEUE}].hasValue() ||
                 request.kind.kind == 'Job' &&
                 dyn(oldObject).spec.template.?metadata.?labels[?{ADMITTED}].hasValue())""",

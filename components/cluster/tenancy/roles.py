@@ -1,4 +1,4 @@
-"""What people and pods may do in their team's namespace. Nobody may change roles, quota, queues or network policy."""
+"""The RBAC roles and service accounts of a team. No role may change roles, quota, queues or network policies."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -21,7 +21,7 @@ def _rule(group: str, resources: str, verbs: Sequence[str]) -> dict[str, Any]:
 _VIEWER = [
     _rule("", "pods pods/log events configmaps services persistentvolumeclaims serviceaccounts", _READ),
     _rule("", "resourcequotas limitranges", _READ),
-    # In a namespace's binding, this reaches that namespace alone.
+    # Granted by a RoleBinding, this covers only the binding's own namespace.
     _rule("", "namespaces", ["get"]),
     _rule("apps", "deployments replicasets statefulsets controllerrevisions", _READ),
     _rule("autoscaling", "horizontalpodautoscalers", _READ),
@@ -42,7 +42,7 @@ _SCIENTIST = [
     _rule("", "configmaps persistentvolumeclaims", _WRITE),
     _rule("", "secrets", ["create"]),
     _rule("batch", "jobs cronjobs", _WRITE),
-    # Kueue counts only the claims that come from a template.
+    # Kueue counts only the ResourceClaims that come from a template.
     _rule("resource.k8s.io", "resourceclaimtemplates", _WRITE),
 ]
 _ENGINEER = [
@@ -56,7 +56,7 @@ _ENGINEER = [
 
 
 def cluster_roles(openings: Sequence[Opening] = ()) -> dict[str, Manifest]:
-    """Each role may do all that the one before it may."""
+    """The ClusterRoles viewer, scientist and engineer. Each may do all that the one before it may."""
 
     def written_by(role: str) -> list[Kinds]:
         return [kinds for opening in openings for kinds in opening.write.get(role, ())]
@@ -78,7 +78,7 @@ def _rules(kinds: Iterable[Kinds], verbs: Sequence[str]) -> list[dict[str, Any]]
 
 
 def role_bindings(team: Team) -> list[Manifest]:
-    """One for each role that somebody holds."""
+    """A RoleBinding for each role that one of the team's groups or IAM roles has."""
     groups = {*team.spec.groups.items(), *((team.group(role), role) for role in team.spec.aws_roles.values())}
     return [
         manifest(
@@ -96,7 +96,7 @@ def role_bindings(team: Team) -> list[Manifest]:
 
 
 def service_accounts(team: Team) -> list[Manifest]:
-    """They hold no Kubernetes rights, and so need no token."""
+    """The ServiceAccounts of the team's workloads. They have no Kubernetes rights, and so need no token."""
     return [
         manifest("v1", "ServiceAccount", name, team.name, automountServiceAccountToken=False)
         for name in SERVICE_ACCOUNTS

@@ -1,4 +1,4 @@
-"""The part of tenancy that is the same for every team."""
+"""The roles and admission policies that all teams share."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,7 @@ from gpuyard.spec.resolved import Cluster
 
 
 class Tenancy(Component):
-    """Roles and admission policies. They name no team: a policy reads what it needs from the team's namespace."""
+    """The ClusterRoles and admission policies. They name no team, and read a team's settings from its namespace."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""All that one team has in the cluster."""
+"""Everything that one team has in the cluster."""
 
 from collections.abc import Mapping, Sequence
 
@@ -19,13 +19,13 @@ from gpuyard.spec.resolved import Cluster, Team
 
 
 class Tenant(Component):
-    """A team's namespace, with its roles, caps, network policy, queues and volumes.
+    """A team's namespace, with its role bindings, quota, network policies, queues and volumes.
 
-    `stores` holds the stores that the team names. `flavors` holds, by pool, what its queue waits for.
-    `more` are further objects for the namespace.
+    `stores` holds the stores that the team names. `flavors` holds, by pool, the resources that the team's ClusterQueue
+    depends on. `more` are further manifests for the namespace.
 
-    A queue or volume cannot be deleted while a pod uses it. So the namespace is made after them, and takes its
-    contents with it: removing a team ends its jobs first.
+    A queue or volume cannot be deleted while a pod uses it. So the namespace is created after them and deleted before
+    them, with its contents: removing a team ends its jobs first.
     """
 
     def __init__(
@@ -59,13 +59,13 @@ class Tenant(Component):
         self.namespace = declare(name, namespace(team), self.child(*used, protect=team.protect))
         self.contents = [self._inside(kept(body)) for body in (*contents, *more)]
         quota = self._inside(resource_quota(team, cluster, claims))
-        # The quota makes room for a new store's claim.
+        # A claim comes after the quota, which is raised to make room for a new store.
         self.contents += [self._inside(body, quota) for body in claims]
         egress, *ingress = network_policies(team, cluster, openings)
         guards = [self._inside(egress), quota, self._inside(limit_range(team))]
-        # In a stack of format 1, an ingress policy also closes egress until it is updated.
+        # In a stack of format 1, an ingress policy holds the egress rules too, so their new policy must exist first.
         guards += [self._inside(body, guards[0]) for body in ingress]
-        # Nobody is let in before the guards are up.
+        # Nobody gets access before the quota and the network policies are in place.
         self.contents += [*guards, *(self._inside(body, *guards) for body in role_bindings(team))]
         self.register_outputs({"namespace": team.name, "queues": list(team.pools), "claims": sorted(team.spec.volumes)})
 
@@ -75,7 +75,7 @@ class Tenant(Component):
 
 
 def _identities(team: Team, cluster: Cluster) -> list[Manifest]:
-    """The team's service accounts. A pod that names no pull secret gets its account's."""
+    """The team's pull Secret and ServiceAccounts. A pod that names no pull secret gets its ServiceAccount's."""
     accounts = service_accounts(team)
     if secrets := pull_secrets(cluster.spec, team.name):
         accounts.append(manifest("v1", "ServiceAccountPatch", "default", team.name))

@@ -179,7 +179,7 @@ def test_a_volcano_pod_reaches_only_the_pool_of_its_own_teams_queue(admin):
         volcano.refusal(volcano_pod(template, "research", "research.train", nodeSelector={"gpuyard.io/pool": "train"})),
         User(admin, "scientist").refusal(volcano_pod(template, "research", "research.gangs")),
     ]
-    assert ["only to be had through a queue" in each for each in refused] == [True] * 5
+    assert ["can be requested only through a queue" in each for each in refused] == [True] * 5
 
 
 def test_a_job_for_the_wrong_scheduler_is_told_so(admin):

@@ -139,7 +139,7 @@ def test_when_kueue_holds_nothing_back_a_labelled_pod_does_not_start(admin, engi
     engineer.create(wrapped("Job", pod(GPU, name="unheld", tolerations=[TOLERATION]), "dgx"))
     events = {"fieldSelector": "involvedObject.name=unheld,reason=FailedCreate"}
     found = eventually(lambda: admin.request("GET", "/api/v1/namespaces/vision/events", **events)["items"])
-    assert "only to be had through a queue" in found[0]["message"]
+    assert "can be requested only through a queue" in found[0]["message"]
     assert pods_of(admin, "job-name=unheld") == []
 
 
