@@ -1,6 +1,6 @@
 """GPU allocation in simulation: one trace through the real Kueue, with static quotas and with gpuyard's defaults.
 
-A replay takes the trace's 150 s and the start of a sandbox. docs/queues.md defines the figures.
+A replay takes the trace's 150 s and the start of a sandbox. docs/status.md defines the figures.
 """
 
 import argparse

@@ -46,11 +46,11 @@ config:
         instanceType: g6.xlarge
         nodes: 1
     storage:
-      # These three exist. gpuyard uses them, and never deletes them.
+      # These three stores already exist. gpuyard uses them, and never deletes them.
       archive: {kind: s3, bucket: corp-ml-archive}
       datasets: {kind: lustre, id: fs-0123456789abcdef0, securityGroup: sg-0123456789abcdef0}
       shared: {kind: efs, id: fs-0123456789abcdef1, securityGroup: sg-0123456789abcdef1, path: /ml}
-      # These two are new, and outlive the cluster.
+      # gpuyard creates these two, and leaves them in the account when the cluster is destroyed.
       home: {kind: efs, retain: true}
       models:
         kind: s3

@@ -1,4 +1,4 @@
-"""A pool of time-sliced GPUs, and the GPU Operator. The cluster itself is only read."""
+"""Adds a pool of time-sliced GPUs and the GPU Operator to an EKS cluster that this stack does not manage."""
 
 import pulumi
 import pulumi_aws as aws

@@ -1,4 +1,4 @@
-"""Kueue and the teams. No driver, operator or monitoring is installed, and nothing is validated."""
+"""Sets up only Kueue and the teams. It installs no driver, GPU Operator or monitoring, and validates nothing."""
 
 import pulumi
 import pulumi_kubernetes as kubernetes
@@ -15,7 +15,7 @@ def after(*resources):
     return pulumi.ResourceOptions(providers=[provider], depends_on=list(resources))
 
 
-# A queue finds its nodes by their pool's label, and the taint keeps unqueued pods off them.
+# Label and taint the nodes: a queue selects them by the pool's label, and the taint keeps unqueued pods off them.
 ExistingNodes("nodes", list(cluster.pools.values()), KubeAccess(context=context), after())
 kueue = Kueue("kueue", cluster, opts=after())
 tenancy = Tenancy("tenancy", cluster, after())

@@ -24,7 +24,7 @@ spec:
               artifacts: [{name: model, from: "{{steps.train.outputs.artifacts.model}}"}]
 
     - name: train
-      # The label is all that a GPU step needs: its pod waits in the team's queue for this pool.
+      # With this label, the step's pod waits in the team's queue for the pool `gpu`. It needs no toleration.
       metadata:
         labels: {kueue.x-k8s.io/queue-name: gpu}
       outputs:

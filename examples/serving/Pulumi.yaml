@@ -1,5 +1,5 @@
 name: serving
-description: A team's own stack, which serves a model on the platform of ../training
+description: A team's own stack, which serves a model on the cluster that ../training declares
 runtime: python
 config:
   pulumi:disable-default-providers:

@@ -1,4 +1,4 @@
-# A small cluster for train.py, and the platform of ../serving.
+# A small cluster on which to run train.py. The example in ../serving deploys to it too.
 config:
   gpuyard:cluster:
     name: lab

@@ -1,10 +1,10 @@
-"""Trains a small network with DDP, so that an eviction changes nothing but the time that it takes.
+"""Trains a small network with DDP. After an eviction it resumes, and ends with the same result as without one.
 
     gpuyard job spirals --team research --context lab --submit --pool gpu --nodes 2 \\
         --image nvcr.io/nvidia/pytorch:25.12-py3 --file train.py -- python train.py
 
-Three habits make that so. A batch follows from its step's number. A checkpoint holds the optimizer too, and appears
-whole or not at all. On SIGTERM, all ranks agree to stop after the same step.
+Three things ensure that. Each batch is seeded by its step's number. A checkpoint includes the optimizer's state, and
+is written atomically. On SIGTERM, all ranks agree to stop after the same step.
 """
 
 import argparse
@@ -24,7 +24,7 @@ from torch.nn.parallel import DistributedDataParallel
 
 
 def spirals(seed: int, count: int, device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:
-    """Points on three arms, and the arm of each."""
+    """Returns random points on three spiral arms, and each point's arm as its label."""
     random = torch.Generator().manual_seed(seed)
     arm, radius = torch.randint(3, (count,), generator=random), torch.rand(count, generator=random)
     angle = 2.094 * arm + 6 * radius + 0.2 * torch.randn(count, generator=random)
@@ -74,7 +74,7 @@ def main() -> None:
             torch.save({"step": step, "model": model.state_dict(), "optimizer": optimizer.state_dict()}, folder / "new")
             (folder / "new").replace(checkpoint)
         if stopping:
-            # Not 0, which would say that the job is done.
+            # Exit status 0 would tell Kubernetes that the job has finished.
             sys.exit(143)
         time.sleep(options.pause)
 
