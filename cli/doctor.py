@@ -1,6 +1,7 @@
 """`gpuyard doctor`."""
 
 import json
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +10,15 @@ import typer
 from gpuyard.cli.errors import operation_errors
 
 app = typer.Typer(add_completion=False)
+
+
+def _summary(failed: Counter[str], file: Path) -> str:
+    """A sentence such as `2 nodes and 1 queue differ from Pulumi.prod.yaml.`, from the count of each noun."""
+    if not failed:
+        return f"Nothing differs from {file.name}. `gpuyard validate` tests the hardware."
+    *others, last = (f"{count} {noun}{'s' * (count > 1)}" for noun, count in failed.items())
+    things = f"{', '.join(others)} and {last}" if others else last
+    return f"{things} {'differs' if failed.total() == 1 else 'differ'} from {file.name}."
 
 
 @app.command()
@@ -28,16 +38,14 @@ def doctor(
     cluster = load_cluster(file)
     with connected(cluster_access(cluster)) as kube:
         found = examine(kube, cluster)
-    failed = sum(each.status == "failed" for each in found)
+    failed = Counter(each.noun for each in found if each.status == "failed")
     if as_json:
         typer.echo(json.dumps({"diagnoses": [each._asdict() for each in found]}, indent=2))
     else:
         rows = [
             (each.pool or "platform", each.subject or "", each.status, each.layer or "", each.detail) for each in found
         ]
-        ending = "All is as declared. `gpuyard validate` tests the hardware."
-        if failed:
-            verb = "differs" if failed == 1 else "differ"
-            ending = f"{failed} of these {len(found)} nodes, queues and claims {verb} from {file.name}."
-        Console().print(terminal.status_table(("Pool", "What", "Status", "Layer", "Detail"), rows), ending)
+        Console().print(
+            terminal.status_table(("Pool", "What", "Status", "Layer", "Detail"), rows), _summary(failed, file)
+        )
     raise typer.Exit(1 if failed else 0)

@@ -132,7 +132,7 @@ def rules_page() -> Iterator[str]:
 
 def generated() -> dict[str, str]:
     """The text of each file, by its path in the repository."""
-    templates = ROOT / "cli/templates"
+    templates = ROOT / "operations/templates"
     pages = {"docs/stack-file.md": Keys().page(), "docs/rules.md": rules_page()}
     return {
         **{path: "\n\n".join([NOTICE, *filter(None, blocks)]) + "\n" for path, blocks in pages.items()},

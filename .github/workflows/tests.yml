@@ -1,4 +1,4 @@
-# gpuyard's own tests. All workflows but this one and charts.yml are copies of cli/templates/github.
+# gpuyard's own tests. All workflows but this one and charts.yml are copies of operations/templates/github.
 name: Tests
 
 on:

@@ -20,7 +20,7 @@ OWN_BRANCH = "github.event.pull_request.head.repo.full_name == github.repository
 
 
 def jobs(name):
-    return yaml.safe_load((ROOT / "cli/templates/github/workflows" / name).read_text())["jobs"]
+    return yaml.safe_load((ROOT / "operations/templates/github/workflows" / name).read_text())["jobs"]
 
 
 def git(folder, *arguments):
@@ -70,7 +70,9 @@ def test_a_fork_s_pull_request_gets_no_credentials_and_no_private_runner():
     assert trusted.keys() == {"comment", "preview"}
     assert all(OWN_BRANCH in job["if"] and "||" not in job["if"] for job in trusted.values())
     assert "checkout" not in str(trusted["comment"])
-    assert not any("pull_request_target" in path.read_text() for path in ROOT.glob("cli/templates/github/*/*.yml"))
+    assert not any(
+        "pull_request_target" in path.read_text() for path in ROOT.glob("operations/templates/github/*/*.yml")
+    )
 
 
 def test_production_stacks_come_last_and_need_approval(tmp_path):

@@ -195,7 +195,7 @@ def test_doctor_names_each_nodes_first_broken_layer_and_starts_no_job(stack):
     result = gpuyard(stack, "doctor", "--json")
     layers = {each["subject"]: each["layer"] for each in json.loads(result.stdout)["diagnoses"]}
     assert result.returncode == 1
-    assert "3 of these 5 nodes, queues and claims differ from Pulumi." in gpuyard(stack, "doctor").stdout
+    assert "3 nodes differ from Pulumi." in gpuyard(stack, "doctor").stdout
     assert layers == {
         "claimed-1": "scheduling",
         "whole-1": "scheduling",
@@ -212,4 +212,4 @@ def test_a_pass_lifts_the_taint(stack):
     result = gpuyard(stack, "validate")
     assert result.returncode == 0, result.stdout
     assert not is_tainted(stack, "whole-1")
-    assert "All is as declared" in gpuyard(stack, "doctor").stdout
+    assert "Nothing differs from Pulumi." in gpuyard(stack, "doctor").stdout
