@@ -9,7 +9,7 @@ from gpuyard.validation.report import Check
 
 RAN_ON_CPU = "the probe ran on the CPU, not on CUDA"
 SIMULATED_OUTLIER_SHARE = 0.1
-"""A simulated node is an outlier only below this share of its pool's speed, since processes on one machine are noisy."""
+"""A simulated node is an outlier only below this share of its pool's speed: processes on one machine are noisy."""
 
 _NOT_SIMULATED = "simulated nodes cannot show this"
 _NEEDS_A_GPU = "it needs a real GPU"

@@ -42,12 +42,12 @@ def run(
             evaluator = PoolEvaluator(plan, outcome.simulated, real_containers=not in_sandbox)
             with Runner(kube, plan, plan.name, timeouts, say_progress) as runner:
                 outcome.logs = runner.logs
-                PoolStage(runner, evaluator, outcome, say_progress, only).run(earlier or Outcome())
+                validate_pool(PoolRun(runner, evaluator, outcome, only), earlier or Outcome())
         else:
             teams = [*(queue.team for queue in plan.queues), *filter(None, [plan.closed_team])]
             with Runner(kube, plan, PLATFORM, timeouts, say_progress, teams) as runner:
                 outcome.logs = runner.logs
-                PlatformStage(runner, plan, outcome, in_sandbox, say_progress).run()
+                outcome.checks.extend(validate_platform(Platform(runner, plan, in_sandbox)))
     except ApiError as error:
         outcome.checks.append(pass_or_fail("cluster", pool, [], [str(error)]))
     return outcome

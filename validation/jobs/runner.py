@@ -81,7 +81,7 @@ class StartedProbe:
 class Runner:
     """Runs the probes of one `target`: a pool's name, or `PLATFORM`.
 
-    As a context manager it first deletes what a killed run for that target left behind, and at the end all that it made.
+    It is a context manager. On entry it deletes what a killed run for that target left, and on exit all that it made.
     """
 
     def __init__(
@@ -194,7 +194,7 @@ class Runner:
         return None
 
     def _abandon(self, group: Sequence[StartedProbe]) -> None:
-        """Gives up on the rest of a group some time after one pod has ended, since ranks wait for ever for a dead one."""
+        """Gives up on a group's other pods some time after one has ended, since ranks wait for ever for a dead one."""
         ended = [member for member in group if member.ended]
         if ended and time.monotonic() - min(member.since for member in ended) > self.timeouts.grace:
             for member in group:

@@ -58,8 +58,8 @@ class _NodeResults:
 def evaluate_gpus(evaluator: PoolEvaluator, ends: Mapping[str, Sequence[EndedProbe]]) -> list[Check]:
     """Each node's checks, up to its first failure. `ends` holds the probes that ran on each node."""
     nodes = {name: _read(evaluator, pods) for name, pods in ends.items()}
-    gpus = [GPU for node in nodes.values() for gpu in node.gpus.values()]
-    usual = {speed: upper_quartile([value for gpu in gpus if (value := getattr(GPU, speed.field))]) for speed in SPEEDS}
+    gpus = [gpu for node in nodes.values() for gpu in node.gpus.values()]
+    usual = {speed: upper_quartile([value for gpu in gpus if (value := getattr(gpu, speed.field))]) for speed in SPEEDS}
     checks = []
     for name, node in nodes.items():
         for check in _checks(evaluator, [name], node, usual):
@@ -85,11 +85,11 @@ def _read(evaluator: PoolEvaluator, pods: Sequence[EndedProbe]) -> _NodeResults:
             for index, gpu in enumerate(result.gpus):
                 title = f"{'slice' if plan.division == 'slices' else 'GPU'} {number + index}"
                 if isinstance(gpu, GpuError):
-                    node.problems.append(f"{title}: {GPU.error}")
+                    node.problems.append(f"{title}: {gpu.error}")
                 elif gpu.visible != expected:
-                    node.problems.append(f"CUDA sees {GPU.visible} GPUs, not {expected}")
+                    node.problems.append(f"CUDA sees {gpu.visible} GPUs, not {expected}")
                 else:
-                    node.gpus[f"{title} ({GPU.uuid})" if gpu.uuid else title] = gpu
+                    node.gpus[f"{title} ({gpu.uuid})" if gpu.uuid else title] = gpu
     return node
 
 
@@ -99,31 +99,39 @@ def _checks(
     plan, gpus = evaluator.plan, node.gpus
     yield evaluator.pass_or_fail("gpu-probe", name, list(dict.fromkeys(node.problems)))
     if evaluator.simulated or not plan.gpu:
-        yield evaluator.skipped(
-            "gpu-model", name, None if evaluator.simulated else "the catalog does not have this model"
-        )
+        reason = None if evaluator.simulated else "the catalog does not have this model"
+        yield evaluator.skipped("gpu-model", name, reason)
     else:
         model, whole = GPUS[plan.gpu], plan.division == "whole"
         others = (title for title, gpu in gpus.items() if not is_model(model, gpu.name, gpu.mib if whole else None))
         found = [f"{title} is {gpus[title].name} with {gpus[title].mib} MiB, not {model.title}" for title in others]
         yield evaluator.pass_or_fail("gpu-model", name, found)
-    wrong = [f"{title} got {GPU.wrong} elements of a product wrong" for title, gpu in gpus.items() if gpu.wrong]
+    wrong = [f"{title} got {gpu.wrong} elements of a product wrong" for title, gpu in gpus.items() if gpu.wrong]
     unsteady = [f"{title} gave two results for one product" for title, gpu in gpus.items() if gpu.changed]
     yield evaluator.pass_or_fail("matmul", name, wrong or unsteady)
-    reached = len({GPU.uuid for gpu in gpus.values()})
+    reached = len({gpu.uuid for gpu in gpus.values()})
     if plan.division == "shares" and not evaluator.simulated and reached < plan.gpus_per_node:
-        yield evaluator.skipped(
-            "matmul", name, f"the probes' GPU shares reached only {reached} of the node's {plan.gpus_per_node} GPUs"
-        )
+        reason = f"the probes' GPU shares reached only {reached} of the node's {plan.gpus_per_node} GPUs"
+        yield evaluator.skipped("matmul", name, reason)
+    yield from _speed_checks(evaluator, name, gpus, usual)
+    if plan.fabric and evaluator.simulated and not evaluator.real_containers:
+        yield evaluator.skipped("locked-memory", name)
+    elif plan.fabric:
+        limit = f"a container may lock only {node.memlock} bytes; RDMA needs LimitMEMLOCK=infinity on containerd"
+        yield evaluator.pass_or_fail("locked-memory", name, [] if node.memlock is None else [limit])
 
-    slowest = {}
+
+def _speed_checks(
+    evaluator: PoolEvaluator, name: list[str], gpus: Mapping[str, GpuMeasurements], usual: Mapping[Speed, float | None]
+) -> Iterator[Check]:
+    """Compares the node's slowest GPU in each speed with the floor, and then with the rest of the pool."""
+    plan, slowest = evaluator.plan, {}
     for speed in SPEEDS:
-        figures = [(value, title) for title, gpu in gpus.items() if (value := getattr(GPU, speed.field))]
+        figures = [(value, title) for title, gpu in gpus.items() if (value := getattr(gpu, speed.field))]
         if figures:
             value, title = slowest[speed] = min(figures)
-            yield evaluator.against_floor(
-                speed.check, name, value, getattr(plan.floors, speed.floor), speed.unit, title
-            )
+            floor = getattr(plan.floors, speed.floor)
+            yield evaluator.against_floor(speed.check, name, value, floor, speed.unit, title)
         elif evaluator.simulated:
             yield evaluator.skipped(speed.check, name)
         else:
@@ -136,12 +144,3 @@ def _checks(
             and value < typically * (SIMULATED_OUTLIER_SHARE if evaluator.simulated else speed.outlier_share)
         ]
         yield evaluator.pass_or_fail("outlier", name, behind)
-    if plan.fabric:
-        limited = [f"a container may lock only {node.memlock} bytes; RDMA needs LimitMEMLOCK=infinity on containerd"]
-        limited = limited if node.memlock is not None else []
-        measurable = evaluator.real_containers or not evaluator.simulated
-        yield (
-            evaluator.pass_or_fail("locked-memory", name, limited)
-            if measurable
-            else evaluator.skipped("locked-memory", name)
-        )

@@ -86,10 +86,9 @@ def diagnose(node: Json | None, plan: PoolPlan, dra_gpus: int = 0) -> Fault | No
     if not node:
         return Fault("node", "the cluster has no node of this name")
     if not is_ready(node):
-        messages = [each.get("message") for each in node["status"].get("conditions", []) if each["type"] == "Ready"]
-        return Fault(
-            "ready", f"it is not Ready: {messages[0] if messages and messages[0] else 'the kubelet has not reported'}"
-        )
+        conditions = node["status"].get("conditions", [])
+        message = next((each.get("message") for each in conditions if each["type"] == "Ready"), None)
+        return Fault("ready", f"it is not Ready: {message or 'the kubelet has not reported'}")
     labels = node["metadata"]["labels"]
     if wrong := [f"{key}={value}" for key, value in plan.labels.items() if labels.get(key) != value]:
         return Fault("labels", f"it lacks the label {', '.join(wrong)}")
