@@ -41,7 +41,7 @@ def build_workloads(
         for called, spec in sorted(team.spec.workloads.items()):
             facts, written = team_info(cluster, team), _surroundings(cluster, spec.pool)
             resource_name = f"{name}-{team.name}.{called}"
-            Workload(resource_name, spec, facts, after, called=called, judged=True, surroundings=written)
+            Workload(resource_name, spec, facts, after, called=called, from_stack_file=True, outer_settings=written)
 
 
 def _surroundings(cluster: Cluster, pool: str) -> dict[str, Any]:

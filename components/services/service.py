@@ -11,7 +11,7 @@ from gpuyard.components.cluster.monitoring.monitors import operator_object
 from gpuyard.components.cluster.namespaces import platform_namespace
 from gpuyard.components.cluster.priority import priority_class, priority_class_name
 from gpuyard.components.cluster.tenancy import Opening
-from gpuyard.components.cluster.tenancy.kept import kept
+from gpuyard.components.cluster.tenancy.admin_only import admin_only
 from gpuyard.components.cluster.volumes import SharedStore
 from gpuyard.components.kubernetes import Manifest, declare, manifest, release
 from gpuyard.components.preflight import require
@@ -113,7 +113,7 @@ class Service(Component, Generic[Spec]):
         home = [homes[metadata["namespace"]]] if metadata.get("namespace") in homes else []
         name = ".".join(filter(None, (self.component_name, metadata.get("namespace"), metadata["name"])))
         if metadata.get("namespace") in self.cluster.teams:
-            body = kept(body)
+            body = admin_only(body)
         return declare(name, body, self.child(*home, *after, **options))
 
     def secret(self, name: str, namespace: str, data: Mapping[str, pulumi.Input[str]]) -> pulumi.Resource:

@@ -6,22 +6,22 @@ from typing import Any
 import pulumi
 
 from gpuyard.components.base import Component
-from gpuyard.components.cluster.tenancy.kept import kept
+from gpuyard.components.cluster.tenancy.admin_only import admin_only
 from gpuyard.components.kubernetes import Manifest, declare
 from gpuyard.components.workloads.declared_job import RUNS_ONCE, RUNTIME, declaration, declare_job
 from gpuyard.components.workloads.manifests import manifests
-from gpuyard.components.workloads.serving import SHAPE, url
+from gpuyard.components.workloads.serving import SHAPE_ANNOTATION, url
 from gpuyard.policies.workloads import judge_workload
 from gpuyard.spec.findings import Refused, errors, suggest
 from gpuyard.spec.workloads import JobSpec, NotebookSpec, ServerSpec
 from gpuyard.spec.workloads.placement import Placed
 from gpuyard.spec.workloads.team_info import OUTPUT, TeamInfo
 
-_SERVES = ("Deployment", "InferenceService", "LeaderWorkerSet")
+_SERVER_KINDS = ("Deployment", "InferenceService", "LeaderWorkerSet")
 
 
 async def team_of_stack(platform: pulumi.StackReference, team: str) -> TeamInfo:
-    """A team's facts, from the platform stack's outputs. Await it in a program that `pulumi.run` starts."""
+    """A team's `TeamInfo`, from the platform stack's outputs. Await it in a program that `pulumi.run` starts."""
     details = await platform.get_output_details(OUTPUT)
     teams = details.secret_value if details.value is None else details.value
     if not isinstance(teams, dict):
@@ -32,9 +32,10 @@ async def team_of_stack(platform: pulumi.StackReference, team: str) -> TeamInfo:
 
 
 class Workload(Component):
-    """Refuses what cannot run, and declares the rest. `name` also names the objects, unless `called` does.
+    """The Kubernetes objects of a job, model server or notebook. It refuses a workload that could not run.
 
-    An update does not wait for it to run, since it may wait in its queue for hours.
+    `name` also names the objects, unless `called` is given. An update does not wait for the workload to run, since it
+    may wait in its queue for hours.
     """
 
     def __init__(
@@ -45,15 +46,15 @@ class Workload(Component):
         opts: pulumi.ResourceOptions | None = None,
         *,
         called: str | None = None,
-        judged: bool = False,
-        surroundings: Mapping[str, Any] | None = None,
+        from_stack_file: bool = False,
+        outer_settings: Mapping[str, Any] | None = None,
     ) -> None:
-        """`judged` says that the rules have seen it already, as part of a stack file.
+        """`from_stack_file` says that the preflight rules have checked the workload already, with its stack file.
 
-        `surroundings` is what that file says elsewhere about the workload's pods. An edit of it, too, restarts a job.
+        `outer_settings` are that file's other settings that shape the workload's pods. Editing them restarts a job too.
         """
         self.placed = placed = Placed(called or name, spec, team)
-        findings = [] if judged else judge_workload(placed)
+        findings = [] if from_stack_file else judge_workload(placed)
         if errors(findings):
             raise pulumi.RunError(str(Refused(findings)))
         for finding in findings:
@@ -61,11 +62,13 @@ class Workload(Component):
         noun = {"job": "TrainingJob", "server": "ModelServer", "notebook": "Notebook"}[spec.kind]
         super().__init__(f"workloads:{noun}", name, opts)
         *needed, last = map(_not_awaited, manifests(placed))
-        needed = [kept(body) if judged and body["kind"] == "ConfigMap" else body for body in needed]
+        needed = [admin_only(body) if from_stack_file and body["kind"] == "ConfigMap" else body for body in needed]
         runtime = next((body for body in needed if body["kind"] == RUNTIME), None)
         self.resources = [self._declare(body) for body in needed if body is not runtime]
         if last["kind"] in RUNS_ONCE:
-            self.resources += declare_job(self, last, runtime, declaration(placed, surroundings or {}), self.resources)
+            self.resources += declare_job(
+                self, last, runtime, declaration(placed, outer_settings or {}), self.resources
+            )
         else:
             self.resources.append(self._declare(last, *self.resources))
         address = {"url": url(placed)} if isinstance(spec, ServerSpec) else {}
@@ -73,34 +76,41 @@ class Workload(Component):
 
     def _declare(self, body: Manifest, *after: pulumi.Resource) -> pulumi.CustomResource:
         options: dict[str, Any] = {}
-        if body["kind"] in _SERVES:
-            # Kueue refuses another queue or shape for what is running.
-            fixed = ["metadata.labels", f'metadata.annotations["{SHAPE}"]']
+        if body["kind"] in _SERVER_KINDS:
+            # Kueue refuses to change a running server's queue, or the pod fields that the annotation hashes.
+            fixed = ["metadata.labels", f'metadata.annotations["{SHAPE_ANNOTATION}"]']
             options = {"replace_on_changes": fixed, "delete_before_replace": True}
         name = self.component_name + body["metadata"]["name"].removeprefix(self.placed.name)
         return declare(name, body, self.child(*after, **options))
 
 
 def _not_awaited(body: Manifest) -> Manifest:
-    metadata, notes = body["metadata"], {"pulumi.com/skipAwait": "true"}
+    """`body`, annotated so that the Kubernetes provider does not wait for it to become ready."""
+    metadata, annotations = body["metadata"], {"pulumi.com/skipAwait": "true"}
     if body["kind"] in ("Job", "Deployment"):
-        # The provider then waits for no deletion either, and a successor needs the name at once.
-        notes["pulumi.com/deletionPropagationPolicy"] = "background"
-    return body | {"metadata": metadata | {"annotations": metadata.get("annotations", {}) | notes}}
+        # With skipAwait the provider does not wait for a deletion either, so the name must be free at once.
+        annotations["pulumi.com/deletionPropagationPolicy"] = "background"
+    return body | {"metadata": metadata | {"annotations": metadata.get("annotations", {}) | annotations}}
 
 
 class TrainingJob(Workload):
+    """A training job in a team's namespace."""
+
     def __init__(self, name: str, spec: JobSpec, team: TeamInfo, opts: pulumi.ResourceOptions | None = None) -> None:
         super().__init__(name, spec, team, opts)
 
 
 class ModelServer(Workload):
+    """A model server in a team's namespace. `url` is its address inside the cluster."""
+
     def __init__(self, name: str, spec: ServerSpec, team: TeamInfo, opts: pulumi.ResourceOptions | None = None) -> None:
         super().__init__(name, spec, team, opts)
         self.url = url(self.placed)
 
 
 class Notebook(Workload):
+    """A JupyterLab notebook in a team's namespace."""
+
     def __init__(
         self, name: str, spec: NotebookSpec, team: TeamInfo, opts: pulumi.ResourceOptions | None = None
     ) -> None:

@@ -1,4 +1,4 @@
-"""A job under Pulumi. An edit of it starts a new run; a new version of gpuyard leaves it running."""
+"""Declares a job as Pulumi resources. Editing the job starts a new run; a new version of gpuyard leaves it running."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,13 +18,13 @@ _RUN = "gpuyard.io/run"
 _COMPARED = {"image": ["image"], "command": ["command", "entrypoint"], "environment": ["value"], "size": ["limits"]}
 
 
-def declaration(placed: Placed, surroundings: Mapping[str, Any]) -> str:
-    """A digest of what people wrote. It holds no default and nothing computed, as those change between versions."""
+def declaration(placed: Placed, outer_settings: Mapping[str, Any]) -> str:
+    """A digest of the job as its author wrote it, without defaults or computed values, which vary by version."""
     team = placed.team
     keys = placed.spec.model_dump(mode="json", by_alias=True, exclude_unset=True)
     volumes = {name: team.volumes[name].writable for name in placed.volumes}
     device = placed.device and [placed.device.resource, placed.device.per_node]
-    return digest([keys, volumes, device, placed.pool.scheduler, team.restricted, team.mirror.images, surroundings])
+    return digest([keys, volumes, device, placed.pool.scheduler, team.restricted, team.mirror.images, outer_settings])
 
 
 def declare_job(
@@ -34,20 +34,23 @@ def declare_job(
     declared: str,
     after: Sequence[pulumi.Resource],
 ) -> list[pulumi.CustomResource]:
-    """`runtime` is a TrainJob's TrainingRuntime, which must stay as it is for as long as the job does."""
+    """Declares a job and its JobRun, so that the job is replaced only when the digest `declared` changes.
+
+    `runtime` is a TrainJob's TrainingRuntime, which must stay as it is for as long as the job does.
+    """
     name, metadata = parent.component_name, job["metadata"]
-    # If it were cleared away, a refresh and an update would run it again.
+    # If Kubernetes deleted the finished job, a refresh and an update would run it again.
     rendered = {key: value for key, value in job["spec"].items() if key != "ttlSecondsAfterFinished"}
     run = JobRun(name, declared, digest([job | {"spec": rendered}]), json.dumps(runtime), parent.child())
 
     spec, parts = dict(rendered), []
     if runtime:
-        held = run.runtime.apply(json.loads)
-        held_name = held["metadata"]["name"]
-        body = runtime | {"metadata": runtime["metadata"] | {"name": held_name}, "spec": held["spec"]}
+        saved = run.runtime.apply(json.loads)
+        saved_name = saved["metadata"]["name"]
+        body = runtime | {"metadata": runtime["metadata"] | {"name": saved_name}, "spec": saved["spec"]}
         alias = pulumi.Alias(name=name + runtime["metadata"]["name"].removeprefix(metadata["name"]))
         parts.append(declare(name, body, parent.child(*after, aliases=[alias])))
-        spec["runtimeRef"] = spec["runtimeRef"] | {"name": held_name}
+        spec["runtimeRef"] = spec["runtimeRef"] | {"name": saved_name}
 
     annotations = run.mark.apply(lambda mark: metadata["annotations"] | ({_RUN: mark} if mark else {}))
     options = parent.child(
@@ -60,29 +63,31 @@ def declare_job(
     )
     resource = declare(name, job | {"metadata": metadata | {"annotations": annotations}, "spec": spec}, options)
     live: pulumi.Output[Any] = resource.spec  # type: ignore[attr-defined]
-    pulumi.Output.all(live, resource.urn).apply(lambda known: _tell_differences(rendered, *known, resource=resource))
+    pulumi.Output.all(live, resource.urn).apply(lambda known: _warn_of_differences(rendered, *known, resource=resource))
     return [*parts, resource]
 
 
-def _tell_differences(rendered: Any, live: Any, urn: str, *, resource: pulumi.Resource) -> None:
+def _warn_of_differences(rendered: Any, live: Any, urn: str, *, resource: pulumi.Resource) -> None:
+    """Warns if the live job's image, command, environment, size or time limit is not the rendered one."""
     differing = [noun for noun, keys in _COMPARED.items() if [*_values(rendered, keys)] != [*_values(live, keys)]]
-    limit = _limit(live)
-    if live and (differing or limit != _limit(rendered)):
-        said = [f"Its {noun} is not the one that is declared." for noun in differing]
-        if limit != _limit(rendered):
-            said.append(f"Its limit is {limit / 3600:g} hours." if limit else "It has no time limit.")
+    limit = _time_limit(live)
+    if live and (differing or limit != _time_limit(rendered)):
+        sentences = [f"Its {noun} is not the one that is declared." for noun in differing]
+        if limit != _time_limit(rendered):
+            sentences.append(f"Its limit is {limit / 3600:g} hours." if limit else "It has no time limit.")
         again = f"To start it again as declared, run: pulumi up --replace '{urn}'"
-        pulumi.log.warn(" ".join(["This job is left as it was started.", *said, again]), resource)
+        pulumi.log.warn(" ".join(["This job is left as it was started.", *sentences, again]), resource)
 
 
-def _limit(spec: Any) -> float | None:
+def _time_limit(spec: Any) -> float | None:
+    """The time limit in a job's spec, in seconds."""
     found = _values(spec, ["activeDeadlineSeconds", "active_deadline_seconds"])
-    # Without an engine, what is not known is text.
+    # In an offline rendering, an unknown value is a string.
     return next((each for each in found if not isinstance(each, str)), None)
 
 
 def _values(tree: Any, keys: Sequence[str]) -> Iterator[Any]:
-    """Under any of `keys`, at any depth. The SDK's typed outputs are dicts with keys in snake case."""
+    """The values under any of `keys`, at any depth. The SDK's typed outputs are dicts with keys in snake case."""
     if isinstance(tree, Mapping):
         for key, value in sorted(tree.items()):
             if key in keys:

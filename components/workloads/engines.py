@@ -1,4 +1,4 @@
-"""How each model server is started, asked for its health, and measured."""
+"""The inference engines (vLLM, TGI and Triton): each one's command, health endpoints and metrics."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,20 +14,24 @@ DRAIN_SECONDS = 60
 
 @dataclass(frozen=True)
 class Engine:
+    """How to start, probe and measure one inference engine."""
+
     start: Callable[[Placed, ServerSpec, str, str | None], dict[str, list[str]]]
-    """The container's `command` and `args`, for a model's path or name, and its revision."""
+    """Returns the container's `command` and `args` for a model's path or name, and its revision."""
     ready: str
+    """The path of the readiness probe."""
     live: str
+    """The path of the liveness probe."""
     waiting: str
-    """The gauge of requests that wait."""
+    """The name of the metric that counts waiting requests."""
     latency: str
-    """PromQL for seconds, in which `{of}` stands for the server's labels."""
+    """PromQL for the request latency in seconds. `{of}` stands for the server's label selector."""
     metrics_port: int = HTTP_PORT
     grpc_port: int | None = None
 
 
-def _part(placed: Placed) -> float | None:
-    """An engine takes most of the card for its cache unless told that it has only a share."""
+def _memory_fraction(placed: Placed) -> float | None:
+    """The fraction of a shared GPU's memory that the engine may take. By default it takes most of it for its cache."""
     return round(0.9 / placed.device.shares, 3) if placed.device and placed.device.shares > 1 else None
 
 
@@ -35,38 +39,38 @@ def _options(**values: object) -> list[str]:
     return [f"--{name.replace('_', '-')}={value}" for name, value in values.items() if value is not None]
 
 
-def _for_the_size(served: Served) -> list[str]:
-    """What makes the engine run the model as it was estimated."""
+def _sizing_options(served: Served) -> list[str]:
+    """The options that make the engine run the model with the settings that its memory estimate assumed."""
     return [f"--{name}" if value is True else f"--{name}={value}" for name, value in served.options.items()]
 
 
 def _vllm(placed: Placed, server: ServerSpec, model: str, revision: str | None) -> dict[str, list[str]]:
     options = _options(
         port=HTTP_PORT,
-        # The same for a canary, whatever its model.
+        # A canary serves under the same name, whatever its model.
         served_model_name=placed.name,
         revision=revision,
         tensor_parallel_size=max(placed.gpus, 1),
-        gpu_memory_utilization=_part(placed),
+        gpu_memory_utilization=_memory_fraction(placed),
         shutdown_timeout=DRAIN_SECONDS,
     )
-    return {"command": ["vllm", "serve"], "args": [model, *options, *_for_the_size(Served(placed, server))]}
+    return {"command": ["vllm", "serve"], "args": [model, *options, *_sizing_options(Served(placed, server))]}
 
 
 def _tgi(placed: Placed, server: ServerSpec, model: str, revision: str | None) -> dict[str, list[str]]:
-    """Its image's entry point sets up its Python, so there is no command."""
+    """TGI's arguments. There is no command, since the image's entry point sets up its Python."""
     options = _options(
         model_id=model,
         revision=revision,
         hostname="0.0.0.0",
         port=HTTP_PORT,
         num_shard=max(placed.gpus, 1),
-        cuda_memory_fraction=_part(placed),
+        cuda_memory_fraction=_memory_fraction(placed),
         graceful_termination_timeout=DRAIN_SECONDS,
     )
-    # It refuses an option that is given twice.
+    # TGI refuses an option that is given twice.
     options = [each for each in options if each[2:].partition("=")[0] not in given_options(server)]
-    return {"args": [*options, *_for_the_size(Served(placed, server))]}
+    return {"args": [*options, *_sizing_options(Served(placed, server))]}
 
 
 def _triton(placed: Placed, server: ServerSpec, model: str, revision: str | None) -> dict[str, list[str]]:
@@ -88,7 +92,7 @@ ENGINES = {
         "/v2/health/ready",
         "/v2/health/live",
         "nv_inference_pending_request_count",
-        # By default it exports counters, and no histogram.
+        # By default Triton exports counters, and no histogram.
         "sum(rate(nv_inference_request_duration_us{of}[2m])) / sum(rate(nv_inference_request_success{of}[2m])) / 1e6",
         metrics_port=8002,
         grpc_port=8001,

@@ -1,7 +1,7 @@
-"""Every object of one workload."""
+"""Chooses the kind of object that runs a workload, and returns all its manifests."""
 
 from gpuyard.components.kubernetes import Manifest
-from gpuyard.components.workloads import launchers, runs
+from gpuyard.components.workloads import job_pods, launchers
 from gpuyard.components.workloads.notebook import notebook_job
 from gpuyard.components.workloads.pods import claim_templates
 from gpuyard.components.workloads.serving import server_manifests
@@ -18,7 +18,7 @@ _LAUNCHERS = {
 
 
 def manifests(placed: Placed) -> list[Manifest]:
-    """For a workload that the rules accept. The last object needs those before it."""
+    """The manifests of a workload that the rules accept. The last object depends on those before it."""
     spec, claims = placed.spec, claim_templates(placed)
     if isinstance(spec, ServerSpec):
         return [*claims, *server_manifests(placed, spec)]
@@ -26,4 +26,4 @@ def manifests(placed: Placed) -> list[Manifest]:
         return [*claims, notebook_job(placed, spec)]
     launcher = launchers.volcano_job if placed.pool.scheduler == "volcano" else _LAUNCHERS.get(spec.launched_by)
     job = launcher(placed, spec) if launcher else [*elastic_settings(placed, spec), plain_job(placed, spec)]
-    return [*claims, *runs.files(placed, spec), *job]
+    return [*claims, *job_pods.files(placed, spec), *job]

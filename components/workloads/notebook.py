@@ -10,11 +10,12 @@ PORT = 8888
 
 
 def notebook_job(placed: Placed, notebook: NotebookSpec) -> Manifest:
+    """The Job that runs a notebook until it has been idle for `idleMinutes`."""
     pod = Pod(placed, notebook.image or placed.stock_image("jupyter"), unprivileged=True)
     if notebook.token_secret:
         pod.mount("token", {"secret": {"secretName": notebook.token_secret}}, "/token", readOnly=True)
         pod.env["JUPYTER_TOKEN_FILE"] = "/token/token"
-    # The server counts its own idle time only once it has no kernel left, so each gets half.
+    # The server's idle timer starts only after its idle kernels were culled, so each timer gets half of the time.
     half = notebook.idle_minutes * 30
     command = [
         "jupyter",
@@ -34,7 +35,7 @@ def notebook_job(placed: Placed, notebook: NotebookSpec) -> Manifest:
     ]
     spec = {
         "backoffLimit": 2,
-        # Frees the name for tomorrow's.
+        # Frees the name for the next notebook.
         "ttlSecondsAfterFinished": 60,
         "podFailurePolicy": on_disruption("Ignore"),
         "template": pod.template({"command": command}, 30, annotations=UNDISTURBED, restartPolicy="Never"),

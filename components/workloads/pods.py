@@ -1,4 +1,4 @@
-"""A workload's pod: what follows from its team and its pool."""
+"""Builds a workload's pod template, with the settings that follow from its team and its pool."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ UNDISTURBED = {"karpenter.sh/do-not-disrupt": "true", "cluster-autoscaler.kubern
 SCRAPED = {"gpuyard.io/scrape": "true"}
 
 Value = str | dict[str, Any]
-"""Of a variable: text, in which Kubernetes expands `$(NAME)`, or a `valueFrom`."""
+"""An environment variable's value: a string, in which Kubernetes expands `$(NAME)`, or a `valueFrom`."""
 
 
 class Expanded(str):
@@ -31,21 +31,23 @@ def verbatim(text: str) -> str:
 
 
 def own_field(path: str) -> dict[str, Any]:
+    """A `valueFrom` that reads a field of the pod itself."""
     return {"fieldRef": {"fieldPath": path}}
 
 
 def labels(placed: Placed) -> dict[str, str]:
-    """For the object that Kueue admits."""
+    """The labels of the object that Kueue admits: the workload's name and, on a Kueue pool, its queue."""
     queue = {QUEUE_LABEL: placed.pool.name} if placed.pool.scheduler == "kueue" else {}
     return {WORKLOAD_LABEL: placed.name, **queue}
 
 
 def owned(placed: Placed, api_version: str, kind: str, name: str, **fields: Any) -> Manifest:
+    """A manifest in the team's namespace, labelled with the workload's name unless `fields` has `labels`."""
     return manifest(api_version, kind, name, placed.team.name, **{"labels": {WORKLOAD_LABEL: placed.name}, **fields})
 
 
 def claim_templates(placed: Placed) -> list[Manifest]:
-    """On a DRA pool, what the pods claim their GPUs from."""
+    """The ResourceClaimTemplate through which pods get their GPUs on a DRA pool. On other pools the list is empty."""
     if not placed.claims:
         return []
     exactly = {"deviceClassName": DRA_DEVICE_CLASS, "allocationMode": "ExactCount", "count": placed.gpus}
@@ -54,19 +56,19 @@ def claim_templates(placed: Placed) -> list[Manifest]:
 
 
 def _claim_template(placed: Placed) -> str:
-    """It is immutable, so its name holds its count."""
+    """The ResourceClaimTemplate's name. It includes the GPU count, because the template is immutable."""
     return f"{placed.name}.{placed.gpus}"
 
 
 @dataclass
 class Pod:
-    """Collects a pod's volumes and variables. `template` then adds the rest."""
+    """Collects a pod's volumes, environment variables and init containers. `template` then builds the pod template."""
 
     placed: Placed
     image: str
     service_account: str = "training"
     unprivileged: bool = False
-    """Whether it meets the restricted Pod Security level even where the team need not."""
+    """Whether the pod meets the restricted Pod Security level even if the team's level is lower."""
     env: dict[str, Value] = field(default_factory=dict)
     volumes: dict[str, dict[str, Any]] = field(default_factory=dict)
     mounts: list[dict[str, Any]] = field(default_factory=list)
@@ -95,21 +97,23 @@ class Pod:
             self.env["FI_EFA_USE_HUGE_PAGE"] = "0"
 
     def mount(self, name: str, source: dict[str, Any], path: str, **options: Any) -> None:
+        """Adds a volume, and mounts it at `path` in the main container."""
         self.volumes[name] = source
         self.mounts.append({"name": name, "mountPath": path, **options})
 
     def _claim(self, volume: str, path: str, *, read_only: bool = False) -> dict[str, Any]:
+        """Adds the PersistentVolumeClaim of one of the team's volumes, and returns a mount for it."""
         access = {} if self.placed.team.volumes[volume].writable else {"readOnly": True}
         self.volumes[f"volume-{volume}"] = {"persistentVolumeClaim": {"claimName": volume, **access}}
         return {"name": f"volume-{volume}", "mountPath": path, **({"readOnly": True} if read_only else access)}
 
     def read(self, source: str) -> str:
-        """Mounts the volume of a `volume://` source for reading, and gives the source's path."""
+        """Mounts the volume of a `volume://` source read-only, and returns the source's path in the pod."""
         self.mounts.append(self._claim(str(volume_of(source)), f"/volumes/{volume_of(source)}", read_only=True))
         return source.replace("volume://", "/volumes/", 1)
 
     def stage(self, name: str, source: str) -> str:
-        """Has `source` copied to the node's disk before the pod starts, and gives the copy's path."""
+        """Adds an init container that copies `source` to the node's disk, and returns the copy's path."""
         if "data" not in self.volumes:
             self.mount("data", {"emptyDir": {}}, "/data")
         target, mounts = f"/data/{name}", [{"name": "data", "mountPath": "/data"}]
@@ -124,6 +128,7 @@ class Pod:
         return target
 
     def container(self, name: str, image: str, **fields: Any) -> dict[str, Any]:
+        """A container with the pod's security settings, and `fields`."""
         security = {"allowPrivilegeEscalation": False} | (
             {"capabilities": {"drop": ["ALL"]}} if self.unprivileged else {}
         )
@@ -131,7 +136,7 @@ class Pod:
         return _present({"name": name, "image": image, **fixed, **fields})
 
     def spec(self, grace_seconds: int, **fields: Any) -> dict[str, Any]:
-        """Without volumes or containers."""
+        """The pod's spec with `fields` added. It has no volumes or containers unless `fields` does."""
         pool = self.placed.pool
         user = {"runAsNonRoot": True, "runAsUser": USER} if self.unprivileged else {}
         # Kueue adds the pool's selector and tolerations on admission.
@@ -160,7 +165,7 @@ class Pod:
         annotations: Mapping[str, str] | None = None,
         **fields: Any,
     ) -> dict[str, Any]:
-        """`main` holds more fields of the container, and `fields` more of the pod's spec."""
+        """The pod template. `main` holds more fields of the container, and `fields` more of the pod's spec."""
         placed = self.placed
         env = placed.team.env | self.env | {key: verbatim(value) for key, value in sorted(placed.spec.env.items())}
         container = self.container(
@@ -182,13 +187,14 @@ class Pod:
         return {"metadata": _present(metadata), "spec": self.spec(grace_seconds, **contents, **fields)}
 
     def _resources(self) -> dict[str, Any]:
-        """No CPU limit, which would only throttle data loaders."""
+        """The main container's resources. There is no CPU limit, which would only throttle data loaders."""
         requests = {name: quantity(name, count) for name, count in self.placed.amounts.items() if name != DRA_GPU}
         limits = {name: count for name, count in requests.items() if name != "cpu"}
         return {"requests": requests, "limits": limits} | ({"claims": [{"name": "gpus"}]} if self.placed.claims else {})
 
 
 def ports(named: Iterable[tuple[str, int | None]]) -> list[dict[str, Any]]:
+    """Container ports from pairs of name and number. A pair without a number is left out."""
     return [{"name": name, "containerPort": port, "protocol": "TCP"} for name, port in named if port]
 
 
@@ -199,5 +205,5 @@ def _variables(env: Mapping[str, Value]) -> list[dict[str, Any]]:
 
 
 def _present(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """The API server drops what is empty, which would then show as a change."""
+    """`fields` without its empty values. The API server drops those, and a preview would then show a change."""
     return {key: value for key, value in fields.items() if value not in (None, "", [], {})}

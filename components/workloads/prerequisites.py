@@ -1,4 +1,4 @@
-"""What a team's workloads count on, and none of its roles may create."""
+"""The objects that a team's workloads need and that the team's roles may not create."""
 
 import json
 from typing import Any
@@ -14,19 +14,26 @@ from gpuyard.spec.workloads.team_info import CONFIG_MAP, CONFIG_MAP_KEY, TeamInf
 _API_PORTS = sorted({HTTP_PORT, *(engine.grpc_port for engine in ENGINES.values() if engine.grpc_port)})
 
 
-def workload_prerequisites(team: Team, facts: TeamInfo) -> list[Manifest]:
-    """The team's facts for `gpuyard job`, names for its jobs' ranks, and the ways in to its servers."""
-    # Ranks look each other up before any is ready, and Pulumi must not wait for a first one.
+def workload_prerequisites(team: Team, info: TeamInfo) -> list[Manifest]:
+    """The ConfigMap, headless Service and NetworkPolicies that a team's workloads need.
+
+    The ConfigMap holds the `TeamInfo` that `gpuyard job` reads. The Service gives jobs' pods their DNS names. The
+    policies let callers reach model servers.
+    """
+    # Ranks look each other up before any is ready, and Pulumi must not wait for the Service's first endpoint.
     ranks = {"clusterIP": "None", "publishNotReadyAddresses": True, "selector": RANK_LABELS}
     return [
-        manifest("v1", "ConfigMap", CONFIG_MAP, team.name, data={CONFIG_MAP_KEY: json.dumps(facts.plain())}),
+        manifest("v1", "ConfigMap", CONFIG_MAP, team.name, data={CONFIG_MAP_KEY: json.dumps(info.plain())}),
         manifest("v1", "Service", RANKS, team.name, annotations={"pulumi.com/skipAwait": "true"}, spec=ranks),
-        *_server_policies(team, spanning="leaderWorkerSet" in facts.operators),
+        *_server_policies(team, spanning="leaderWorkerSet" in info.operators),
     ]
 
 
 def _server_policies(team: Team, *, spanning: bool) -> list[Manifest]:
-    """No role may write a network policy. So there is one for each possible caller, and a server's labels opt in."""
+    """A NetworkPolicy for each possible caller, which a server opts into by a label, since teams may write none.
+
+    With `spanning`, one more lets the pods of multi-node servers reach each other.
+    """
     api = [{"port": port, "protocol": "TCP"} for port in _API_PORTS]
     rules: dict[str, list[dict[str, Any]]] = {team.name: [{"from": [{"podSelector": {}}], "ports": api}]}
     for peer in team.spec.ingress:

@@ -9,7 +9,7 @@ from gpuyard.spec.workloads import ServerSpec
 from gpuyard.spec.workloads.placement import Placed
 
 _DEFAULT_QUEUE = 5
-# A replica takes minutes to load, so it is given up slowly.
+# A replica takes minutes to load, so scaling down is slow.
 _BEHAVIOUR = {
     "scaleUp": {"policies": [{"type": "Pods", "value": 2, "periodSeconds": 30}]},
     "scaleDown": {"stabilizationWindowSeconds": 300, "policies": [{"type": "Pods", "value": 1, "periodSeconds": 120}]},
@@ -17,7 +17,7 @@ _BEHAVIOUR = {
 
 
 def scaled_object(placed: Placed, server: ServerSpec, target: dict[str, str]) -> Manifest:
-    """`target` refers to the Deployment or LeaderWorkerSet."""
+    """The ScaledObject that scales `target`, a reference to the server's Deployment or LeaderWorkerSet."""
     spec = {
         "scaleTargetRef": target,
         "minReplicaCount": server.replicas.min,
@@ -42,7 +42,7 @@ def _triggers(placed: Placed, server: ServerSpec, workload: str) -> list[dict[st
         ("queue", "AverageValue", f"sum({engine.waiting}{of})", queue),
         ("latency", "Value", f"({latency}) > 0", scaling.latency),
         ("gpu", "Value", busy, scaling.gpu),
-        # It asks for one replica. A server that keeps up has no queue, and must not be stopped for that.
+        # Keeps one replica while requests are served: a server that keeps up has no queue, but is not idle.
         ("in-use", "AverageValue", f"count(({latency}) > 0)", None if server.replicas.min else 1),
         ("wake", "AverageValue", f"count(count(({scaling.wake_query}) > 0))", 1 if scaling.wake_query else None),
     ]

@@ -13,41 +13,45 @@ from gpuyard.spec.workloads import ServerSpec
 from gpuyard.spec.workloads.placement import Placed
 
 PART_LABEL = "gpuyard.io/part"
-"""`stable` or `canary`."""
-_ANSWERS = {"gpuyard.io/answers": "true"}
+"""The label that says whether a replica is `stable` or `canary`."""
+_ENDPOINT_LABELS = {"gpuyard.io/answers": "true"}
 GROUP_LABELS = {"gpuyard.io/spans-nodes": "true"}
 
 _HF_HOME = "/cache/huggingface"
 # A pod that is being deleted still gets connections until every node has heard of it.
-_UNLIST_SECONDS = 10
-SHAPE = "gpuyard.io/shape"
-_GRACE_SECONDS = _UNLIST_SECONDS + DRAIN_SECONDS + 20
+_PRE_STOP_SECONDS = 10
+SHAPE_ANNOTATION = "gpuyard.io/shape"
+"""The annotation with the digest of a multi-node server's immutable fields. A new digest replaces the server."""
+_GRACE_SECONDS = _PRE_STOP_SECONDS + DRAIN_SECONDS + 20
 # A surge pod would wait for quota that the old one holds.
 _ROLLING = {"maxSurge": 0, "maxUnavailable": 1}
 
 
 def caller_label(caller: str) -> str:
+    """The pod label by which a server opts into the NetworkPolicy that lets `caller` in."""
     return f"callers.gpuyard.io/{caller.replace('/', '_')}"
 
 
 def url(placed: Placed) -> str:
+    """A model server's address inside the cluster."""
     return f"http://{_service_name(placed)}.{placed.team.name}.svc:{HTTP_PORT}"
 
 
 def _service_name(placed: Placed) -> str:
-    """LeaderWorkerSet gives its own name to a headless Service."""
+    """The Service's name. A multi-node server's has a suffix, since LeaderWorkerSet takes the plain name itself."""
     return f"{placed.name}-api" if placed.nodes > 1 else placed.name
 
 
 def server_manifests(placed: Placed, server: ServerSpec) -> list[Manifest]:
+    """A server's Service, PodDisruptionBudget, canary if it has one, stable replicas, and ScaledObject if it scales."""
     form = _leader_worker_set if server.nodes > 1 else _inference_service if server.kserve else _deployment
     name, total = placed.name, server.replicas.max if server.replicas.fixed else None
-    result = [_service(placed, server), _budget(placed)]
+    result = [_service(placed, server), _disruption_budget(placed)]
     if server.canary and total:
         changes = server.canary.model_dump(exclude={"percent"}, exclude_none=True)
-        trying = server.canary.replicas(total)
-        result.append(form(placed, server.model_copy(update=changes), f"{name}-canary", "canary", trying))
-        total -= trying
+        canaries = server.canary.replicas(total)
+        result.append(form(placed, server.model_copy(update=changes), f"{name}-canary", "canary", canaries))
+        total -= canaries
     result.append(stable := form(placed, server, name, "stable", total))
     if not server.replicas.fixed:
         target = {"apiVersion": stable["apiVersion"], "kind": stable["kind"], "name": name}
@@ -59,14 +63,14 @@ def server_manifests(placed: Placed, server: ServerSpec) -> list[Manifest]:
 def _service(placed: Placed, server: ServerSpec) -> Manifest:
     named = {"http": HTTP_PORT, "grpc": ENGINES[server.engine].grpc_port}
     spec = {
-        "selector": {SERVER_LABEL: placed.name, **_ANSWERS},
+        "selector": {SERVER_LABEL: placed.name, **_ENDPOINT_LABELS},
         "ports": [{"name": name, "port": port, "protocol": "TCP"} for name, port in named.items() if port],
     }
     return owned(placed, "v1", "Service", _service_name(placed), spec=spec)
 
 
-def _budget(placed: Placed) -> Manifest:
-    """Not `minAvailable`, with which a single replica would block every drain."""
+def _disruption_budget(placed: Placed) -> Manifest:
+    """The PodDisruptionBudget. It does not use `minAvailable`, with which a single replica would block every drain."""
     spec = {
         "maxUnavailable": 1,
         "unhealthyPodEvictionPolicy": "AlwaysAllow",
@@ -76,14 +80,14 @@ def _budget(placed: Placed) -> Manifest:
 
 
 def _pod(placed: Placed, server: ServerSpec, more: list[str]) -> tuple[Pod, dict[str, Any]]:
-    """The pod, and its container's command."""
+    """A server's pod, and its container's `command` and `args`, to which `more` is added."""
     # TGI's image keeps its Python in root's home.
     image, unprivileged = server.image or placed.stock_image(server.engine), server.engine != "tgi"
     pod, revision = Pod(placed, image, "inference", unprivileged), ""
     pod.mount("cache", {"emptyDir": {}}, _HF_HOME)
     pod.env["HF_HOME"] = _HF_HOME
     if server.token_secret:
-        # Where both the Python and the Rust client look for it.
+        # Both of Hugging Face's clients, in Python and in Rust, look for the token here.
         secret = {"secret": {"secretName": server.token_secret}}
         pod.mount("token", secret, f"{_HF_HOME}/token", subPath="token", readOnly=True)
     if server.model.startswith("hf://"):
@@ -94,13 +98,16 @@ def _pod(placed: Placed, server: ServerSpec, more: list[str]) -> tuple[Pod, dict
     return pod, start | {"args": [*map(verbatim, start["args"]), *more, *map(verbatim, server.args)]}
 
 
-def _identity(placed: Placed, server: ServerSpec, part: str) -> dict[str, str]:
+def _pod_labels(placed: Placed, server: ServerSpec, part: str) -> dict[str, str]:
+    """The pod labels that name the server, its part and its callers."""
     callers = [placed.team.name] if server.callers is None else sorted(server.callers)
-    marks = {SERVER_LABEL: placed.name, PART_LABEL: part, **dict.fromkeys(map(caller_label, callers), "true")}
-    return marks | (GROUP_LABELS if server.nodes > 1 else {})
+    pod_labels = {SERVER_LABEL: placed.name, PART_LABEL: part, **dict.fromkeys(map(caller_label, callers), "true")}
+    return pod_labels | (GROUP_LABELS if server.nodes > 1 else {})
 
 
-def _answering(placed: Placed, server: ServerSpec, part: str, more: list[str], name: str = "main") -> dict[str, Any]:
+def _serving_template(
+    placed: Placed, server: ServerSpec, part: str, more: list[str], name: str = "main"
+) -> dict[str, Any]:
     """The template of a pod that takes requests."""
     (pod, start), engine = _pod(placed, server, more), ENGINES[server.engine]
 
@@ -115,7 +122,7 @@ def _answering(placed: Placed, server: ServerSpec, part: str, more: list[str], n
         "startupProbe": probe(engine.ready, server.startup_minutes * 6),
         "readinessProbe": probe(engine.ready, 3),
         "livenessProbe": probe(engine.live, 12),
-        "lifecycle": {"preStop": {"sleep": {"seconds": _UNLIST_SECONDS}}},
+        "lifecycle": {"preStop": {"sleep": {"seconds": _PRE_STOP_SECONDS}}},
     }
     selector = {"matchLabels": {SERVER_LABEL: placed.name}}
     spread = [
@@ -123,38 +130,38 @@ def _answering(placed: Placed, server: ServerSpec, part: str, more: list[str], n
         for key in ("topology.kubernetes.io/zone", "kubernetes.io/hostname")
         if not placed.pool.packed and server.nodes == 1
     ]
-    marks = _identity(placed, server, part) | _ANSWERS | SCRAPED
-    notes = {}
+    pod_labels = _pod_labels(placed, server, part) | _ENDPOINT_LABELS | SCRAPED
+    annotations = {}
     if placed.name in placed.team.meshed:
         # Prometheus has no certificate, so the sidecar fetches these series and serves them in plain text.
-        marks[SIDECAR_LABEL], notes = (
+        pod_labels[SIDECAR_LABEL], annotations = (
             "true",
             {"prometheus.io/scrape": "true", "prometheus.io/port": str(engine.metrics_port)},
         )
     return pod.template(
-        main, _GRACE_SECONDS, name=name, labels=marks, annotations=notes, topologySpreadConstraints=spread
+        main, _GRACE_SECONDS, name=name, labels=pod_labels, annotations=annotations, topologySpreadConstraints=spread
     )
 
 
-def _counted(replicas: int | None) -> dict[str, int]:
-    """Without a count, an update leaves KEDA's alone."""
+def _replicas(replicas: int | None) -> dict[str, int]:
+    """The field `replicas`, or nothing if KEDA sets it, so that an update leaves KEDA's count alone."""
     return {"replicas": replicas} if replicas else {}
 
 
 def _deployment(placed: Placed, server: ServerSpec, name: str, part: str, replicas: int | None) -> Manifest:
     spec = {
-        **_counted(replicas),
+        **_replicas(replicas),
         "selector": {"matchLabels": {SERVER_LABEL: placed.name, PART_LABEL: part}},
         "strategy": {"type": "RollingUpdate", "rollingUpdate": _ROLLING},
         "progressDeadlineSeconds": server.startup_minutes * 60 + 600,
-        "template": _answering(placed, server, part, []),
+        "template": _serving_template(placed, server, part, []),
     }
     return owned(placed, "apps/v1", "Deployment", name, labels=labels(placed), spec=spec)
 
 
 def _inference_service(placed: Placed, server: ServerSpec, name: str, part: str, replicas: int | None) -> Manifest:
-    """KServe copies the labels to the Deployment that it makes, where Kueue finds its queue."""
-    template = _answering(placed, server, part, [], "kserve-container")
+    """The server as an InferenceService. KServe copies the labels to its Deployment, where Kueue finds the queue."""
+    template = _serving_template(placed, server, part, [], "kserve-container")
     predictor = {
         "minReplicas": replicas or max(server.replicas.min, 1),
         "deploymentStrategy": {"type": "RollingUpdate", "rollingUpdate": _ROLLING},
@@ -173,28 +180,31 @@ def _inference_service(placed: Placed, server: ServerSpec, name: str, part: str,
 
 
 def _leader_worker_set(placed: Placed, server: ServerSpec, name: str, part: str, replicas: int | None) -> Manifest:
-    """Tensors are divided within a node, and layers among nodes. LeaderWorkerSet sets the two variables."""
+    """A multi-node server, with tensor parallelism within a node and pipeline parallelism between nodes.
+
+    LeaderWorkerSet sets the two `LWS_` variables.
+    """
     layout = [f"--pipeline-parallel-size={server.nodes}", f"--nnodes={server.nodes}"]
     layout += ["--node-rank=$(LWS_WORKER_INDEX)", "--master-addr=$(LWS_LEADER_ADDRESS)"]
     worker, start = _pod(placed, server, [*layout, "--headless"])
     group: dict[str, Any] = {
         "size": server.nodes,
         "restartPolicy": "RecreateGroupOnPodRestart",
-        "leaderTemplate": _answering(placed, server, part, layout),
-        "workerTemplate": worker.template(start, _GRACE_SECONDS, labels=_identity(placed, server, part)),
+        "leaderTemplate": _serving_template(placed, server, part, layout),
+        "workerTemplate": worker.template(start, _GRACE_SECONDS, labels=_pod_labels(placed, server, part)),
     }
     spec = {
-        **_counted(replicas),
+        **_replicas(replicas),
         "rolloutStrategy": {"type": "RollingUpdate", "rollingUpdateConfiguration": _ROLLING},
         "leaderWorkerTemplate": group,
     }
     shape = [server.nodes, _shape(group["leaderTemplate"]), _shape(group["workerTemplate"])]
-    metadata = {"labels": labels(placed), "annotations": {SHAPE: digest(shape)}}
+    metadata = {"labels": labels(placed), "annotations": {SHAPE_ANNOTATION: digest(shape)}}
     return owned(placed, "leaderworkerset.x-k8s.io/v1", "LeaderWorkerSet", name, spec=spec, **metadata)
 
 
 def _shape(template: Mapping[str, Any]) -> list[Any]:
-    """What Kueue lets nobody change in a LeaderWorkerSet's pods."""
+    """The fields of a LeaderWorkerSet's pod template that Kueue does not allow to change."""
     pod = template["spec"]
     containers = [[each["resources"], each.get("ports")] for each in pod.get("initContainers", []) + pod["containers"]]
     return [containers, *map(pod.get, ("nodeSelector", "tolerations", "resourceClaims"))]

@@ -3,29 +3,31 @@
 from typing import Any
 
 from gpuyard.components.kubernetes import Manifest
-from gpuyard.components.workloads import runs
+from gpuyard.components.workloads import job_pods
+from gpuyard.components.workloads.launch_command import ranks_command
 from gpuyard.components.workloads.pods import Value, labels, own_field, owned
-from gpuyard.components.workloads.starting import ranks_command
 from gpuyard.spec.workloads import JobSpec
 from gpuyard.spec.workloads.placement import Placed
 
 RANKS = "gpuyard-ranks"
-"""The team's headless Service that gives each rank a name. One serves all jobs, so a scientist need create none."""
+"""The team's headless Service that gives each job's pods DNS names. It serves all jobs, so scientists create none."""
 RANK_LABELS = {"gpuyard.io/rank": "true"}
 
 
 def elastic_settings(placed: Placed, job: JobSpec) -> list[Manifest]:
-    """The ConfigMap from which an elastic job's pods take torchrun's settings."""
-    # With a shared store, a pod that joins later waits for an address that the first published only once.
+    """The ConfigMap with torchrun's settings for an elastic job. For a job of fixed size the list is empty."""
+    # With torchrun's shared TCP store, a pod that joins late waits for an address that was published only once.
     data = {"TORCH_DISABLE_SHARE_RDZV_TCP_STORE": "1"}
     return [] if job.nodes.fixed else [owned(placed, "v1", "ConfigMap", f"{placed.name}.torchrun", data=data)]
 
 
 def on_disruption(action: str) -> dict[str, Any]:
+    """A `podFailurePolicy` that takes `action` when a pod is evicted or preempted."""
     return {"rules": [{"action": action, "onPodConditions": [{"type": "DisruptionTarget", "status": "True"}]}]}
 
 
 def plain_job(placed: Placed, job: JobSpec) -> Manifest:
+    """The job as a Job, or as a CronJob if it has a schedule."""
     spec = _job_spec(placed, job)
     metadata = {"labels": labels(placed)}
     if not job.nodes.fixed and placed.pool.scheduler == "kueue":
@@ -46,7 +48,10 @@ def plain_job(placed: Placed, job: JobSpec) -> Manifest:
 
 
 def trials_at_once(placed: Placed, job: JobSpec) -> int:
-    """Kueue admits all of a Job's parallel pods or none, so by default no more than need no borrowing."""
+    """How many of a sweep's trials run in parallel: by default, as many as the team's guaranteed quota holds.
+
+    Kueue admits all of a Job's parallel pods or none, so more would make the whole sweep depend on borrowing.
+    """
     return min(job.trials, job.parallel or max(1, placed.pods_within(placed.pool.guaranteed)))
 
 
@@ -55,18 +60,20 @@ def _job_spec(placed: Placed, job: JobSpec) -> dict[str, Any]:
     # Each run of a schedule has a name of its own.
     env: dict[str, Value] = {"JOB_NAME": own_field("metadata.labels['batch.kubernetes.io/job-name']")}
     if nodes > 1 or job.sweep:
-        env[runs.INDEX] = runs.COMPLETION_INDEX
+        env[job_pods.INDEX] = job_pods.COMPLETION_INDEX
     if torchrun or nodes > 1:
-        env |= runs.layout(placed, job, f"$(JOB_NAME)-0.{RANKS}")
-    pod = runs.job_pod(placed, job, env, run="$(JOB_NAME)" + (f"/$({runs.INDEX})" if job.sweep else ""))
-    command = ranks_command(placed, job) if torchrun else runs.words(job)
+        env |= job_pods.torchrun_env(placed, job, f"$(JOB_NAME)-0.{RANKS}")
+    pod = job_pods.job_pod(placed, job, env, run="$(JOB_NAME)" + (f"/$({job_pods.INDEX})" if job.sweep else ""))
+    command = ranks_command(placed, job) if torchrun else job_pods.job_command(job)
     named: dict[str, Any] = {"labels": RANK_LABELS, "subdomain": RANKS} if nodes > 1 else {}
     main = {"envFrom": [{"configMapRef": {"name": each["metadata"]["name"]}} for each in elastic_settings(placed, job)]}
     spec = {
-        **runs.deadline(job),
+        **job_pods.deadline(job),
         "ttlSecondsAfterFinished": job.keep_hours * 3600,
         "podFailurePolicy": on_disruption("Ignore"),
-        "template": runs.job_template(pod, job, runs.swept(job, command) if job.sweep else command, main, **named),
+        "template": job_pods.job_template(
+            pod, job, job_pods.sweep_command(job, command) if job.sweep else command, main, **named
+        ),
     }
     if job.sweep:
         counts = {"completions": job.trials, "parallelism": trials_at_once(placed, job)}
@@ -75,9 +82,9 @@ def _job_spec(placed: Placed, job: JobSpec) -> dict[str, Any]:
     if nodes == 1:
         return spec | {"backoffLimit": job.retries}
     if not job.nodes.fixed:
-        # The first pod ends after all that still take part. A lost node's pod would never succeed.
+        # The first pod ends after all the others that still take part. A lost node's pod would never succeed.
         spec["successPolicy"] = {"rules": [{"succeededIndexes": "0"}]}
-        # With this policy, Kubernetes replaces no pod until it has ended, and on a lost node it never does.
+        # With a podFailurePolicy, Kubernetes replaces a pod only once it has ended, which on a lost node is never.
         del spec["podFailurePolicy"]
     # A rank that fails takes all the others with it. Each node that an elastic job can lose is one more failed pod.
     return spec | {

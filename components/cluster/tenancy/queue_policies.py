@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from gpuyard.components.admission import Check, literal, policy, resources
 from gpuyard.components.cluster.kueue import TEAM_NAMESPACES
-from gpuyard.components.cluster.tenancy import expressions, namespace, queue_upkeep
+from gpuyard.components.cluster.tenancy import expressions, namespace, queue_edit_policies
 from gpuyard.components.cluster.tenancy.expressions import ADMITTED, GATE, QUEUE
 from gpuyard.components.kubernetes import Manifest
 from gpuyard.spec.addons.opening import Opening
@@ -162,7 +162,7 @@ _QUEUED_KINDS = [
 
 
 def policies(spec: ClusterSpec, openings: Sequence[Opening] = ()) -> dict[str, tuple[Manifest, Manifest]]:
-    """The queue policies with their bindings, those of `queue_upkeep` included, by the end of their resource names."""
+    """All the queue policies with their bindings, keyed by the last part of their resource names."""
     by_operator = expressions.by_operator(openings)
     schedulers = ", ".join(f"string({opening.scheduled})" for opening in openings if opening.scheduled)
     for_operators = {
@@ -190,4 +190,4 @@ def policies(spec: ClusterSpec, openings: Sequence[Opening] = ()) -> dict[str, t
             when=f"!({for_operators['byController']} || has(object.metadata.deletionTimestamp))",
             namespaces=TEAM_NAMESPACES,
         )
-    return found | queue_upkeep.policies(kinds)
+    return found | queue_edit_policies.policies(kinds)

@@ -7,7 +7,7 @@ import pulumi
 from gpuyard.components.admission import declare_policy
 from gpuyard.components.base import Component
 from gpuyard.components.cluster.tenancy import pod_policies, queue_policies
-from gpuyard.components.cluster.tenancy.kept import kept_policy
+from gpuyard.components.cluster.tenancy.admin_only import admin_only_policy
 from gpuyard.components.cluster.tenancy.platform_policies import platform_policy
 from gpuyard.components.cluster.tenancy.priority_policy import priority_policy
 from gpuyard.components.cluster.tenancy.roles import cluster_roles
@@ -34,7 +34,7 @@ class Tenancy(Component):
         policies = queue_policies.policies(cluster.spec, openings) | pod_policies.policies(cluster.spec)
         queues = cluster.spec.queues
         policies |= {
-            "kept": kept_policy(),
+            "kept": admin_only_policy(),
             "platform": platform_policy(queues, openings),
             "priorities": priority_policy(queues, openings),
         }

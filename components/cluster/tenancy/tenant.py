@@ -6,7 +6,7 @@ import pulumi
 
 from gpuyard.components.base import Component
 from gpuyard.components.cluster.queues import cluster_queue, local_queue
-from gpuyard.components.cluster.tenancy.kept import kept
+from gpuyard.components.cluster.tenancy.admin_only import admin_only
 from gpuyard.components.cluster.tenancy.namespace import limit_range, namespace, resource_quota
 from gpuyard.components.cluster.tenancy.network import network_policies
 from gpuyard.components.cluster.tenancy.roles import role_bindings, service_accounts
@@ -57,7 +57,7 @@ class Tenant(Component):
             claims.append(on_volume(claim, used[-1]))
 
         self.namespace = declare(name, namespace(team), self.child(*used, protect=team.protect))
-        self.contents = [self._inside(kept(body)) for body in (*contents, *more)]
+        self.contents = [self._inside(admin_only(body)) for body in (*contents, *more)]
         quota = self._inside(resource_quota(team, cluster, claims))
         # A claim comes after the quota, which is raised to make room for a new store.
         self.contents += [self._inside(body, quota) for body in claims]

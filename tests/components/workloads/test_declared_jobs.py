@@ -28,14 +28,15 @@ def test_a_job_has_a_time_limit_only_if_it_names_one(keys):
 
 PROGRAM = """
 import json, pulumi, pulumi_kubernetes
-from gpuyard.components.workloads import TrainingJob, runs
+from gpuyard.components.workloads import TrainingJob
+from gpuyard.components.workloads import job_pods
 from gpuyard.spec.workloads import JobSpec
 from gpuyard.spec.workloads.team_info import TeamInfo
 
 if {older}:
     # Another version of gpuyard, which renders the same declarations differently.
-    runs.deadline = lambda job: dict(activeDeadlineSeconds=604800)
-    runs.UNDISTURBED = dict(older="true")
+    job_pods.deadline = lambda job: dict(activeDeadlineSeconds=604800)
+    job_pods.UNDISTURBED = dict(older="true")
 opts = pulumi.ResourceOptions(providers=[pulumi_kubernetes.Provider("lab", context="sandbox")])
 for name, keys in json.loads({jobs!r}).items():
     TrainingJob(name, JobSpec.model_validate(keys), TeamInfo.model_validate_json({team!r}), opts)

@@ -1,4 +1,4 @@
-"""What the pods of a job have in common, whatever starts them."""
+"""What the pods of a job have in common, whichever operator or launcher starts them."""
 
 import shlex
 from collections.abc import Mapping, Sequence
@@ -16,17 +16,21 @@ RENDEZVOUS_PORT = 29500
 
 
 def files(placed: Placed, job: JobSpec) -> list[Manifest]:
+    """The ConfigMap that holds the job's `files`, in a list that is empty if there are none."""
     return [owned(placed, "v1", "ConfigMap", _files_name(placed, job), data=job.files)] if job.files else []
 
 
 def _files_name(placed: Placed, job: JobSpec) -> str:
-    """Other files make another job."""
+    """The ConfigMap's name. It includes the files' digest, so that other files make another job."""
     return f"{placed.name}.{digest(job.files)}"
 
 
 def job_pod(placed: Placed, job: JobSpec, env: Mapping[str, Value] | None = None, *, run: str | None = None) -> Pod:
-    """`run` names the folder of its checkpoints, and may refer to `env`."""
-    # MPS serves one user at a time, so there a job runs as notebooks and servers do.
+    """A job's pod, with its files, checkpoint folder and staged data.
+
+    `run` names the checkpoint folder, and may refer to the variables in `env`.
+    """
+    # MPS serves one user at a time, so on an MPS pool a job runs as the same user as notebooks and servers.
     pod = Pod(placed, job.image, unprivileged=job.launched_by == "mpi" or placed.pool.divided == "MPS")
     pod.env |= env or {}
     if job.files:
@@ -34,7 +38,7 @@ def job_pod(placed: Placed, job: JobSpec, env: Mapping[str, Value] | None = None
     if volume := placed.checkpoints:
         pod.env["CHECKPOINT_DIR"] = f"/volumes/{volume}/checkpoints/{placed.team.name}/{run or placed.name}"
     if job.launched_by in ("torchrun", "jobset", "trainer"):
-        # Else torchrun kills its ranks 30 seconds after SIGTERM, however long the pod's grace.
+        # Otherwise torchrun kills its ranks 30 seconds after SIGTERM, whatever the pod's grace period.
         pod.env["TORCH_ELASTIC_SHUTDOWN_TIMEOUT"] = str(min(job.grace_seconds, placed.team.max_grace_seconds))
     for name, source in sorted(job.stage.items()):
         pod.stage(name, source)
@@ -44,6 +48,7 @@ def job_pod(placed: Placed, job: JobSpec, env: Mapping[str, Value] | None = None
 def job_template(
     pod: Pod, job: JobSpec, command: Sequence[str], main: Mapping[str, Any] | None = None, **fields: Any
 ) -> dict[str, Any]:
+    """The pod template that runs `command`. `main` and `fields` are as for `Pod.template`."""
     container = {"command": list(map(verbatim, command)), "ports": ports([("metrics", job.metrics_port)])}
     labels = fields.pop("labels", {}) | (SCRAPED if job.metrics_port else {})
     return pod.template(
@@ -56,13 +61,16 @@ def job_template(
     )
 
 
-def words(job: JobSpec) -> list[str]:
-    """The job's command, with the paths of its files."""
+def job_command(job: JobSpec) -> list[str]:
+    """The job's command, in which the name of each of its `files` is replaced by that file's path in the pod."""
     return [f"/code/{name}" if (name := word.removeprefix("./")) in job.files else word for word in job.command]
 
 
-def layout(placed: Placed, job: JobSpec, first: str, rank: str = INDEX) -> dict[str, Value]:
-    """torchrun's variables. `first` is the address of the first pod, and `rank` the variable that numbers this one."""
+def torchrun_env(placed: Placed, job: JobSpec, first: str, rank: str = INDEX) -> dict[str, Value]:
+    """The environment variables that tell torchrun about the job's nodes.
+
+    `first` is the address of the first pod, and `rank` is the name of the variable that holds this pod's index.
+    """
     common: dict[str, Value] = {"PET_NPROC_PER_NODE": str(max(placed.gpus, 1))}
     if job.nodes.max == 1:
         return common | {"PET_NNODES": "1"}
@@ -72,7 +80,7 @@ def layout(placed: Placed, job: JobSpec, first: str, rank: str = INDEX) -> dict[
     return common | {
         "PET_NNODES": f"{job.nodes.min}:{job.nodes.max}",
         "PET_RDZV_BACKEND": "c10d",
-        # In full, as the pod's own /etc/hosts has it: that is how the first pod knows to host the rendezvous.
+        # The full name, as in the pod's /etc/hosts: that is how the first pod knows to host the rendezvous.
         "PET_RDZV_ENDPOINT": f"{first}.{placed.team.name}.svc.cluster.local:{RENDEZVOUS_PORT}",
         "PET_RDZV_ID": placed.name,
         # Each lost node restarts the ranks of the others.
@@ -80,8 +88,11 @@ def layout(placed: Placed, job: JobSpec, first: str, rank: str = INDEX) -> dict[
     }
 
 
-def swept(job: JobSpec, command: Sequence[str]) -> list[str]:
-    """`command`, with the options of the pod's own trial. The last option in the alphabet changes fastest."""
+def sweep_command(job: JobSpec, command: Sequence[str]) -> list[str]:
+    """A shell command that runs `command` with this pod's combination of the sweep's options.
+
+    The pod's index selects the combination. The last option in alphabetical order changes fastest.
+    """
     lines, stride = [], job.trials
     for option, values in sorted(job.sweep.items()):
         stride //= len(values)
@@ -91,5 +102,5 @@ def swept(job: JobSpec, command: Sequence[str]) -> list[str]:
 
 
 def deadline(job: JobSpec) -> dict[str, int]:
-    """The field that ends a job, if it has a limit. Every kind calls it the same."""
+    """The field `activeDeadlineSeconds`, if the job has a time limit. It has that name in every kind of job."""
     return {"activeDeadlineSeconds": max(1, round(job.deadline_hours * 3600))} if job.deadline_hours else {}

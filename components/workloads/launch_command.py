@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from gpuyard.components.workloads.job_pods import job_command
 from gpuyard.components.workloads.pods import Expanded
-from gpuyard.components.workloads.runs import words
 from gpuyard.spec.workloads import JobSpec
 from gpuyard.spec.workloads.commands import OwnLauncher
 from gpuyard.spec.workloads.placement import Placed
@@ -14,8 +14,12 @@ _RANK, _ADDRESS, _PORT = "$(PET_NODE_RANK)", "$(PET_MASTER_ADDR)", "$(PET_MASTER
 
 
 def ranks_command(placed: Placed, job: JobSpec) -> list[str]:
-    """torchrun takes its layout from `PET_` variables. Other launchers ignore those, and are told by options."""
-    command, own = words(job), job.own_launcher
+    """The command that starts the ranks on one node of a job.
+
+    torchrun learns about the nodes from `PET_` variables. Accelerate and DeepSpeed ignore those, and get options
+    instead.
+    """
+    command, own = job_command(job), job.own_launcher
     if not own:
         return _under_torchrun(command)
     if own.kind == "torchrun" or own.shell or placed.nodes == 1:
@@ -38,11 +42,11 @@ def _under_torchrun(command: Sequence[str]) -> list[str]:
 
 
 def _accelerate_options(placed: Placed, own: OwnLauncher) -> list[str]:
-    """Options win over the values in a configuration file."""
+    """The options that tell `accelerate launch` about the nodes. They override its configuration file."""
     layout = [f"--machine_rank={_RANK}", f"--main_process_ip={_ADDRESS}", f"--main_process_port={_PORT}"]
     counts = [f"--num_machines={placed.nodes}", f"--num_processes={placed.nodes * placed.gpus}"]
-    # With one GPU in sight, it would start a lone process on each node.
+    # With one GPU per node and no mode chosen, Accelerate would start an unconnected process on each node.
     modes = ("config_file", "multi_gpu", "use_deepspeed", "use_fsdp", "use_megatron_lm")
     lone = placed.gpus == 1 and own.option(*modes) is None
-    # Its default for DeepSpeed needs SSH.
+    # Accelerate's default launcher for DeepSpeed needs SSH.
     return [*counts, *map(Expanded, layout), "--deepspeed_multinode_launcher=standard", *["--multi_gpu"] * lone]

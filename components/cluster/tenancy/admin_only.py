@@ -5,19 +5,19 @@ from gpuyard.components.cluster.kueue import TEAM_NAMESPACES
 from gpuyard.components.cluster.tenancy import expressions
 from gpuyard.components.kubernetes import Manifest
 
-KEPT_LABEL = "gpuyard.io/kept"
+_LABEL = "gpuyard.io/kept"
 _KINDS = {"ConfigMap": "configmaps", "Secret": "secrets", "Service": "services"}
 
 
-def kept(body: Manifest) -> Manifest:
+def admin_only(body: Manifest) -> Manifest:
     """`body` with the label that lets only an administrator change or delete it, if teams may write its kind."""
     if body["kind"] not in _KINDS:
         return body
     metadata = body["metadata"]
-    return body | {"metadata": metadata | {"labels": metadata.get("labels", {}) | {KEPT_LABEL: "true"}}}
+    return body | {"metadata": metadata | {"labels": metadata.get("labels", {}) | {_LABEL: "true"}}}
 
 
-def kept_policy() -> tuple[Manifest, Manifest]:
+def admin_only_policy() -> tuple[Manifest, Manifest]:
     """The admission policy that enforces the label."""
     check = Check(
         expressions.BY_ADMINISTRATOR,
@@ -28,6 +28,6 @@ def kept_policy() -> tuple[Manifest, Manifest]:
         "gpuyard-kept",
         [resources("", list(_KINDS.values()), ["UPDATE", "DELETE"])],
         [check],
-        when=f"oldObject.metadata.?labels[?{literal(KEPT_LABEL)}].hasValue() && !{expressions.BY_CONTROLLER}",
+        when=f"oldObject.metadata.?labels[?{literal(_LABEL)}].hasValue() && !{expressions.BY_CONTROLLER}",
         namespaces=TEAM_NAMESPACES,
     )
