@@ -1,7 +1,8 @@
 """A first `pulumi preview` in the sandbox, against a bare program: `python benchmarks/preview.py [FILE]`.
 
 The bare program imports the same SDK modules, and registers the same resources with the same parents and dependencies,
-from a file of their inputs. It has the same setting for the garbage collector.
+from a file of their inputs. Like the sandbox's default program, it raises the garbage collector's threshold once its
+imports are done.
 """
 
 import os

@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from pathlib import Path
@@ -10,6 +11,9 @@ pytest_plugins = [f"support.{path.stem}" for path in sorted(Path(__file__).paren
 
 # A shell starts a background job with Ctrl-C ignored, and the programs that tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# Many tests render whole stacks in this process, so it takes the same threshold as __main__.py.
+gc.set_threshold(200_000)
 
 # A day on which every pinned Kubernetes version is in standard support, so that no test changes with the date.
 os.environ["GPUYARD_TODAY"] = "2026-04-01"
