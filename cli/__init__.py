@@ -1,1 +1,1 @@
-"""The `gpuyard` command."""
+"""The `gpuyard` command: arguments and display. What the commands do is in `gpuyard.operations`."""

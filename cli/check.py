@@ -19,7 +19,11 @@ def check(
     file: Annotated[Path, typer.Argument(help="A Pulumi stack file.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False,
     online: Annotated[
-        bool, typer.Option("--online", help="Also ask AWS about offerings, quotas and reservations, or the kubeconfig.")
+        bool,
+        typer.Option(
+            "--online",
+            help="Also check the AWS account's offerings, quotas and reservations, or the kubeconfig's context.",
+        ),
     ] = False,
 ) -> None:
     """Find every mistake in a stack file, with no credentials."""

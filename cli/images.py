@@ -15,10 +15,12 @@ app = typer.Typer(add_completion=False)
 @app.command()
 def images(
     file: Annotated[Path, typer.Argument(help="A Pulumi stack file.")],
-    charts: Annotated[bool, typer.Option("--charts", help="List the charts, with their versions, instead.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print both lists as JSON.")] = False,
+    charts: Annotated[
+        bool, typer.Option("--charts", help="List the charts and their versions, instead of the images.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the images and the charts as JSON.")] = False,
 ) -> None:
-    """List what to copy into a mirror: each image, and after it, where `mirror` expects the copy."""
+    """List the images to copy into a mirror, each followed by the name that `mirror` expects its copy to have."""
     cluster = load_cluster(file)
 
     from gpuyard.operations.images import inventory

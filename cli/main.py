@@ -30,6 +30,8 @@ COMMANDS = (
 
 
 class LazyCommands(typer.core.TyperGroup):
+    """Imports a command's module on first use, and reports a file that cannot be used without a traceback."""
+
     def list_commands(self, ctx: Any) -> list[str]:
         return list(COMMANDS)
 
@@ -60,10 +62,12 @@ def gpuyard() -> None:
 
 
 def main() -> None:
-    # Most of a short command's time goes into making classes. Spare it the search for garbage among them, then and at
-    # exit, and pydantic's search of every installed package for plugins.
+    """Runs the `gpuyard` command."""
+    # A short command spends most of its time creating classes. Collecting garbage less often, and not at exit, saves
+    # scanning them.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # Otherwise pydantic searches every installed package for plugins.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A file's name may hold bytes that are not UTF-8. They are printed as they came.

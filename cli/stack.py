@@ -1,4 +1,4 @@
-"""A stack file for a command."""
+"""Loads a stack file for a command, and shows its findings."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,7 +12,7 @@ from gpuyard.spec.resolved import Cluster
 
 
 def load_cluster(path: Path, *, warn: bool = True) -> Cluster:
-    """Shows the findings on standard error, and exits if any is an error."""
+    """The cluster that a stack file declares. Shows the findings on standard error, and exits 1 if any is an error."""
     result = review_file(path)
     show(result.findings if warn else errors(result.findings), path, err=True)
     if not result.cluster:
@@ -21,6 +21,7 @@ def load_cluster(path: Path, *, warn: bool = True) -> Cluster:
 
 
 def show(findings: Iterable[Finding], path: Path, *, err: bool = False) -> None:
+    """Prints findings in colour, those with one cause together. `err` sends them to standard error."""
     for finding, text in grouped(findings, str(path)):
         heading, _, body = text.partition("\n")
         colour = "red" if finding.severity == "error" else "yellow"

@@ -44,7 +44,7 @@ SLOWEST_FIRST = (
     "sandbox/charts/test_check.py",
     "cli/test_rehearse_real_stacks.py",
     "stacks/test_day_two.py",
-    "stacks/test_plan_on_the_engine.py",
+    "operations/test_plan_on_the_engine.py",
     "examples/test_training_on_kueue.py",
     "sandbox/aws/test_adapter.py",
     "validation/test_faults.py",

@@ -1,6 +1,8 @@
 """One module uses the Pulumi SDK's private names, and the SDK is pinned to the minor version that has them."""
 
 import ast
+import inspect
+import re
 import tomllib
 from importlib import metadata
 
@@ -12,40 +14,38 @@ from support.stacks import ROOT
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 # `proto` is generated from the engine's gRPC protocol, which every provider depends on.
 PUBLIC_RUNTIME = {*pulumi.runtime.__all__, "proto"}
-NOT_PULUMIS = {"_asdict", "_replace", "_fields", "_exit"}
-
-
-def dotted_names(tree):
-    """Every imported name and attribute chain in full. A chain that starts with an imported name is spelled out."""
-    imported = {}
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-            imported |= {each.asname or each.name: prefix + each.name for each in node.names}
-    yield from imported.values()
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Attribute):
-            first, _, rest = ast.unparse(node).partition(".")
-            yield f"{imported.get(first, first)}.{rest}"
+PRIVATE_ATTRIBUTES = {
+    name
+    for module in (pulumi.resource, pulumi.output)
+    for name in re.findall(r"self\.(_[a-z]\w*)", inspect.getsource(module))
+}
 
 
 def private_names(source):
-    """Pulumi's private names in `source`. Types are unknown here, so another object's private attribute counts too."""
-    names = [name.split(".") for name in dotted_names(ast.parse(source))]
-    if not any(name[0].startswith("pulumi") for name in names):
-        return set()
-    found = set()
-    for name in names:
-        last = name[-1]
-        hidden = last.startswith("_") and not last.endswith("__") and last not in NOT_PULUMIS
-        if name[0].startswith("pulumi"):
-            hidden |= any(part.startswith("_") for part in name[:-1])
-            hidden |= name[:2] == ["pulumi", "runtime"] and not PUBLIC_RUNTIME.issuperset(name[2:3])
-        elif name[0] == "gpuyard" or name[:-1] in (["self"], ["cls"]):
-            hidden = False
-        if hidden:
-            found.add(".".join(name))
-    return found
+    """Pulumi's private names in `source`: of its modules, and the attributes of a Resource or an Output."""
+    nodes = list(ast.walk(ast.parse(source)))
+    imported = {
+        each.asname or each.name: f"{node.module}.{each.name}" if isinstance(node, ast.ImportFrom) else each.name
+        for node in nodes
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        for each in node.names
+    }
+    names, found = set(imported.values()), set()
+    for node in (node for node in nodes if isinstance(node, ast.Attribute)):
+        owner = ast.unparse(node.value)
+        first, *rest = owner.split(".")
+        if first in imported and all(map(str.isidentifier, rest)):
+            names.add(".".join([imported[first], *rest, node.attr]))
+        elif owner != "self" and node.attr in PRIVATE_ATTRIBUTES:
+            found.add(node.attr)
+    of_pulumi = {name for name in names if name.startswith("pulumi")}
+    return found | set(filter(is_private, of_pulumi)) if of_pulumi else set()
+
+
+def is_private(name):
+    parts = name.split(".")
+    unexported = parts[:2] == ["pulumi", "runtime"] and not PUBLIC_RUNTIME.issuperset(parts[2:3])
+    return unexported or any(part.startswith("_") and not part.endswith("__") for part in parts)
 
 
 def test_no_other_module_uses_a_private_name_of_pulumi():

@@ -1,4 +1,4 @@
-"""What a stack file says that its AWS account holds already, for the sandbox."""
+"""Lists the AWS resources that a stack file names but does not create, so that the sandbox can have them."""
 
 from gpuyard.sandbox.aws.existing_resources import ExistingResources
 from gpuyard.spec.resolved import Cluster
@@ -7,10 +7,12 @@ from gpuyard.spec.sites.eks.settings import EksSpec
 from gpuyard.spec.storage import EfsSpec, FileSystemSpec, S3Spec
 
 _PODS = "pods.eks.amazonaws.com"
+# The service that may assume each of `eks.iam.roles`. The other roles are for pods.
 _TRUSTED = {"cluster": "eks.amazonaws.com", "nodes": "ec2.amazonaws.com", "karpenterNodes": "ec2.amazonaws.com"}
 
 
 def existing_resources_of(cluster: Cluster, eks: EksSpec) -> ExistingResources:
+    """The VPC, IAM roles and policies, buckets, file systems and security groups that must exist already."""
     existing = ExistingResources(region_of(eks.zones[0]))
     if eks.vpc:
         existing.vpc, existing.subnets = eks.vpc.id, dict(eks.vpc.subnets)

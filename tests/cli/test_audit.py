@@ -51,7 +51,7 @@ def test_a_surviving_instance_fails_the_audit_until_it_is_terminated(aws, audit,
     assert result.stdout == f"{name} in account 123456789012, us-west-2: nothing unexpected is left.\n"
 
 
-def test_every_kind_is_found_by_the_tag_that_its_maker_gives_it(aws, audit, name):
+def test_every_kind_is_found_by_the_tag_that_its_creator_gives_it(aws, audit, name):
     ec2, ours, owned = aws("ec2"), {"gpuyard.io/cluster": name}, {f"kubernetes.io/cluster/{name}": "owned"}
     subnets = ec2.describe_subnets()["Subnets"][:2]
     first, vpc = subnets[0]["SubnetId"], subnets[0]["VpcId"]

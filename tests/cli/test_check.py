@@ -30,7 +30,7 @@ def test_each_known_mistake_is_refused_with_path_line_cause_and_fix(tmp_path, ca
     ]
 
 
-def test_a_finding_reads_like_a_compiler_s(tmp_path):
+def test_a_finding_reads_like_a_compiler_message(tmp_path):
     path = retyped(tmp_path, "dev", ("1g.10gb", "1g.5gb"))
     assert (
         f"{path}:{line_of(path, '1g.5gb')}  error  mig-profile  pools.serve.sharing.mig\n"

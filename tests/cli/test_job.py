@@ -1,4 +1,4 @@
-"""`gpuyard job`, short of a cluster."""
+"""`gpuyard job`, without a cluster."""
 
 import pytest
 import yaml
@@ -22,7 +22,7 @@ def printed(*arguments):
     return list(yaml.safe_load_all(result.stdout))
 
 
-def test_a_script_travels_with_its_job(tmp_path):
+def test_a_script_is_sent_with_its_job_in_a_config_map(tmp_path):
     script = tmp_path / "train.py"
     script.write_bytes(b"\xef\xbb\xbf#!/usr/bin/env python\r\nprint('\xc3\xa9')\r\n")
     files, settings, run = printed(

@@ -1,4 +1,4 @@
-"""A rehearsal's promises under stress, shown with programs of a few lines in place of the whole stack."""
+"""A rehearsal that is interrupted, killed or run twice at once. Programs of a few lines stand in for the stack."""
 
 import http.server
 import json
@@ -129,7 +129,7 @@ def test_a_part_that_dies_is_named_and_the_report_says_failed(user):
     assert gone(family) and not user.left_files()
 
 
-def test_a_pulumi_program_that_dies_fails_the_rehearsal_with_its_last_words(user):
+def test_a_pulumi_program_that_dies_fails_the_rehearsal_and_shows_its_output(user):
     user.write("import os, sys; print('out of patience', file=sys.stderr, flush=True); os._exit(7)")
     assert "out of patience" in user.run("rehearse", "Pulumi.dev.yaml", "--report", "report.json", status=1)
     report = json.loads((user.project / "report.json").read_text())

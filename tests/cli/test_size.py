@@ -32,20 +32,20 @@ def test_the_cheapest_slice_that_holds_the_model_comes_first(tmp_path):
     assert answer["fits"][-1]["usdPerHour"] == pytest.approx(instance_type("p5.48xlarge").usd_per_hour / 8, abs=0.01)
 
 
-def test_a_large_model_spans_nodes_unless_it_has_fewer_bits():
+def test_a_large_model_spans_nodes_unless_it_is_quantized():
     assert ("train", None, 8, 2) in layouts("405B", PROD)
     assert layouts("405B", PROD, "--precision", "FP8")[0] == ("experiments", None, 4, 3)
     assert ("train", None, 8, 1) in layouts("405B", PROD, "--precision", "fp8")
 
 
-def test_training_needs_16_bytes_for_each_parameter_and_a_team_only_has_its_own():
+def test_training_needs_16_bytes_for_each_parameter_and_a_team_is_held_to_its_quota():
     assert ("train", None, 8, 2) in layouts("70B", PROD, "--train")
     result = size("70B", PROD, "--train", "--team", "product")
     assert result.exit_code == 1
     assert "within what product may have" in result.stderr and "optimizer" in result.stdout
 
 
-def test_the_table_names_shares():
+def test_the_table_shows_a_time_sliced_gpu_as_a_fraction():
     assert "1/4 L4" in size("1B", PROD).stdout
 
 
@@ -91,7 +91,7 @@ def test_a_null_in_a_config_is_a_value(tmp_path):
 
 
 def test_only_counts_of_gpus_that_divide_the_model_are_advised(tmp_path):
-    # 80 GB of cache and 29 GB of weights need three cards of 48 GB. Its 10 KV heads divide among neither 3 nor 4.
+    # 80 GB of cache and 29 GB of weights need three GPUs of 48 GB. Its 10 KV heads divide among neither 3 nor 4.
     (tmp_path / "config.json").write_text(json.dumps(CONFIGS["Phi-4"]))
     assert ("experiments", None, 2, 2) in layouts(tmp_path, PROD, "--context", 16384, "--batch", 24)
 

@@ -11,7 +11,7 @@ from gpuyard.policies.review import review_file
 
 @pytest.fixture
 def report(upstream_files):
-    """The one file whose name ends so."""
+    """Finds the one report whose file name has a given ending."""
     folder = upstream_files.parent / "cases" / "reports"
     if not folder.is_dir():
         pytest.skip("There is no folder cases/reports beside GPUYARD_UPSTREAM")

@@ -1,4 +1,4 @@
-"""Effects on nodes. test_plan_on_the_engine.py holds the resources' side against a real preview."""
+"""What an update does to nodes. test_plan_on_the_engine.py compares the changes to resources with a real preview."""
 
 import pytest
 
