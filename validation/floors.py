@@ -1,21 +1,23 @@
-"""The least that healthy hardware delivers. docs/validation.md gives each figure's source."""
+"""Floors: the lowest speeds at which hardware counts as healthy. docs/validation.md gives each figure's source."""
 
 from gpuyard.spec.quantity import GIB, MIB
 from gpuyard.spec.resolved import Pool
 from gpuyard.spec.validation import FloorsSpec
 from gpuyard.validation.report import Record
 
-# All-reduce inside one node of 8 cards, at 4 GiB: under 80% of what was published without NVLink SHARP.
+# Bandwidths are in GB/s. These are for an all-reduce of 4 GiB inside one node of 8 GPUs, and lie under 80% of the
+# figures published without NVLink SHARP.
 _NVLINK = {"A100": 180.0, "H100": 290.0, "H200": 290.0, "B200": 500.0, "B300": 500.0}
 _ANY_NVLINK = 100.0
 _HOST_COPY = 4.0
 _THROUGH_THE_HOST = 2.0
-# In GB/s. A slower network is filled by small messages, and large ones would not cross it before the deadline.
+# A network with a lower floor than this is tested with small messages. They fill it, and large ones would not cross it
+# before the deadline.
 _FAST_FABRIC = 5.0
 
 
 class Floors(Record):
-    """None sets no floor."""
+    """One pool's floors, in TFLOP/s and GB/s. A field that is None has no floor."""
 
     tflops: float | None = None
     memory_bandwidth: float | None = None
@@ -23,12 +25,13 @@ class Floors(Record):
     node_bandwidth: float | None = None
     fabric_bandwidth: float | None = None
     message_bytes: int = 256 * MIB
-    """The size at which `node_bandwidth` holds."""
+    """The message size at which `node_bandwidth` is measured."""
     fabric_message_bytes: int = 256 * MIB
-    """The size at which `fabric_bandwidth` holds."""
+    """The message size at which `fabric_bandwidth` is measured."""
 
 
 def floors(pool: Pool, overrides: FloorsSpec | None = None) -> Floors:
+    """The floors for the pool's hardware, with the stack file's overrides. An override of 0 turns a floor off."""
     own = overrides.model_dump(exclude_none=True) if overrides else {}
     return _from_catalog(pool).model_copy(update={name: value or None for name, value in own.items()})
 
@@ -46,7 +49,7 @@ def _from_catalog(pool: Pool) -> Floors:
         # Without NVLink, the ring crosses PCIe and the host's memory, whatever the network could carry.
         across = min(0.6 * line_rate, inside) if inside else min(0.25 * line_rate, _THROUGH_THE_HOST)
     return Floors(
-        # A PCIe card meets its power limit long before its data sheet's figure.
+        # A PCIe GPU reaches its power limit long before its data sheet's figure.
         tflops=round(gpu.tflops * (0.5 if gpu.nvlink else 0.25), 1) if gpu.tflops else None,
         memory_bandwidth=round(gpu.memory_gb_per_s * 0.6) if gpu.memory_gb_per_s else None,
         host_copy=_HOST_COPY,

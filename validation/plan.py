@@ -1,4 +1,7 @@
-"""All that the stage needs to know of a cluster, as plain data that a dynamic provider can take as an input."""
+"""What validation needs to know about a cluster, as plain data that a dynamic provider can take as an input.
+
+Pulumi's state holds the plans as JSON, so their field names must not change.
+"""
 
 from datetime import UTC, datetime
 from typing import Literal
@@ -15,10 +18,12 @@ from gpuyard.validation.floors import Floors, floors
 from gpuyard.validation.report import Record
 
 PLATFORM = "gpuyard.platform"
-"""Stands where a pool's name does. No pool's name has a dot."""
+"""The name that stands for the platform where a pool's name is expected. No pool's name has a dot."""
 
 
-class Settings(Record):
+class ProbeSettings(Record):
+    """How the probes' pods are run, in both kinds of plan."""
+
     image: str
     pull_secrets: list[str] = Field(default_factory=list)
     tolerations: list[dict[str, str]]
@@ -26,48 +31,62 @@ class Settings(Record):
     deadline_seconds: int
 
 
-class PoolPlan(Settings):
+class PoolPlan(ProbeSettings):
+    """What one pool's nodes should look like, and how to test them."""
+
     name: str
     min_nodes: int
     node_names: list[str]
-    """On an existing cluster."""
+    """The nodes that the stack file lists by name, on an existing cluster."""
     maintenance: list[str]
     idle_reason: str | None
+    """Why the pool is not expected to have nodes now, in which case it is skipped."""
     labels: dict[str, str]
     advertised: dict[str, int]
+    """The extended resources that each node should have as allocatable."""
     disk_gib: int | None
     gpu: str | None
     gpus_per_node: int
     division: Literal["whole", "slices", "shares"]
+    """Whether pods get whole GPUs, MIG slices, or time-sliced or MPS shares."""
     dra: bool
     probed: dict[str, int]
-    """The cards or slices of one node, by the resource that asks for them."""
+    """The number of physical GPUs or MIG slices on one node, by the resource name that requests them."""
     fabric: str | None
     interfaces: list[str]
     fabric_request: dict[str, int]
+    """The fabric's devices that a pod requests for a job across nodes."""
     annotations: dict[str, str]
+    """The pod annotations that attach the fabric."""
     floors: Floors
     wake: bool
     taint: bool
 
 
 class Queue(Record):
+    """One team's LocalQueue for one pool."""
+
     team: str
     pool: str
     device: str | None
+    """The GPU resource that the test job requests, if any."""
     guaranteed: bool
+    """Whether the team has quota of its own there. Without it, the team can only borrow."""
 
 
-class PlatformPlan(Settings):
+class PlatformPlan(ProbeSettings):
+    """What the platform checks test."""
+
     cluster: str
     on_aws: bool
     stores: dict[str, Literal["read", "write"]]
+    """The shared stores, and whether the probes write to each or only list it."""
     own_lustre: list[str] = Field(default_factory=list)
-    """The Lustre stores that the stack made, whose root folder may be closed to all but root."""
+    """The Lustre stores that the stack made, whose top folder may be writable only by root."""
     storage_classes: list[str]
     queues: list[Queue]
     closed_team: str | None
-    """One that lets in nobody from outside."""
+    """A team with no `ingress`, whose NetworkPolicy the `network` check tests."""
     gpu_pools: list[str]
     maintenance: list[str]
     monitoring_namespace: str | None
@@ -75,11 +94,12 @@ class PlatformPlan(Settings):
 
 
 def pool_plan(pool: Pool, cluster: Cluster) -> PoolPlan:
+    """The plan for validating one pool."""
     spec, sharing = cluster.spec.validation, pool.spec.sharing
     on_aws_x86 = bool(pool.instance_types) and pool.instance_types[0].architecture != "arm64"
-    stock = versions.AWS_TORCH_IMAGE if on_aws_x86 else versions.NVIDIA_TORCH_IMAGE
+    default_image = versions.AWS_TORCH_IMAGE if on_aws_x86 else versions.NVIDIA_TORCH_IMAGE
     return PoolPlan(
-        image=spec.image or cluster.spec.mirror.image(stock),
+        image=spec.image or cluster.spec.mirror.image(default_image),
         pull_secrets=_pull_secrets(cluster),
         tolerations=pool.tolerations,
         wait_seconds=spec.wait_minutes * 60,
@@ -108,6 +128,7 @@ def pool_plan(pool: Pool, cluster: Cluster) -> PoolPlan:
 
 
 def platform_plan(cluster: Cluster) -> PlatformPlan:
+    """The plan for the platform checks."""
     spec: ValidationSpec = cluster.spec.validation
     teams, existing, monitoring = cluster.teams.values(), cluster.spec.existing, cluster.spec.monitoring
     written = {store for team in teams for store, access in team.spec.volumes.items() if access == "write"}
@@ -154,5 +175,5 @@ def _queue(team: str, pool: Pool, quota: dict[str, int]) -> Queue:
 
 
 def claim_name(store: str, access: str) -> str:
-    """Of the probes' claim on a store. A claim is immutable, hence the access."""
+    """The name of the probes' PersistentVolumeClaim. It includes the access mode, since a claim cannot be changed."""
     return f"{store}.{access}"

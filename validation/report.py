@@ -1,4 +1,4 @@
-"""What validation found. The JSON keys of `Report` and `Check` are a promise to users."""
+"""What validation found. Users rely on the JSON keys of `Report` and `Check`, so those must not change."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,14 +13,18 @@ Verdict = Literal["passed", "failed", "rehearsed", "incomplete"]
 REPORT_DIR = "GPUYARD_REPORT_DIR"
 """The variable that names the folder into which `pulumi up` writes its reports."""
 
-_MOST_SKIPS = 10
+_MAX_SKIPS = 10
 
 
 class Record(BaseModel):
+    """A model whose JSON keys are in camelCase."""
+
     model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True)
 
 
 class Check(Record):
+    """The result of one check, on the nodes that it names. A platform check has no `pool`."""
+
     check: str
     pool: str | None = None
     nodes: list[str] = Field(default_factory=list)
@@ -32,15 +36,17 @@ class Check(Record):
 
     @property
     def leaves_untested(self) -> bool:
-        """Whether it says that its nodes, or without any its pool, did not go through every layer."""
+        """Whether this is a skip that left its nodes, or its whole pool if it names none, not fully tested."""
         return self.status == "skipped" and self.check in ("inventory", "probes")
 
     def figure(self) -> str:
+        """The measurement with its unit and floor, such as `700 TFLOP/s (floor 494.5)`, or "" if there is none."""
         if self.measured is None:
             return ""
         return f"{self.measured:g} {self.unit or ''}".strip() + (f" (floor {self.floor:g})" if self.floor else "")
 
     def text(self) -> str:
+        """One line that says where the check ran and what it found."""
         nodes = self.nodes if len(self.nodes) <= 4 else [f"{len(self.nodes)} nodes"]
         return f"{', '.join(nodes) or self.pool or 'platform'}: {self.check}: {self.reason or self.status}"
 
@@ -58,11 +64,12 @@ class Log(Record):
 
 
 class Outcome(Record):
-    """Of one pool, or of the platform. Pulumi's state holds it, so a field that is added needs a default."""
+    """The result for one pool, or for the platform. Pulumi's state holds it, so a new field needs a default."""
 
     checks: list[Check] = Field(default_factory=list)
     faulty_nodes: list[str] = Field(default_factory=list)
     rounds: int = 0
+    """How many rounds of node pairs were run."""
     simulated: bool = False
     left_out: bool = False
     """Whether something that is required could not be checked, as on a busy node."""
@@ -76,6 +83,8 @@ class Outcome(Record):
 
 
 class Report(Record):
+    """The result for the whole cluster."""
+
     verdict: Verdict
     simulated: bool
     faulty_nodes: list[str]
@@ -84,6 +93,7 @@ class Report(Record):
     logs: list[Log] = Field(default_factory=list)
 
     def heading(self) -> str:
+        """The verdict as a sentence, with the faulty nodes' names."""
         named = f" Faulty: {', '.join(self.faulty_nodes)}." if self.faulty_nodes else ""
         gap = "some checks were skipped" if _tested_a_gpu(self.checks) else "no GPU was tested"
         return {
@@ -98,8 +108,8 @@ class Report(Record):
         lines = [check.text() for check in self.checks if check.status == "failed"]
         if self.verdict == "incomplete":
             lines = [check.text() for check in self.checks if check.leaves_untested]
-            if len(lines) > _MOST_SKIPS:
-                lines[_MOST_SKIPS:] = [f"{len(lines) - _MOST_SKIPS} more nodes or pools were left out."]
+            if len(lines) > _MAX_SKIPS:
+                lines[_MAX_SKIPS:] = [f"{len(lines) - _MAX_SKIPS} more nodes or pools were left out."]
         return "\n".join([self.heading(), *lines])
 
 
@@ -108,6 +118,7 @@ def _tested_a_gpu(checks: Iterable[Check]) -> bool:
 
 
 def combine(outcomes: Iterable[Outcome]) -> Report:
+    """One report, with its verdict, from the outcomes of the pools and the platform."""
     outcomes = list(outcomes)
     checks = [check for outcome in outcomes for check in outcome.checks]
     simulated = any(outcome.simulated for outcome in outcomes)

@@ -1,4 +1,4 @@
-"""The stage that ends `pulumi up`."""
+"""Validates the cluster at the end of `pulumi up`."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -16,7 +16,7 @@ from gpuyard.components.pull_secrets import pull_secrets
 from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.names import VALIDATION
 from gpuyard.spec.resolved import Cluster, Pool
-from gpuyard.validation.plan import PlatformPlan, claim_name, platform_plan, pool_plan
+from gpuyard.validation.plan import PlatformPlan, PoolPlan, claim_name, platform_plan, pool_plan
 from gpuyard.validation.report import REPORT_DIR, Outcome, combine
 
 _MACHINE = {"instance_type", "hardware", "image", "user_data", "disk", "local_disks", "capacity", "provisioner", "zone"}
@@ -24,7 +24,10 @@ _DEVICES = {"sharing", "dra", "fabric", "taints"}
 
 
 class Validation(Component):
-    """Checks each pool after its `pools_after`, and then the platform. `report` is None if validation is off."""
+    """Validates each pool once its resources in `pools_after` exist, and then the platform, after `platform_after`.
+
+    A failure fails the update, unless `validation.reportOnly` is set. `report` is None if validation is off.
+    """
 
     def __init__(
         self,
@@ -60,24 +63,33 @@ class Validation(Component):
                     f"{name}-{pool.name}",
                     plan,
                     access,
-                    basis=_basis(pool, cluster),
-                    extent=digest([pool.spec.nodes.model_dump(), plan.maintenance, bool(plan.idle_reason), plan.wake]),
+                    config_hash=_pool_config_hash(pool, cluster),
+                    size_hash=_pool_size_hash(pool, plan),
                     opts=self.child(*needed, *(pools_after or {}).get(pool.name, ())),
                 )
-            # Its queue check takes a GPU, which would make a node look busy to a pool's checks.
+            # The platform goes last, because its queue check takes a GPU, which would make a node look busy.
             after = self.child(*needed, *claims, *platform_after, *self.pools.values())
-            last = ValidationRun(f"{name}.platform", platform, access, basis=_parts(platform), extent="", opts=after)
+            last = ValidationRun(
+                f"{name}.platform",
+                platform,
+                access,
+                config_hash=_platform_config_hash(platform),
+                size_hash="",
+                opts=after,
+            )
             self.report = pulumi.Output.all(*(run.outcome for run in [*self.pools.values(), last])).apply(
                 self._conclude
             )
         self.register_outputs({"namespace": VALIDATION})
 
     def _claim(self, name: str, access: str, store: SharedStore) -> pulumi.Resource:
+        """Declares the PersistentVolume and PersistentVolumeClaim through which the probes mount a store."""
         volume, claim = bound_volume(VALIDATION, name, access, store, claim_name=claim_name(name, access))
         made = declare(f"{self.component_name}.{name}", volume, self.child(*store.ready))
         return declare(f"{self.component_name}.{name}", on_volume(claim, made), self.child(self.namespace))
 
     def _conclude(self, outcomes: Sequence[str]) -> dict[str, Any]:
+        """Combines the outcomes into the stack's output, writes the reports, and fails the update if need be."""
         if any(outcome.startswith("${") for outcome in outcomes):
             return {}  # `gpuyard render` gives placeholders for what is known only later
         report = combine(map(Outcome.model_validate_json, outcomes))
@@ -98,8 +110,8 @@ class Validation(Component):
         return report.model_dump(exclude={"logs"})
 
 
-def _basis(pool: Pool, cluster: Cluster) -> str:
-    """Changes with whatever could break a node that passed."""
+def _pool_config_hash(pool: Pool, cluster: Cluster) -> str:
+    """A hash of every setting whose change could break a node that has passed."""
     spec = cluster.spec
     charts = [
         *(["gpu-operator"] if pool.gpu else []),
@@ -109,7 +121,7 @@ def _basis(pool: Pool, cluster: Cluster) -> str:
     floors = spec.validation.floors.get(pool.name)
     return digest(
         [
-            # A reservation's id may be an Output.
+            # The fallback is for a reservation's ID, which may be an Output.
             pool.spec.model_dump(
                 mode="json", include=_MACHINE | _DEVICES, exclude_defaults=True, fallback=lambda _: "", warnings=False
             ),
@@ -123,6 +135,11 @@ def _basis(pool: Pool, cluster: Cluster) -> str:
     )
 
 
-def _parts(plan: PlatformPlan) -> str:
-    """Teams are left out: adding one touches nothing but its own."""
+def _pool_size_hash(pool: Pool, plan: PoolPlan) -> str:
+    """A hash of the settings that decide which nodes there are to test."""
+    return digest([pool.spec.nodes.model_dump(), plan.maintenance, bool(plan.idle_reason), plan.wake])
+
+
+def _platform_config_hash(plan: PlatformPlan) -> str:
+    """A hash of what the platform checks test. It leaves out the teams, so that adding one starts no validation."""
     return digest([plan.stores, plan.storage_classes, plan.gpu_pools, plan.monitoring_namespace, plan.skip])

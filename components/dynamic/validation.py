@@ -1,55 +1,65 @@
-"""Runs the checks of one pool, or of the platform, as a step of `pulumi up`.
+"""Validates one pool, or the platform, as a step of `pulumi up`.
 
-A failure is an outcome like any other, and is kept in the state. Were it raised here, Pulumi would not start the other
-pools' checks, and would forget it as soon as the inputs went back to those of the last pass.
+A failure is returned as an outcome like any other, and saved in the state. If it were raised here, Pulumi would not
+start the other pools' checks, and would forget the failure once the inputs went back to those of the last pass.
 """
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pulumi
-from pulumi.dynamic import CreateResult, DiffResult, Resource, ResourceProvider, UpdateResult
+from pulumi.dynamic import Resource
 
 from gpuyard.components.base import KubeAccess
+from gpuyard.components.dynamic.provider import KubeInputs, Outputs, Provider, say
 
-# The provider's own process loads this module in every preview, and needs none of the spec for that.
+# The provider's process loads this module in every preview, so it imports validation and the spec only when needed.
 if TYPE_CHECKING:
     from gpuyard.validation.plan import PlatformPlan, PoolPlan
 
-Props = dict[str, Any]
+
+class ValidationInputs(KubeInputs):
+    """The provider's inputs and its one output. Pulumi's state holds these keys, so they must not change."""
+
+    part: str
+    """The pool's name, or `PLATFORM`."""
+    plan: str
+    """A `PoolPlan` or a `PlatformPlan`, as JSON."""
+    basis: str
+    """The `config_hash` of `ValidationRun`."""
+    extent: str
+    """The `size_hash` of `ValidationRun`."""
+    outcome: str
+    """The output: an `Outcome`, as JSON."""
 
 
-class ValidationProvider(ResourceProvider):
-    serialize_as_secret_always = False
+class ValidationProvider(Provider[ValidationInputs]):
+    """Runs a plan. It runs again in every update for as long as the last run failed or left a node untested."""
 
-    def create(self, props: Props) -> CreateResult:
-        return CreateResult(props["part"], self.update(props["part"], {}, props).outs)
+    id_key = "part"
+    watched = ("basis", "extent", "kubeconfig")
 
-    def diff(self, _id: str, _olds: Props, _news: Props) -> DiffResult:
+    def has_changes(self, old: ValidationInputs, new: ValidationInputs) -> bool:
         from gpuyard.validation.report import Outcome
 
-        last = Outcome.model_validate_json(_olds["outcome"])
-        changed = any(_olds.get(key) != _news.get(key) for key in ("basis", "extent", "kubeconfig"))
-        return DiffResult(changes=changed or last.failed or last.left_out)
+        last = Outcome.model_validate_json(old["outcome"])
+        return super().has_changes(old, new) or last.failed or last.left_out
 
-    def update(self, _id: str, _olds: Props, _news: Props) -> UpdateResult:
+    def on_update(self, old: ValidationInputs | None, new: ValidationInputs) -> Outputs:
         from gpuyard.validation import stage
         from gpuyard.validation.plan import PLATFORM, PlatformPlan, PoolPlan
         from gpuyard.validation.report import Outcome
 
-        still_holds = _olds.get("basis") == _news["basis"]
-        earlier = Outcome.model_validate_json(_olds["outcome"]) if still_holds else Outcome()
-        plan = (PlatformPlan if _news["part"] == PLATFORM else PoolPlan).model_validate_json(_news["plan"])
-        outcome = stage.run(plan, _news.get("kubeconfig"), _news.get("context"), _say, earlier)
-        return UpdateResult(_news | {"outcome": outcome.model_dump_json()})
-
-
-def _say(text: str) -> None:
-    """Pulumi shows what a provider prints."""
-    print(text, flush=True)
+        earlier = Outcome.model_validate_json(old["outcome"]) if old and old["basis"] == new["basis"] else Outcome()
+        plan = (PlatformPlan if new["part"] == PLATFORM else PoolPlan).model_validate_json(new["plan"])
+        outcome = stage.run(plan, new.get("kubeconfig"), new.get("context"), say, earlier)
+        return {**new, "outcome": outcome.model_dump_json()}
 
 
 class ValidationRun(Resource, module="gpuyard", name="Validation"):
-    """It runs again when `basis` or `extent` changes. A new `basis` also voids what busy nodes passed before."""
+    """The validation of one pool, or of the platform. It runs again when `config_hash` or `size_hash` changes.
+
+    A node that is busy then keeps its earlier pass, but only if `config_hash` is unchanged.
+    """
 
     outcome: pulumi.Output[str]
 
@@ -59,8 +69,8 @@ class ValidationRun(Resource, module="gpuyard", name="Validation"):
         plan: "PoolPlan | PlatformPlan",
         access: KubeAccess,
         *,
-        basis: str,
-        extent: str,
+        config_hash: str,
+        size_hash: str,
         opts: pulumi.ResourceOptions,
     ) -> None:
         from gpuyard.validation.plan import PLATFORM, PoolPlan
@@ -68,8 +78,8 @@ class ValidationRun(Resource, module="gpuyard", name="Validation"):
         props = {
             "part": plan.name if isinstance(plan, PoolPlan) else PLATFORM,
             "plan": plan.model_dump_json(),
-            "basis": basis,
-            "extent": extent,
+            "basis": config_hash,
+            "extent": size_hash,
             **access.inputs,
             "outcome": None,
         }

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from gpuyard.kube.client import Json
 from gpuyard.spec.names import DRA_DEVICE_CLASS, FAULTY_TAINT, QUEUE_LABEL, VALIDATION
 from gpuyard.validation import probes
-from gpuyard.validation.plan import Settings
+from gpuyard.validation.plan import ProbeSettings
 
 VALIDATION_LABEL = "gpuyard.io/validation"
 """The label on every object of a run. Its value is the pool's name, or `PLATFORM`."""
@@ -51,7 +51,7 @@ class Probe:
 class Manifests:
     """Builds the objects of one run. Each has `VALIDATION_LABEL`, by which it is found and deleted."""
 
-    settings: Settings
+    settings: ProbeSettings
     target: str
     run: str
     """The run's random name, which its ConfigMap, Service and ResourceClaimTemplate share."""

@@ -16,7 +16,7 @@ from gpuyard.validation.jobs.logs import MAX_LOGS, read_log
 from gpuyard.validation.jobs.manifests import JOB_LABEL, VALIDATION_LABEL, Manifests, Probe
 from gpuyard.validation.jobs.pod_state import PodState, pod_state
 from gpuyard.validation.jobs.results import EndedProbe
-from gpuyard.validation.plan import PLATFORM, Settings
+from gpuyard.validation.plan import PLATFORM, ProbeSettings
 from gpuyard.validation.report import Log
 
 Say = Callable[[str], None]
@@ -45,7 +45,7 @@ class Timeouts(NamedTuple):
     """The interval between two looks at the cluster."""
 
     @classmethod
-    def of(cls, settings: Settings, in_sandbox: bool) -> Self:
+    def of(cls, settings: ProbeSettings, in_sandbox: bool) -> Self:
         """The stack file's timeouts, or shorter ones in a sandbox."""
         wait, deadline = settings.wait_seconds, settings.deadline_seconds
         if in_sandbox:
@@ -85,7 +85,13 @@ class Runner:
     """
 
     def __init__(
-        self, kube: KubeClient, settings: Settings, target: str, timeouts: Timeouts, say: Say, teams: Iterable[str] = ()
+        self,
+        kube: KubeClient,
+        settings: ProbeSettings,
+        target: str,
+        timeouts: Timeouts,
+        say: Say,
+        teams: Iterable[str] = (),
     ):
         self.kube, self.timeouts, self.say = kube, timeouts, say
         self.manifests = Manifests(settings, target, f"probe-{secrets.token_hex(3)}", timeouts.deadline)

@@ -1,4 +1,4 @@
-"""A report as JSON, JUnit XML and one HTML page."""
+"""Writes a report as JSON, JUnit XML or one HTML page."""
 
 import re
 import tempfile
@@ -13,11 +13,12 @@ _NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]
 
 
 def as_json(report: Report) -> str:
+    """The report as JSON. The key `logs` is left out if there are none."""
     return report.model_dump_json(indent=2, exclude=None if report.logs else {"logs"}) + "\n"
 
 
 def junit(report: Report) -> str:
-    """A suite for each pool, and one for the platform."""
+    """The report as JUnit XML, with a test suite for each pool and one for the platform."""
     suites: dict[str, list[Check]] = {}
     for check in report.checks:
         suites.setdefault(check.pool or "platform", []).append(check)
@@ -51,12 +52,12 @@ FORMATS: dict[str, Callable[[Report], str]] = {".json": as_json, ".xml": junit, 
 
 
 def write(report: Report, path: Path) -> None:
-    """In the format that the name's ending says, or else as JSON."""
+    """Writes the report in the format of the path's suffix, or as JSON if the suffix is unknown."""
     path.write_text(FORMATS.get(path.suffix.lower(), as_json)(report), encoding="utf-8")
 
 
 def write_logs(report: Report) -> Path:
-    """Into a new temporary folder, for a run that writes no report."""
+    """Writes the failed probes' logs into a new temporary folder and returns it, for a run that writes no report."""
     folder = Path(tempfile.mkdtemp(prefix="gpuyard-logs-"))
     for number, log in enumerate(report.logs, 1):
         (folder / f"{number}-{log.node}-{log.probe}.log").write_text(log.text, encoding="utf-8")
@@ -64,6 +65,7 @@ def write_logs(report: Report) -> Path:
 
 
 def write_all(report: Report, folder: Path) -> None:
+    """Writes report.json, report.xml and report.html into `folder`."""
     folder.mkdir(parents=True, exist_ok=True)
     for suffix in FORMATS:
         write(report, folder / f"report{suffix}")

@@ -1,4 +1,4 @@
-"""A report as a table. A pool's sound nodes share a row, each failure has its own, and skips follow by reason."""
+"""Shows a report as a table in the terminal."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -14,18 +14,19 @@ _COLOURS = {"passed": "green", "failed": "bold red", "skipped": "yellow"}
 
 
 def table(report: Report) -> Group:
+    """A row for each pool's healthy nodes and one for each failure, then the skips by reason, then the verdict."""
     passed: dict[str, list[Check]] = {}
     skipped: dict[str, list[Check]] = {}
     failed = [check for check in report.checks if check.status == "failed"]
     untested: dict[tuple[str, str], list[Check]] = {}
     # A node that got through only some layers has not passed.
-    unproven = {node for check in report.checks if check.leaves_untested for node in check.nodes}
-    unproven |= {node for check in failed if check.pool for node in check.nodes}
+    not_passed = {node for check in report.checks if check.leaves_untested for node in check.nodes}
+    not_passed |= {node for check in failed if check.pool for node in check.nodes}
     for check in report.checks:
         if check.status == "passed":
-            proven = [node for node in check.nodes if node not in unproven]
-            if proven or not check.pool:
-                passed.setdefault(check.pool or "platform", []).append(check.model_copy(update={"nodes": proven}))
+            passed_nodes = [node for node in check.nodes if node not in not_passed]
+            if passed_nodes or not check.pool:
+                passed.setdefault(check.pool or "platform", []).append(check.model_copy(update={"nodes": passed_nodes}))
         elif check.leaves_untested and check.nodes:
             untested.setdefault((check.pool or "", check.reason or ""), []).append(check)
         elif check.status == "skipped":
@@ -44,6 +45,7 @@ def table(report: Report) -> Group:
 
 
 def status_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
+    """A table of plain text, in which the column called Status is coloured."""
     result = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for column in columns:
         result.add_column(
@@ -61,7 +63,7 @@ def _nodes(checks: list[Check]) -> str:
 
 
 def _where(checks: list[Check]) -> str:
-    """Of skips with one reason: the place of a lone one, or how many pools share one check."""
+    """Where skips with one reason happened: the nodes or pool of a single one, or how many pools skipped a check."""
     pools = {check.pool for check in checks}
     if None in pools or len({check.check for check in checks}) > 1:
         return ""
@@ -71,14 +73,14 @@ def _where(checks: list[Check]) -> str:
 
 
 def _names(checks: list[Check]) -> str:
-    """All bandwidths of one job go by one name."""
+    """The checks' names, with the bandwidth checks of one scope merged into one name."""
     return ", ".join(
         dict.fromkeys(re.sub(r"^(node|pair|pool)-.+-bandwidth$", r"\1-bandwidth", c.check) for c in checks)
     )
 
 
 def _slowest(checks: list[Check]) -> str:
-    """The lowest figure of each kind."""
+    """A line with the lowest measurement of each check."""
     lowest: dict[str, Check] = {}
     for check in sorted((each for each in checks if each.measured is not None), key=lambda each: each.measured or 0):
         lowest.setdefault(check.check, check)
@@ -86,5 +88,5 @@ def _slowest(checks: list[Check]) -> str:
 
 
 def _plain(text: str, style: str) -> Text:
-    """Neither markup nor escape codes."""
+    """Text in which neither Rich's markup nor terminal escape codes take effect."""
     return Text("".join(each if each.isprintable() or each == "\n" else " " for each in text), style)

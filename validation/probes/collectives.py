@@ -1,4 +1,4 @@
-"""One node's part in all-reduce, all-gather and reduce-scatter. MASTER_ADDR and MASTER_PORT say where ranks meet."""
+"""Runs one node's ranks of all-reduce, all-gather and reduce-scatter. Ranks meet at MASTER_ADDR and MASTER_PORT."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Callable
 from datetime import timedelta
 from pathlib import Path
+from typing import TypedDict
 
 import torch
 import torch.distributed as dist
@@ -17,12 +18,37 @@ from harness import ON_CPU, Json, Step, best_seconds, report, rounded, run_ranks
 ROW = 256
 CPU_BYTES = 256 * 1024
 REPEATS = 5
-# Of the deadline, for one batch of repeats.
+# One batch of repeats may take this share of the deadline.
 BATCH_SHARE = 0.02
 
 
+class Timing(TypedDict):
+    """How one operation went on one rank."""
+
+    exact: bool
+    seconds: float
+
+
+class RankResult(TypedDict):
+    """One rank's message size, and its timing of each operation."""
+
+    bytes: int
+    operations: dict[str, Timing]
+
+
+class Transport(TypedDict):
+    """The networks and libfabric providers that NCCL's log names, and its last warning."""
+
+    networks: list[str]
+    providers: list[str]
+    warning: str | None
+
+
 class Buffers:
-    """Rank r's part p holds rows of `column + r % 7 + p % 5`. Their sums are exact in FP32 up to 60,000 ranks."""
+    """One rank's tensors, filled with numbers whose sums are known.
+
+    Part p of rank r holds rows of `column + r % 7 + p % 5`. Their sums are exact in FP32 for up to 60,000 ranks.
+    """
 
     def __init__(self, device: torch.device, size: int) -> None:
         self.rank, self.ranks = dist.get_rank(), dist.get_world_size()
@@ -39,7 +65,7 @@ class Buffers:
         self.own.copy_(self._columns + self.rank)
 
     def operations(self) -> dict[str, tuple[Callable[[], object], torch.Tensor, torch.Tensor]]:
-        """Each call, the tensor that it writes, and what must then be in it."""
+        """For each operation: its call, the tensor that it writes, and what that tensor must then hold."""
         whole, own = self.parts.view(-1), self.own.view(-1)
         return {
             "all-reduce": (lambda: dist.all_reduce(whole), self.parts, self._sums),
@@ -48,14 +74,15 @@ class Buffers:
         }
 
 
-def probe(local_rank: int, step: Step, arguments: argparse.Namespace, folder: str) -> Json:
+def probe(local_rank: int, step: Step, arguments: argparse.Namespace, folder: str) -> RankResult:
+    """Joins the other ranks, then checks and times each operation."""
     step("waiting for the other ranks")
     torch.set_num_threads(1)
     device = torch.device("cpu") if ON_CPU else torch.device("cuda", local_rank)
     if not ON_CPU:
         torch.cuda.set_device(device)
     rank, ranks = arguments.node_rank * arguments.gpus + local_rank, arguments.nodes * arguments.gpus
-    # The harness ends a hang sooner, and says where it was.
+    # This is longer than the deadline, so that the harness ends a hang first and can report the step.
     timeout = timedelta(seconds=arguments.deadline + 60)
     place = f"file://{folder}/rendezvous" if arguments.nodes == 1 else "env://"
     store, _, _ = next(dist.rendezvous(place, rank, ranks, timeout=timeout))
@@ -64,7 +91,7 @@ def probe(local_rank: int, step: Step, arguments: argparse.Namespace, folder: st
     dist.init_process_group(backend, store=store, rank=rank, world_size=ranks, timeout=timeout, device_id=device_id)
     buffers = Buffers(device, CPU_BYTES if ON_CPU else arguments.bytes)
     finish = (lambda: None) if ON_CPU else torch.cuda.synchronize
-    results = {}
+    results: dict[str, Timing] = {}
     for name, (call, output, expected) in buffers.operations().items():
         step(f"running {name}")
         buffers.fill()
@@ -72,7 +99,8 @@ def probe(local_rank: int, step: Step, arguments: argparse.Namespace, folder: st
         exact = torch.equal(output, expected.expand_as(output))
         buffers.parts.zero_()  # repeated sums would overflow
         once = best_seconds(call, finish, 1, 1)
-        # Over a slow path it repeats less, so that it ends in time with a figure. All ranks must make as many calls.
+        # A slow path gets fewer repeats, so that it still yields a figure in time. Rank 0 chooses the number,
+        # because all ranks must make the same calls.
         if rank == 0:
             affordable = int(arguments.deadline * BATCH_SHARE / once)
             store.set(f"repeats/{name}", str(max(1, min(affordable, 1 if ON_CPU else REPEATS))))
@@ -99,8 +127,8 @@ def leave_together(store: dist.Store, rank: int, ranks: int) -> None:
         store.wait(["all leaving"])
 
 
-def read_log(text: str) -> Json:
-    """What NCCL says of its transport. The OFI plugin calls itself Libfabric even over TCP, hence its provider."""
+def read_log(text: str) -> Transport:
+    """The transport in NCCL's log. The OFI plugin calls itself Libfabric even over TCP, so its provider is read too."""
     warnings = re.findall(r"NCCL WARN (.{1,200})", text)
     return {
         "networks": sorted({name.strip() for name in re.findall(r"NCCL INFO Using network (.{1,40})", text)}),
@@ -110,7 +138,7 @@ def read_log(text: str) -> Json:
 
 
 def merge(ranks: list[Json]) -> Json:
-    """The node's worst."""
+    """The node's result: the first error of its ranks, or else each operation's wrong GPUs and slowest time."""
     for gpu, rank in enumerate(ranks):
         if "error" in rank:
             return {"error": rank["error"], "gpu": gpu}

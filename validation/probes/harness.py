@@ -9,23 +9,26 @@ import signal
 import sys
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
 Step = Callable[[str], None]
+"""Tells the harness what a rank is doing now, which a crash or a hang is then reported with."""
+Work = Callable[[int, Step], Mapping[str, object]]
+"""What one rank does. It is given its number, and returns its result."""
 
 ON_CPU = os.environ.get("GPUYARD_PROBE_DEVICE") == "cpu"
 # A container's termination message holds 4,096 bytes, for all of its ranks.
 ERROR_CHARACTERS = 1600
 
 
-def run_ranks(work: Callable[[int, Step], Json], count: int, deadline: float, *, together: bool) -> list[Json]:
-    """Each rank's result, or its `error`. Ranks that work `together` are all stopped when one fails.
+def run_ranks(work: Work, count: int, deadline: float, *, together: bool) -> list[Json]:
+    """Runs `work` in `count` processes, and returns each rank's result or its `error`.
 
-    Children are forked, so the caller must not have started CUDA.
+    Ranks that work `together` are all stopped when one fails. Children are forked, so the caller must not have started CUDA.
     """
     context = multiprocessing.get_context("fork")
     pipes: dict[Any, int] = {}
@@ -57,7 +60,7 @@ def run_ranks(work: Callable[[int, Step], Json], count: int, deadline: float, *,
 
 
 def _fit_errors(results: list[Json], *, together: bool) -> None:
-    """Shares the room among the errors that differ. Ranks that work together report only one."""
+    """Shortens the distinct errors so that all fit in the termination message. Ranks working together report one."""
     failed = {rank: result for rank, result in enumerate(results) if "error" in result}
     first: dict[str, int] = {}
     for rank, result in failed.items():
@@ -70,13 +73,13 @@ def _fit_errors(results: list[Json], *, together: bool) -> None:
 
 
 def _shortened(error: str, limit: int) -> str:
-    """It cuts from the middle, because torch puts the cause last, after "Last error:"."""
+    """Cuts a long error in the middle, because torch puts the cause last, after "Last error:"."""
     error, gap = error.encode("ascii", "replace").decode(), " [...] "
     head = limit // 3
     return error if len(error) <= limit else error[:head] + gap + error[head + len(gap) - limit :]
 
 
-def _child(work: Callable[[int, Step], Json], rank: int, pipe: Connection) -> None:
+def _child(work: Work, rank: int, pipe: Connection) -> None:
     try:
         pipe.send(work(rank, pipe.send))
     except Exception as error:
@@ -98,7 +101,7 @@ def _receive(pipe: Any, child: Any, step: str) -> Any:
 
 
 def best_seconds(call: Callable[[], object], finish: Callable[[], object], repeats: int, batches: int) -> float:
-    """One call's time in the fastest batch. `finish` waits until the device is done."""
+    """The time of one call, averaged over the fastest batch. `finish` waits until the device is done."""
     times = []
     for _ in range(batches):
         finish()
@@ -111,11 +114,12 @@ def best_seconds(call: Callable[[], object], finish: Callable[[], object], repea
 
 
 def rounded(number: float) -> float:
+    """The number to four significant digits, to keep the result short."""
     return float(f"{number:.4g}")
 
 
-def report(result: Json) -> None:
-    """To the log, and to the file that becomes the container's termination message."""
+def report(result: Mapping[str, object]) -> None:
+    """Writes the result to the log and to the container's termination message, and ends the process."""
     text = json.dumps(result, separators=(",", ":"))
     print(text, flush=True)
     Path(os.environ["GPUYARD_RESULT_FILE"]).write_text(text, encoding="ascii")

@@ -1,4 +1,4 @@
-"""The platform's probes: files, connections and device nodes. They need no torch."""
+"""The platform checks' probes of files, connections and device nodes. They do not need torch."""
 
 from __future__ import annotations
 
@@ -9,15 +9,24 @@ import stat
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypedDict
 
-from harness import Json, report, run_ranks
+from harness import report, run_ranks
 
 CONNECT_SECONDS = 3
-# A policy takes some seconds to reach a new pod, and a file to show on another node.
+# A NetworkPolicy takes some seconds to apply to a new pod, and a file to appear on another node.
 SETTLE_SECONDS = 20
 
 
-def write(path: str, token: str) -> Json:
+class Result(TypedDict, total=False):
+    """What an action found. An action that fails raises, and the harness reports the error."""
+
+    connected: bool
+    devices: list[str]
+
+
+def write(path: str, token: str) -> Result:
+    """Writes `token` to the file, through to the storage."""
     with Path(path).open("w") as file:
         file.write(token)
         file.flush()
@@ -25,15 +34,16 @@ def write(path: str, token: str) -> Json:
     return {}
 
 
-def share_and_write(path: str, token: str) -> Json:
-    """Lets every user write to the file's folder, unless somebody has already given it an owner or a mode."""
+def share_and_write(path: str, token: str) -> Result:
+    """Like `write`, but first lets every user write to the folder, unless somebody has set its owner or mode."""
     folder = Path(path).parent
     if (folder.stat().st_uid, stat.S_IMODE(folder.stat().st_mode)) == (os.getuid(), 0o755):
         folder.chmod(0o1777)
     return write(path, token)
 
 
-def read(path: str, token: str) -> Json:
+def read(path: str, token: str) -> Result:
+    """Waits until the file holds `token`, and then deletes it."""
     end = time.monotonic() + SETTLE_SECONDS
     while not (Path(path).exists() and Path(path).read_text() == token):
         if time.monotonic() > end:
@@ -43,25 +53,29 @@ def read(path: str, token: str) -> Json:
     return {}
 
 
-def round_trip(path: str, token: str) -> Json:
-    return write(path, token) | read(path, token)
+def round_trip(path: str, token: str) -> Result:
+    """Writes the file and reads it back."""
+    write(path, token)
+    return read(path, token)
 
 
-def list_folder(path: str) -> Json:
+def list_folder(path: str) -> Result:
+    """Reads the folder's first entry, which shows that a read-only mount works."""
     with os.scandir(path) as entries:
         next(entries, None)
     return {}
 
 
-def serve(address: str, port: str) -> Json:
+def serve(address: str, port: str) -> Result:
+    """Accepts TCP connections until the probe is stopped."""
     family = socket.AF_INET6 if ":" in address else socket.AF_INET
     with socket.create_server((address, int(port)), family=family) as server:
         while True:
             server.accept()[0].close()
 
 
-def connect(address: str, port: str, expected: str) -> Json:
-    """Tries until the connection is as `expected`, `open` or `closed`, or the policies have had their time."""
+def connect(address: str, port: str, expected: str) -> Result:
+    """Tries to connect until the port is as `expected`, which is `open` or `closed`, or `SETTLE_SECONDS` pass."""
     end = time.monotonic() + SETTLE_SECONDS
     while True:
         try:
@@ -74,12 +88,13 @@ def connect(address: str, port: str, expected: str) -> Json:
         time.sleep(1)
 
 
-def devices() -> Json:
+def devices() -> Result:
+    """Lists the GPU device nodes that the container can see."""
     return {"devices": sorted(path.name for path in Path("/dev").glob("nvidia[0-9]*"))}
 
 
 def main() -> None:
-    functions: list[Callable[..., Json]] = [
+    functions: list[Callable[..., Result]] = [
         write,
         share_and_write,
         read,
@@ -96,7 +111,7 @@ def main() -> None:
     parser.add_argument("values", nargs="*")
     arguments = parser.parse_args()
 
-    def act(rank: int, step: object) -> Json:
+    def act(rank: int, step: object) -> Result:
         return actions[arguments.action](*arguments.values)
 
     report(run_ranks(act, 1, arguments.deadline, together=False)[0])
