@@ -21,7 +21,7 @@ def load_cluster(path: Path, *, warn: bool = True) -> Cluster:
 
 
 def show(findings: Iterable[Finding], path: Path, *, err: bool = False) -> None:
-    """Prints findings in colour, those with one cause together. `err` sends them to standard error."""
+    """Prints findings in colour, with repeats of one kind grouped. `err` sends them to standard error."""
     for finding, text in grouped(findings, str(path)):
         heading, _, body = text.partition("\n")
         colour = "red" if finding.severity == "error" else "yellow"

@@ -64,7 +64,7 @@ def test_no_other_module_uses_a_private_name_of_pulumi():
         "from pulumi.runtime import rpc as wire; wire._special_sig_key",
         "from pulumi.runtime.settings import SETTINGS",
         "import pulumi; pulumi.runtime.stack.wait_for_rpcs()",
-        "import pulumi; pulumi.Output.from_input(1)._is_known",
+        "import pulumi; pulumi.Output.from_input(1)._data",
         "import pulumi; resource._providers",
     ],
 )
