@@ -11,11 +11,9 @@ from pulumi_kubernetes.helm.v3 import Release
 from pydantic.alias_generators import to_snake
 
 from gpuyard.components.pull_secrets import pull_secrets
-from gpuyard.spec.addons.catalog import CHARTS
-from gpuyard.spec.charts import ChartSettings, merged
-from gpuyard.spec.images import chart_images
+from gpuyard.spec.addons.chart import Chart, merged
+from gpuyard.spec.charts import ChartSettings
 from gpuyard.spec.names import PULL_SECRET
-from gpuyard.spec.versions import ChartPin
 
 Manifest = dict[str, Any]
 
@@ -32,10 +30,6 @@ _BUILT_IN = {
     "scheduling.k8s.io": "scheduling",
     "storage.k8s.io": "storage",
 }
-
-# Helm waits for a DaemonSet's pod on every node that it tolerates, so one dead node would fail these releases. Their
-# agents must run whatever a node's taints, or must not all restart at once, and no later resource needs them ready.
-_NOT_AWAITED = frozenset({"aws-efa-k8s-device-plugin", "aws-fsx-csi-driver", "falco", "fluid", "istio-cni"})
 
 
 def manifest(api_version: str, kind: str, name: str, namespace: str | None = None, **fields: Any) -> Manifest:
@@ -64,62 +58,45 @@ def declare(name: str, body: Manifest, opts: pulumi.ResourceOptions) -> pulumi.C
 
 def release(
     name: str,
-    key: str,
+    chart: Chart,
     values: Mapping[str, Any],
     settings: ChartSettings,
     opts: pulumi.ResourceOptions,
     *,
     create_namespace: bool = False,
-    timeout: int = 900,
 ) -> Release:
-    """The pinned chart `key`, as a Helm release of that name, with the user's overrides merged last."""
-    pin = CHARTS[key]
+    """The Helm release of a chart, with the mirror and pull Secret applied, and the user's overrides merged last."""
     if settings.mirror.images:
-        values = chart_images()[key].mirrored(values, settings.mirror)
-    for body in pull_secrets(settings, pin.namespace, chart_pull_secret(key)):
-        if chart_images()[key].pull_secrets:
-            values = chart_images()[key].pulled_with(values, chart_pull_secret(key))
-            opts = opts.merge(pulumi.ResourceOptions(depends_on=[declare(f"{name}-pull", body, opts)]))
-    return pinned_release(name, key, pin, values, settings, opts, create_namespace=create_namespace, timeout=timeout)
-
-
-def pinned_release(
-    name: str,
-    key: str,
-    pin: ChartPin,
-    values: Mapping[str, Any],
-    settings: ChartSettings,
-    opts: pulumi.ResourceOptions,
-    *,
-    create_namespace: bool = False,
-    timeout: int = 900,
-) -> Release:
-    """Any chart. Its images are left as `values` has them."""
+        values = chart.with_mirror(values, settings.mirror.image)
+    secret = chart_pull_secret(chart.key)
+    for body in pull_secrets(settings, chart.namespace, secret) if chart.pull_secrets else ():
+        values = chart.with_pull_secret(values, secret)
+        opts = opts.merge(pulumi.ResourceOptions(depends_on=[declare(f"{name}-pull", body, opts)]))
     return Release(
         name,
-        name=key,
-        namespace=pin.namespace,
+        name=chart.key,
+        namespace=chart.namespace,
         create_namespace=create_namespace,
-        version=pin.version,
-        values=merged(values, settings.overrides(key)),
-        timeout=timeout,
-        skip_await=True if key in _NOT_AWAITED and pin is CHARTS[key] else None,
+        version=chart.version,
+        values=merged(values, settings.overrides(chart.key)),
+        timeout=900,
+        skip_await=None if chart.awaited else True,
         opts=opts,
-        **_chart_source(pin, settings.mirror.charts),
+        **_chart_source(chart, settings.mirror.charts),
     )
 
 
 def chart_pull_secret(key: str) -> str:
-    """Charts may share a namespace, so each has a Secret of its own."""
+    """The name of a chart's pull Secret. Charts may share a namespace, so each has its own."""
     return f"{PULL_SECRET}-{key}"
 
 
-def _chart_source(pin: ChartPin, mirror: str | None) -> dict[str, Any]:
+def _chart_source(chart: Chart, mirror: str | None) -> dict[str, Any]:
     if mirror and "://" not in mirror:
         # Not made absolute: the path is kept in the state, and must not differ between checkouts.
-        return {"chart": f"{'' if Path(mirror).is_absolute() else './'}{Path(mirror, pin.chart)}"}
+        return {"chart": f"{'' if Path(mirror).is_absolute() else './'}{Path(mirror, chart.name)}"}
     if mirror and mirror.startswith("oci://"):
-        return {"chart": f"{mirror.rstrip('/')}/{pin.chart}"}
-    if not mirror and pin.repository.startswith("oci://"):
-        return {"chart": pin.repository}
-    return {"chart": pin.chart, "repository_opts": {"repo": mirror or pin.repository}}
+        return {"chart": f"{mirror.rstrip('/')}/{chart.name}"}
+    if not mirror and chart.repository.startswith("oci://"):
+        return {"chart": chart.repository}
+    return {"chart": chart.name, "repository_opts": {"repo": mirror or chart.repository}}

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from gpuyard.operations.render import render
+from gpuyard.spec.addons.chart import Chart
 from gpuyard.spec.charts import MirrorSpec, qualified
-from gpuyard.spec.images import chart_images
 from gpuyard.spec.resolved import Cluster
 from gpuyard.stacks.ai_cluster import AiCluster
 
@@ -38,25 +38,25 @@ class Inventory:
 def inventory(cluster: Cluster) -> Inventory:
     """The targets are what the stack really asks for, so an image that escapes the mirror shows."""
     mirror = cluster.spec.mirror
+    known = {chart.key: chart for addon in cluster.addons.values() for chart in addon.charts}
     plain = _resources(replace(cluster, spec=cluster.spec.model_copy(update={"mirror": MirrorSpec()})))
     mirrored = _resources(cluster) if mirror.images or mirror.charts else plain
-    pulled = images_in(mirrored)
-    targets = {source: mirror.image(source) for source in images_in(plain)}
+    pulled = images_in(mirrored, known)
+    targets = {source: mirror.image(source) for source in images_in(plain, known)}
     images = [Copy(each, target if target != each and target in pulled else None) for each, target in targets.items()]
     charts = [
         Copy(_chart(source), _chart(target) if mirror.charts else None, source["version"])
         for source, target in zip(_releases(plain), _releases(mirrored), strict=True)
     ]
     return Inventory(
-        sorted(images), sorted(charts), sorted({each["name"] for each in _releases(plain)} - chart_images().keys())
+        sorted(images), sorted(charts), sorted(key for key, chart in known.items() if chart.images is None)
     )
 
 
-def images_in(resources: Resources) -> set[str]:
+def images_in(resources: Resources, charts: Mapping[str, Chart]) -> set[str]:
     found = {image for resource in resources for image in _named(resource["inputs"])}
     for release in _releases(resources):
-        if chart := chart_images().get(release["name"]):
-            found.update(chart.references(release.get("values", {})))
+        found.update(charts[release["name"]].running_images(release.get("values", {})))
     return set(map(qualified, found))
 
 

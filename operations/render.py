@@ -13,7 +13,7 @@ from pulumi.runtime import rpc
 from pulumi.runtime.proto import resource_pb2
 
 from gpuyard.operations import pulumi_internals
-from gpuyard.spec.charts import merged
+from gpuyard.spec.addons.chart import merged
 
 _STACK = "pulumi:pulumi:Stack"
 _PLACEHOLDER_DEPTH = 3

@@ -106,4 +106,8 @@ def _with_zones(cluster: Cluster) -> Cluster:
     named = sorted({zone for part in parts if (zone := getattr(part, "zone", None))})
     region = cluster.region or "us-west-2"
     zones = tuple(dict.fromkeys((f"{region}a", f"{region}b", *named)))
-    return resolve(cluster.spec.model_copy(update={"eks": eks.model_copy(update={"zones": zones})}), cluster.region)
+    return resolve(
+        cluster.spec.model_copy(update={"eks": eks.model_copy(update={"zones": zones})}),
+        cluster.region,
+        cluster.own_addons,
+    )

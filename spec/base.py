@@ -63,6 +63,30 @@ def spelled(typed: str, valid: Iterable[str], rule: str, noun: str) -> str:
     return names[typed.strip().lower()]
 
 
+def shaped(rule: str, noun: str, pattern: str, example: str) -> AfterValidator:
+    """A validator for an id or address that people paste: it strips spaces, and refuses text of another form."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text.strip(), re.ASCII):
+            refuse(rule, f"{text!r} is not {noun}.", f"Write it like {example}.")
+        return text.strip()
+
+    return AfterValidator(check)
+
+
+URL = r"https?://[^\s/]+(/\S*)?"
+
+
+def _link(url: str) -> str:
+    # Links go into alerts' annotations, which Prometheus expands as templates.
+    if not re.fullmatch(URL, url) or re.search(r"[{}#]", url):
+        refuse("url", f"{url!r} is not an address to link to.", "Start it with https://, and leave out `#` and braces.")
+    return url.rstrip("/")
+
+
+Link = Annotated[str, AfterValidator(_link)]
+
+
 def _dns_label(name: str) -> str:
     if not re.fullmatch(r"[a-z0-9]([a-z0-9-]{0,28}[a-z0-9])?", name):
         refuse(

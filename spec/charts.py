@@ -1,7 +1,6 @@
 """Where charts and images come from, and users' overrides of chart values."""
 
 import re
-from collections.abc import Mapping
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, SecretStr, model_validator
@@ -70,12 +69,3 @@ class ChartSettings(Model):
 
     def overrides(self, key: str) -> dict[str, Any]:
         return self.charts[key].values if key in self.charts else {}
-
-
-def merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
-    """Helm's merge: maps key by key, and anything else replaced."""
-    result = dict(base)
-    for key, value in overrides.items():
-        both_maps = isinstance(value, Mapping) and isinstance(result.get(key), Mapping)
-        result[key] = merged(result[key], value) if both_maps else value
-    return result

@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from gpuyard.spec.addons.sections import OperatorsSpec, ServicesSpec
 from gpuyard.spec.base import Name
 from gpuyard.spec.charts import ChartSettings
 from gpuyard.spec.guardrails import Guardrails
@@ -9,13 +10,11 @@ from gpuyard.spec.monitoring import MonitoringSpec
 from gpuyard.spec.pool import PoolSpec
 from gpuyard.spec.queues import QueuesSpec
 from gpuyard.spec.security import SecuritySpec
-from gpuyard.spec.services import ServicesSpec
 from gpuyard.spec.sites.eks.settings import EksSpec
 from gpuyard.spec.sites.existing.settings import ExistingSpec
 from gpuyard.spec.storage import StorageSpec
 from gpuyard.spec.team import TeamSpec
 from gpuyard.spec.validation import ValidationSpec
-from gpuyard.spec.workloads.operators import OperatorsSpec
 
 
 class ClusterSpec(ChartSettings, Guardrails):
@@ -35,16 +34,12 @@ class ClusterSpec(ChartSettings, Guardrails):
     validation: ValidationSpec = Field(default_factory=ValidationSpec, description="The validation stage.")
 
     @property
-    def operator_charts(self) -> list[str]:
-        """What gpuyard installs for teams' workloads, each after those that it needs."""
-        volcano = ["volcano"] if any(pool.scheduler == "volcano" for pool in self.pools.values()) else []
-        return [chart for chart in (*self.operators.charts, *volcano) if not self.has_own(chart)]
-
-    @property
     def trusted_registries(self) -> list[str]:
         """Where teams' images may come from."""
         return sorted({*self.security.registries, *([self.mirror.images.rstrip("/")] if self.mirror.images else [])})
 
-    def has_own(self, chart: str) -> bool:
-        """Whether somebody else has installed the chart."""
-        return bool(self.existing and chart in self.existing.installed)
+    def has_own(self, addon: str) -> bool:
+        """Whether the cluster has the add-on of that key already, so that gpuyard uses it and does not install it."""
+        if addon == "kube-prometheus-stack":
+            return self.monitoring.existing is not None
+        return bool(self.existing and addon in self.existing.installed)

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 
 from gpuyard.spec.addons.catalog import CHARTS
-from gpuyard.spec.base import AnyCase, Model, Name, OneOrMore, refuse, spelled
+from gpuyard.spec.base import URL, AnyCase, Link, Model, Name, OneOrMore, refuse, spelled
 from gpuyard.spec.findings import Finding
 from gpuyard.spec.quantity import GIB, Size
 from gpuyard.spec.secret import in_clear, secret
@@ -15,14 +15,6 @@ from gpuyard.spec.taints import LabelKey, LabelValue
 from gpuyard.spec.thresholds import ALERTS, Duration, Thresholds
 
 CHANNELS = ("slack", "pagerduty", "webhook")
-_URL = r"https?://[^\s/]+(/\S*)?"
-
-
-def _link(url: str) -> str:
-    # Links go into annotations, which Prometheus expands as templates.
-    if not re.fullmatch(_URL, url) or re.search(r"[{}#]", url):
-        refuse("url", f"{url!r} is not an address to link to.", "Start it with https://, and leave out `#` and braces.")
-    return url.rstrip("/")
 
 
 def _dcgm_field(name: str) -> str:
@@ -31,10 +23,9 @@ def _dcgm_field(name: str) -> str:
     return name
 
 
-Link = Annotated[str, AfterValidator(_link)]
 Severity = Annotated[Literal["critical", "warning"], AnyCase]
 AlertName = Annotated[str, AfterValidator(lambda name: spelled(name, ALERTS, "unknown-alert", "alert"))]
-SecretUrl = Annotated[SecretStr, secret("receiver", _URL, "an http:// or https:// address")]
+SecretUrl = Annotated[SecretStr, secret("receiver", URL, "an http:// or https:// address")]
 SecretKey = Annotated[
     SecretStr, secret("receiver", r"[A-Za-z0-9]+", "a PagerDuty integration key, which is letters and digits")
 ]

@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, StringConstraints
 
-from gpuyard.spec.base import AnyCase, Model, OneOrMore
+from gpuyard.spec.base import AnyCase, Model, OneOrMore, shaped
 from gpuyard.spec.quantity import Size
-from gpuyard.spec.sites.eks.account import KeyArn, shaped
+from gpuyard.spec.sites.eks.account import KeyArn
 
 DEFAULT_CLASS = "gp3"
 """The storage class of an EKS cluster for claims that name none."""

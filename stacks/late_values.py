@@ -1,14 +1,16 @@
-"""Outputs in a cluster's spec. The rules run before anything exists, so they judge a stand-in of the right form."""
+"""Pulumi Outputs in a cluster's spec. The rules run before those are known, so they check a placeholder for each."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import Any
 
 import pulumi
 from pydantic import BaseModel
 
-from gpuyard.components.preflight import accept, refusal, warn
+from gpuyard.components.preflight import accept, refusal, require, warn
 from gpuyard.policies.review import review
+from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.resolved import Cluster, resolve
 
 _KEY = "arn:aws:kms:{region}:000000000000:key/{}"
@@ -27,10 +29,10 @@ STAND_INS = {
     "storage.*.kmsKey": _KEY,
     "teams.*.podRole": _ROLE,
 }
-"""Where an Output may stand: the keys whose values decide nothing, and only pass on to resources."""
+"""The keys that may hold an Output, each with its placeholder. Their values are only passed on to resources."""
 
 
-def judged(raw: Mapping[str, Any], region: str | None) -> Cluster:
+def checked_cluster(raw: Mapping[str, Any], region: str | None, addons: Sequence[Addon] = ()) -> Cluster:
     """The cluster that `raw` declares, once the rules accept it, with its Outputs in place."""
     outputs: dict[str, pulumi.Output[Any]] = {}
 
@@ -51,8 +53,10 @@ def judged(raw: Mapping[str, Any], region: str | None) -> Cluster:
     if not (cluster := result.cluster):
         raise refusal(result.findings)
     warn(result.findings)
+    if addons:
+        require(cluster := replace(cluster, own_addons=tuple(addons)))
     if outputs:
-        cluster = resolve(_with_outputs(cluster.spec, outputs), region)
+        cluster = resolve(_with_outputs(cluster.spec, outputs), region, addons)
         accept(cluster)
     return cluster
 

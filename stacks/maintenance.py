@@ -1,22 +1,22 @@
-"""What validation waits for on each pool, ending with the cordon of its nodes in maintenance."""
+"""The cordon of each pool's nodes in maintenance, and all else that the pool's validation waits for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import pulumi
 
+from gpuyard.components.addons.platform import Installed
+from gpuyard.components.addons.stages import ready
 from gpuyard.components.dynamic.cordon import Cordon
-from gpuyard.spec.resolved import Cluster
-from gpuyard.stacks.sites.site import Site
+from gpuyard.stacks.sites.site import ByPool, Site
 
 
-def settled_pools(
-    name: str, cluster: Cluster, site: Site, operators: Mapping[str, Sequence[pulumi.Resource]], parent: pulumi.Resource
-) -> dict[str, list[pulumi.Resource]]:
-    """By pool: the resources after which its nodes are as the stack file declares them."""
-    settled = {}
-    for pool in cluster.pools.values():
-        nodes = [*site.reachable, *site.running, *site.pools.get(pool.name, ())]
+def configure_pools(site: Site, addons: Mapping[str, Installed], parent: pulumi.Resource) -> ByPool:
+    """Declares the cordons, and returns the resources after which each pool's nodes are as the stack file says."""
+    platform, configured = site.platform, {}
+    for pool in platform.cluster.pools.values():
+        nodes = [*site.reachable, *site.running, *platform.pools.get(pool.name, ())]
         opts = pulumi.ResourceOptions(parent=parent, depends_on=nodes)
-        cordon = Cordon(f"{name}-{pool.name}", pool.name, pool.maintenance, site.access, opts)
-        settled[pool.name] = [*nodes, *operators[pool.name], cordon]
-    return settled
+        cordon = Cordon(f"{platform.name}-{pool.name}", pool.name, pool.maintenance, platform.access, opts)
+        devices = ready(addons[addon.key] for addon in platform.cluster.addons_serving(pool))
+        configured[pool.name] = [*nodes, *devices, cordon]
+    return configured

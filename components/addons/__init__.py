@@ -1,1 +1,6 @@
-"""The components that install add-ons."""
+"""How add-ons are installed, and the components of the operators and services."""
+
+import lazy_loader
+
+# What __init__.pyi lists is public. Each name is imported when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

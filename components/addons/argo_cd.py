@@ -3,12 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from gpuyard.components.cluster.tenancy import Kinds, Opening
 from gpuyard.components.kubernetes import Manifest, manifest
 from gpuyard.components.services.service import RBAC, Service, groups_of, role_binding, service_account
-from gpuyard.spec.addons.catalog import CHARTS
-from gpuyard.spec.resolved import Cluster, Team
-from gpuyard.spec.services.operations import ArgoCdSpec
+from gpuyard.spec.addons.services.argo_cd import ArgoCdSpec
+from gpuyard.spec.resolved import Team
 
 CHART = "argo-cd"
 _SERVER = "https://kubernetes.default.svc"
@@ -28,13 +26,6 @@ def _configures_dex(overrides: Mapping[str, Any]) -> bool:
 
 
 class ArgoCd(Service[ArgoCdSpec]):
-    namespace = CHARTS[CHART].namespace
-    metrics_ports = ("metrics",)
-
-    @classmethod
-    def opening(cls, spec: ArgoCdSpec, cluster: Cluster) -> Opening:
-        return Opening(write={"engineer": [Kinds("argoproj.io", ["applications"])]})
-
     def build(self) -> None:
         values = {
             "global": self.placed,

@@ -8,15 +8,13 @@ import pulumi
 import yaml
 
 from gpuyard.components.aws import iam
-from gpuyard.components.cluster.tenancy import Kinds, Opening
 from gpuyard.components.kubernetes import manifest
 from gpuyard.components.pull_secrets import pulls
 from gpuyard.components.services.cloud import CloudService
 from gpuyard.components.services.service import RBAC, role_binding, rule, service_account, tcp
-from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.addons.data_stores import ObjectStoreSpec
-from gpuyard.spec.resolved import Cluster, Team
-from gpuyard.spec.services.ml import ArgoWorkflowsSpec
+from gpuyard.spec.addons.services.argo_workflows import ArgoWorkflowsSpec
+from gpuyard.spec.resolved import Team
 from gpuyard.spec.sites.eks.network import partition_of
 
 CHART = "argo-workflows"
@@ -28,14 +26,6 @@ _STEPS = {"matchExpressions": [{"key": "workflows.argoproj.io/workflow", "operat
 
 
 class ArgoWorkflows(CloudService[ArgoWorkflowsSpec]):
-    namespace = CHARTS[CHART].namespace
-    metrics_ports = ("metrics",)
-
-    @classmethod
-    def opening(cls, spec: ArgoWorkflowsSpec, cluster: Cluster) -> Opening:
-        kinds = Kinds("argoproj.io", ["workflows", "workflowtemplates", "cronworkflows"])
-        return Opening(write={"scientist": [kinds]}, egress=spec.egress)
-
     def build(self) -> None:
         self.install(CHART, self._values())
         results = [rule("argoproj.io", "workflowtaskresults", "create patch")]

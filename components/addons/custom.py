@@ -5,23 +5,24 @@ from typing import Any
 
 import pulumi
 
+from gpuyard.components.addons.platform import Installed, Platform, after
 from gpuyard.components.aws.bucket import bucket_rights
-from gpuyard.components.kubernetes import pinned_release
+from gpuyard.components.kubernetes import release
 from gpuyard.components.services.cloud import CloudService
-from gpuyard.components.services.service import Platform
-from gpuyard.spec.services.operations import CustomSpec
-from gpuyard.spec.versions import ChartPin
+from gpuyard.spec.addons.custom import CustomSpec
+from gpuyard.spec.addons.record import Addon
 
 
 class Custom(CloudService[CustomSpec]):
-    """`key` names its namespace and its release."""
+    """One entry of `services.custom`, whose name is that of its namespace and of its release."""
 
-    def __init__(
-        self, name: str, key: str, spec: CustomSpec, platform: Platform, opts: pulumi.ResourceOptions | None = None
-    ) -> None:
-        self.namespace, self.pod_security = key, spec.pod_security
-        self.metrics_ports = [spec.metrics_port] if spec.metrics_port else []
-        super().__init__(name, spec, platform, opts)
+    @classmethod
+    def for_addon(cls, addon: Addon, platform: Platform, opts: pulumi.ResourceOptions) -> Installed:
+        name, spec = (
+            f"{platform.name}-service-{addon.namespace}",
+            platform.cluster.spec.services.custom[addon.namespace],
+        )
+        return cls(name, spec, platform, after(opts, *platform.storage_class_ready), addon=addon).installed
 
     def namespace_options(self) -> dict[str, Any]:
         """It may hold claims that outlive the release."""
@@ -37,9 +38,9 @@ class Custom(CloudService[CustomSpec]):
             needed.append(self.identity(spec.service_account or key, bucket_rights(bucket.arn, write=True))[1])
         if spec.port:
             needed.append(self.admit(self.teams(spec.teams), spec.port))
-        pin = ChartPin(spec.repository, spec.chart or key, spec.version, key)
         options = self.child(*needed, protect=self.protects(spec))
-        pinned_release(self.component_name, key, pin, _filled(spec.values, known), self.cluster.spec, options)
+        for chart in self.addon.charts if self.addon else ():
+            release(self.component_name, chart, _filled(spec.values, known), self.cluster.spec, options)
 
 
 def _filled(value: Any, known: Mapping[str, pulumi.Input[str]]) -> Any:

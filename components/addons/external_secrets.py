@@ -1,28 +1,15 @@
 """External Secrets. The controller's own role reads nothing: each team's store names a role for that team's prefix."""
 
 from gpuyard.components.aws import iam
-from gpuyard.components.cluster.tenancy import Kinds, Opening
 from gpuyard.components.kubernetes import manifest
 from gpuyard.components.services.cloud import CloudService, account_of
-from gpuyard.spec.addons.catalog import CHARTS
-from gpuyard.spec.resolved import Cluster
-from gpuyard.spec.services.operations import ExternalSecretsSpec
+from gpuyard.spec.addons.services.external_secrets import GROUP, ExternalSecretsSpec
 
 CHART = "external-secrets"
-_GROUP = "external-secrets.io"
 _READ = ["secretsmanager:GetSecretValue", "secretsmanager:DescribeSecret", "secretsmanager:ListSecretVersionIds"]
 
 
 class ExternalSecrets(CloudService[ExternalSecretsSpec]):
-    namespace = CHARTS[CHART].namespace
-    pod_security = "restricted"
-    metrics_ports = ("metrics",)
-
-    @classmethod
-    def opening(cls, spec: ExternalSecretsSpec, cluster: Cluster) -> Opening:
-        """Whoever could write a store could name another team's role."""
-        return Opening(read=[Kinds(_GROUP, ["secretstores"])], write={"engineer": [Kinds(_GROUP, ["externalsecrets"])]})
-
     def build(self) -> None:
         controller, association = self.identity(CHART, None)
         values = {
@@ -49,6 +36,6 @@ class ExternalSecrets(CloudService[ExternalSecretsSpec]):
             name, rights = f"{self.component_name}.{team.name}", [iam.allow(_READ, secrets)]
             reader = iam.role(name, trust, self.eks.account, self.child(), statements=rights)
             provider = {"service": "SecretsManager", "region": self.region, "role": reader.arn, "prefix": prefix}
-            store = manifest(f"{_GROUP}/v1", "SecretStore", "team", team.name, spec={"provider": {"aws": provider}})
+            store = manifest(f"{GROUP}/v1", "SecretStore", "team", team.name, spec={"provider": {"aws": provider}})
             self.add(store, chart, *reader.ready)
         self.outputs["prefix"] = root

@@ -1,8 +1,7 @@
 """Falco on every node, with its alerts in Alertmanager."""
 
 from gpuyard.components.services.service import Service
-from gpuyard.spec.addons.catalog import CHARTS
-from gpuyard.spec.services.operations import FalcoSpec
+from gpuyard.spec.addons.services.falco import FalcoSpec
 
 CHART = "falco"
 # What the chart's Falco, 0.44.1, was released with. The chart's own `falco-rules:5` is the newest at each pod's start.
@@ -10,10 +9,6 @@ _RULES = "falco-rules:5.1.0"
 
 
 class Falco(Service[FalcoSpec]):
-    namespace = CHARTS[CHART].namespace
-    pod_security = "privileged"
-    metrics_ports = ("http",)
-
     def build(self) -> None:
         monitoring = self.cluster.spec.monitoring
         ours = f"http://kube-prometheus-stack-alertmanager.{monitoring.namespace}.svc:9093"

@@ -15,8 +15,8 @@ from gpuyard.components.cluster.volumes import TOKEN_CAPACITY, SharedStore, boun
 from gpuyard.components.kubernetes import Manifest, manifest
 from gpuyard.components.services.service import Service
 from gpuyard.spec.addons.catalog import CHARTS
+from gpuyard.spec.addons.services.fluid import DatasetSpec, FluidSpec
 from gpuyard.spec.quantity import bytes_quantity
-from gpuyard.spec.services.ml import DatasetSpec, FluidSpec
 
 CHART = "fluid"
 _API = "data.fluid.io/v1alpha1"
@@ -44,9 +44,6 @@ class _Cache:
 
 
 class Fluid(Service[FluidSpec]):
-    namespace = _NAMESPACE
-    pod_security = "privileged"
-
     def build(self) -> None:
         # Its controllers take no node selector, and by default tolerate every taint, which would keep GPU nodes alive.
         off_pools = {"tolerations": [{"key": "CriticalAddonsOnly", "operator": "Exists"}]}

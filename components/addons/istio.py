@@ -2,35 +2,16 @@
 
 from typing import Any
 
-from gpuyard.components.cluster.tenancy import Kinds, Opening
 from gpuyard.components.kubernetes import manifest
 from gpuyard.components.services.service import Service, tcp
 from gpuyard.spec.addons.catalog import CHARTS
-from gpuyard.spec.names import SIDECAR_METRICS_PORT
-from gpuyard.spec.resolved import Cluster
-from gpuyard.spec.services.ml import IstioSpec, RouteSpec
-from gpuyard.spec.team import PeerSpec
+from gpuyard.spec.addons.services.istio import IstioSpec, RouteSpec
 from gpuyard.spec.versions import ISTIO_HUB
 
 _PIN = CHARTS["istiod"]
-_XDS_PORT = 15012
 
 
 class Istio(Service[IstioSpec]):
-    namespace = _PIN.namespace
-    pod_security = "privileged"
-    metrics_ports = ("http-monitoring",)
-
-    @classmethod
-    def opening(cls, spec: IstioSpec, cluster: Cluster) -> Opening:
-        """Routes are not the teams' to write: a VirtualService can claim any namespace's host."""
-        monitoring = cluster.spec.monitoring
-        return Opening(
-            read=[Kinds("networking.istio.io", ["virtualservices"])],
-            egress=[PeerSpec(namespace=cls.namespace, pods={"app": "istiod"}, ports=(_XDS_PORT,))],
-            ingress=[PeerSpec(namespace=monitoring.namespace, ports=(SIDECAR_METRICS_PORT,))] * monitoring.enabled,
-        )
-
     def build(self) -> None:
         images = {"hub": self.cluster.spec.mirror.image(ISTIO_HUB), "tag": _PIN.version}
         existing = self.cluster.spec.existing

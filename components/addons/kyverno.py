@@ -7,8 +7,7 @@ from gpuyard.components.aws import iam
 from gpuyard.components.cluster.kueue import TEAM_NAMESPACES
 from gpuyard.components.kubernetes import Manifest, chart_pull_secret, manifest
 from gpuyard.components.services.cloud import CloudService
-from gpuyard.spec.addons.catalog import CHARTS
-from gpuyard.spec.services.operations import KyvernoSpec, SignerSpec
+from gpuyard.spec.addons.services.kyverno import KyvernoSpec, SignerSpec
 
 CHART = "kyverno"
 _ACCOUNT = "kyverno-admission-controller"
@@ -18,10 +17,6 @@ _SIGNED = """
 
 
 class Kyverno(CloudService[KyvernoSpec]):
-    namespace = CHARTS[CHART].namespace
-    pod_security = "restricted"
-    metrics_ports = ("metrics-port", "metrics")
-
     def build(self) -> None:
         values: dict[str, Any] = {
             "global": self.placed,

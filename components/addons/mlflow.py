@@ -5,15 +5,12 @@ from typing import Any
 import pulumi
 
 from gpuyard.components.aws.bucket import bucket_rights
-from gpuyard.components.cluster.tenancy import Opening
 from gpuyard.components.dynamic.password import Password
 from gpuyard.components.kubernetes import manifest
 from gpuyard.components.pull_secrets import pull_secrets
 from gpuyard.components.services.cloud import POSTGRES_PORT, CloudService
 from gpuyard.components.services.service import RBAC, groups_of, role_binding, rule, tcp
-from gpuyard.spec.resolved import Cluster
-from gpuyard.spec.services.ml import MLFLOW_PORT, TRACKING_URI, MlflowSpec
-from gpuyard.spec.team import PeerSpec
+from gpuyard.spec.addons.services.mlflow import MLFLOW_PORT, TRACKING_URI, MlflowSpec
 from gpuyard.spec.versions import MLFLOW_IMAGE
 
 NAME = "mlflow"
@@ -40,14 +37,6 @@ if sqlalchemy.inspect(sqlalchemy.create_engine(sys.argv[1])).has_table("alembic_
 class Mlflow(CloudService[MlflowSpec]):
     """Artifacts pass through the server, so teams need no rights to the bucket."""
 
-    namespace = NAME
-    pod_security = "restricted"
-    metrics_ports = ("http",)
-
-    @classmethod
-    def opening(cls, spec: MlflowSpec, cluster: Cluster) -> Opening:
-        return Opening(egress=[PeerSpec(namespace=NAME, ports=(MLFLOW_PORT,))], teams=spec.teams)
-
     def build(self) -> None:
         self._env: dict[str, pulumi.Input[str]] = {}
         self._secrets: dict[str, pulumi.Input[str]] = {}
@@ -73,9 +62,7 @@ class Mlflow(CloudService[MlflowSpec]):
         self.add(manifest("v1", "Service", NAME, NAME, spec={"selector": _LABELS, "ports": ports}), server)
 
         for team in teams:
-            self.add(
-                manifest("v1", "ConfigMap", NAME, team.name, data=self.cluster.spec.services.environment(team.name))
-            )
+            self.add(manifest("v1", "ConfigMap", NAME, team.name, data={"MLFLOW_TRACKING_URI": TRACKING_URI}))
         if people := sorted({group for team in teams for group in groups_of(team, "scientist", "engineer")}):
             rules = [rule("", "pods services", "get list"), rule("", "pods/portforward", "get create")]
             role = self.add(manifest(f"{RBAC}/v1", "Role", "port-forward", NAME, rules=rules))

@@ -3,17 +3,12 @@
 from typing import Any
 
 from gpuyard.components.services.service import Service
-from gpuyard.spec.addons.catalog import CHARTS
-from gpuyard.spec.services.operations import OpencostSpec
+from gpuyard.spec.addons.services.opencost import OpencostSpec
 
 CHART = "opencost"
 
 
 class Opencost(Service[OpencostSpec]):
-    namespace = CHARTS[CHART].namespace
-    metrics_ports = ("http",)
-    honours_labels = True
-
     def build(self) -> None:
         ours = {"serviceName": "kube-prometheus-stack-prometheus", "port": 9090}
         source: dict[str, Any] = {"internal": ours | {"namespaceName": self.cluster.spec.monitoring.namespace}}

@@ -10,9 +10,9 @@ from gpuyard.components.aws import iam
 from gpuyard.components.aws.bucket import bucket_rights
 from gpuyard.components.kubernetes import manifest
 from gpuyard.components.services.cloud import CloudService
-from gpuyard.spec.addons.catalog import CHARTS
+from gpuyard.spec.addons.catalog import ADDONS
+from gpuyard.spec.addons.services.velero import VeleroSpec
 from gpuyard.spec.names import CLUSTER_TAG
-from gpuyard.spec.services.operations import VeleroSpec
 from gpuyard.spec.versions import VELERO_PLUGIN
 
 CHART = "velero"
@@ -20,21 +20,9 @@ _API = "velero.io/v1"
 _DAY = 86400
 # Controllers make these again, and a restored Workload would claim an admission that no longer holds.
 _DERIVED = ["pods", "replicasets.apps", "events", "events.events.k8s.io", "workloads.kueue.x-k8s.io"]
-# Restored without its status, a finished job would take GPUs again; and a running one would bypass its queue.
-_JOBS = [
-    "jobs.batch",
-    "jobs.batch.volcano.sh",
-    "jobsets.jobset.x-k8s.io",
-    "rayclusters.ray.io",
-    "rayjobs.ray.io",
-    "trainjobs.trainer.kubeflow.org",
-]
 
 
 class Velero(CloudService[VeleroSpec]):
-    namespace = CHARTS[CHART].namespace
-    metrics_ports = ("http-monitoring",)
-
     def build(self) -> None:
         needed, rights = [], self._snapshot_rights() if self.platform.eks else []
         location: dict[str, Any] = {"provider": "aws", "default": True}
@@ -61,7 +49,7 @@ class Velero(CloudService[VeleroSpec]):
             )
         template = {
             "includedNamespaces": list(self.cluster.teams),
-            "excludedResources": _DERIVED + _JOBS,
+            "excludedResources": _DERIVED + self._job_kinds(),
             "snapshotVolumes": bool(self.platform.eks),
             "ttl": f"{math.ceil(self.spec.keep / 3600)}h0m0s",
         }
@@ -70,6 +58,11 @@ class Velero(CloudService[VeleroSpec]):
             schedule = {"schedule": self.spec.schedule, "template": template}
             self.add(manifest(_API, "Schedule", "teams", self.namespace, spec=schedule), *places)
         self.outputs["bucket"] = location["objectStorage"]["bucket"]
+
+    def _job_kinds(self) -> list[str]:
+        """The kinds of job, which are not backed up. Restored, one would take GPUs again, or bypass its queue."""
+        kinds = (kind for addon in (*ADDONS.values(), *self.cluster.own_addons) for kind in addon.job_kinds)
+        return sorted({"jobs.batch", *(f"{kind.resource}.{kind.group}" for kind in kinds if not kind.backed_up)})
 
     def _values(self) -> dict[str, Any]:
         image, mounts = self.cluster.spec.mirror.image(VELERO_PLUGIN), [{"name": "plugins", "mountPath": "/target"}]

@@ -2,11 +2,13 @@
 
 import pulumi
 
+from gpuyard.components.addons.platform import Installed, Platform
 from gpuyard.components.aws import iam
-from gpuyard.components.aws.target import EksTarget
+from gpuyard.components.aws.target import EksTarget, target_of
 from gpuyard.components.base import Component
 from gpuyard.components.kubernetes import release
 from gpuyard.spec.addons.catalog import CHARTS
+from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.charts import ChartSettings
 from gpuyard.spec.resolved import Pool
 from gpuyard.spec.sharing import WHOLE_GPU
@@ -93,5 +95,9 @@ class ClusterAutoscaler(Component):
                 "enable-dynamic-resource-allocation": version.apply(lambda each: minor(each) >= _DRA_FROM_MINOR),
             },
         }
-        release(name, _CHART, values, settings, self.child(identity))
+        release(name, CHARTS[_CHART], values, settings, self.child(identity))
         self.register_outputs({"roleArn": role.arn})
+
+    @classmethod
+    def for_addon(cls, addon: Addon, platform: Platform, opts: pulumi.ResourceOptions) -> Installed:
+        return Installed.whole(cls(f"{platform.name}-autoscaler", target_of(platform), platform.cluster.spec, opts))

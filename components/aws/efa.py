@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pulumi
 import pulumi_aws as aws
 
+from gpuyard.components.addons.platform import Installed, Platform
 from gpuyard.components.aws.security_groups import admit, security_group
 from gpuyard.components.aws.target import EksTarget
 from gpuyard.components.base import Component
@@ -12,6 +13,8 @@ from gpuyard.components.cluster.daemon_sets import on_pools
 from gpuyard.components.dynamic.aws_sweep import InterfaceSweep
 from gpuyard.components.kubernetes import release
 from gpuyard.components.preflight import require
+from gpuyard.spec.addons.catalog import CHARTS
+from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.charts import ChartSettings
 from gpuyard.spec.resolved import Pool
 from gpuyard.spec.sites.eks.nodes import EFA_NODES
@@ -62,5 +65,11 @@ class EfaPlugin(Component):
             # By type alone, the plugin would also land on nodes that were launched without EFA interfaces.
             "nodeSelector": EFA_NODES,
         }
-        release(name, "aws-efa-k8s-device-plugin", values, settings, self.child())
+        release(name, CHARTS["aws-efa-k8s-device-plugin"], values, settings, self.child())
         self.register_outputs({})
+
+    @classmethod
+    def for_addon(cls, addon: Addon, platform: Platform, opts: pulumi.ResourceOptions) -> Installed:
+        return Installed.whole(
+            cls(f"{platform.name}-efa", addon.pools_in(platform.cluster), platform.cluster.spec, opts)
+        )

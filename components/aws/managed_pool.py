@@ -124,7 +124,7 @@ class ManagedPool(Component):
         after: list[pulumi.Resource],
     ) -> aws.eks.NodeGroup:
         pool, target, capacity = self._pool, self._target, self._pool.spec.capacity
-        autoscaled = eks_nodes.autoscaled(pool)
+        autoscaled = pool.autoscaled
         # EKS schedules a group's drain for the end of its block, so another block gets another group.
         prefix = iam.name_prefix(f"{pool.name}-{capacity.block[-5:]}" if capacity.block else pool.name)
         types = None if capacity.block else [each.name for each in pool.instance_types]
@@ -178,7 +178,7 @@ class ManagedPool(Component):
         # From here, changed tags reach the instances that launch later, while the launch template's version stays.
         tags = {key: value for key, value in target.tags.items() if key != CLUSTER_TAG}
         hints, where = {}, (target.account.region, target.name, group.node_group_name)
-        if eks_nodes.autoscaled(pool):
+        if pool.autoscaled:
             self.ready.append(ScalingBounds(name, *where, (self._least, pool.max_nodes), self.child()))
             hints = autoscaler.taint_tags(pool)
         # Until a block starts, each of its launches fails, and that is no fault.

@@ -8,7 +8,7 @@ import pulumi
 
 from gpuyard.components.aws.target import EksTarget
 from gpuyard.components.base import digest
-from gpuyard.spec.charts import merged
+from gpuyard.spec.addons.chart import merged
 from gpuyard.spec.resolved import Pool
 from gpuyard.spec.sites.eks import nodes as eks_nodes
 from gpuyard.spec.sites.eks.version_skew import minor

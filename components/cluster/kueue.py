@@ -6,21 +6,22 @@ from typing import Any
 import pulumi
 import yaml
 
+from gpuyard.components.addons.platform import Installed, Platform
 from gpuyard.components.admission import Check, declare_policy, policy, resources
 from gpuyard.components.base import Component
-from gpuyard.components.cluster.namespaces import platform_namespace
+from gpuyard.components.cluster.namespaces import addon_namespace
 from gpuyard.components.cluster.queues import KUEUE_API
 from gpuyard.components.kubernetes import Manifest, declare, manifest, release
 from gpuyard.components.preflight import require
-from gpuyard.spec.addons.catalog import CHARTS
-from gpuyard.spec.cluster import ClusterSpec
+from gpuyard.spec.addons.core.kueue import ADDON
+from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.names import DRA_DEVICE_CLASS, DRA_GPU, TEAM_LABEL
 from gpuyard.spec.queues import QueuesSpec
 from gpuyard.spec.resolved import Cluster
 
 TEAM_NAMESPACES = {"matchExpressions": [{"key": TEAM_LABEL, "operator": "Exists"}]}
 
-_PIN = CHARTS["kueue"]
+(_CHART,) = ADDON.charts
 _IMAGE = "registry.k8s.io/kueue/kueue"
 
 
@@ -38,19 +39,26 @@ class Kueue(Component):
         super().__init__("cluster:Kueue", name, opts)
         self.ready: list[pulumi.Resource] = []
         if not cluster.spec.has_own("kueue"):
-            namespace = declare(name, platform_namespace(_PIN.namespace, "restricted"), self.child())
+            namespace = declare(name, addon_namespace(ADDON), self.child())
             guard = declare_policy(f"{name}-uninstall", uninstall_guard(), self)
-            values = chart_values(cluster.spec, system_selector or {})
-            self.ready.append(release(name, "kueue", values, cluster.spec, self.child(namespace, guard)))
+            values = chart_values(cluster, system_selector or {})
+            self.ready.append(release(name, _CHART, values, cluster.spec, self.child(namespace, guard)))
         for priority, value in cluster.spec.queues.all_priorities.items():
             for_pods, for_workloads = priority_classes(priority, value)
             declare(f"{name}.{priority}", for_pods, self.child())
             declare(f"{name}.{priority}", for_workloads, self.child(*self.ready))
-        self.register_outputs({"namespace": _PIN.namespace, "priorities": cluster.spec.queues.all_priorities})
+        self.register_outputs({"namespace": _CHART.namespace, "priorities": cluster.spec.queues.all_priorities})
+
+    @classmethod
+    def for_addon(cls, addon: Addon, platform: Platform, opts: pulumi.ResourceOptions) -> Installed:
+        kueue = cls(f"{platform.name}-kueue", platform.cluster, platform.system_selector, opts)
+        return Installed(kueue.ready, kueue)
 
 
-def chart_values(spec: ClusterSpec, system_selector: Mapping[str, str]) -> dict[str, Any]:
-    image = {"repository": _IMAGE, "tag": f"v{_PIN.version}", "pullPolicy": "IfNotPresent"}
+def chart_values(cluster: Cluster, system_selector: Mapping[str, str]) -> dict[str, Any]:
+    kinds = (kind for addon in cluster.addons_in_use.values() for kind in addon.job_kinds)
+    frameworks = [kind.framework for kind in kinds if kind.framework]
+    image = {"repository": _IMAGE, "tag": f"v{_CHART.version}", "pullPolicy": "IfNotPresent"}
     apart = {
         "maxSkew": 1,
         "topologyKey": "kubernetes.io/hostname",
@@ -67,7 +75,7 @@ def chart_values(spec: ClusterSpec, system_selector: Mapping[str, str]) -> dict[
             "nodeSelector": dict(system_selector),
         },
         "managerConfig": {
-            "controllerManagerConfigYaml": yaml.safe_dump(configuration(spec.queues, spec.operators.kueue_frameworks))
+            "controllerManagerConfigYaml": yaml.safe_dump(configuration(cluster.spec.queues, frameworks))
         },
     }
 

@@ -13,7 +13,6 @@ from gpuyard.components.dynamic.validation import ValidationRun
 from gpuyard.components.kubernetes import declare, manifest
 from gpuyard.components.preflight import require
 from gpuyard.components.pull_secrets import pull_secrets
-from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.names import VALIDATION
 from gpuyard.spec.resolved import Cluster, Pool
 from gpuyard.validation.plan import PlatformPlan, PoolPlan, claim_name, platform_plan, pool_plan
@@ -113,11 +112,7 @@ class Validation(Component):
 def _pool_config_hash(pool: Pool, cluster: Cluster) -> str:
     """A hash of every setting whose change could break a node that has passed."""
     spec = cluster.spec
-    charts = [
-        *(["gpu-operator"] if pool.gpu else []),
-        *(["nvidia-dra-driver"] if pool.spec.dra else []),
-        *(["network-operator" if spec.existing else "aws-efa-k8s-device-plugin"] if pool.fabric else []),
-    ]
+    charts = [chart for addon in cluster.addons_serving(pool) for chart in addon.charts]
     floors = spec.validation.floors.get(pool.name)
     return digest(
         [
@@ -129,7 +124,7 @@ def _pool_config_hash(pool: Pool, cluster: Cluster) -> str:
             if spec.eks
             else None,
             [spec.existing.driver, spec.existing.toolkit, spec.existing.nic_driver] if spec.existing else None,
-            [[CHARTS[chart].version, spec.overrides(chart)] for chart in charts],
+            [[chart.version, spec.overrides(chart.key)] for chart in charts],
             floors.model_dump(exclude_defaults=True) if floors else None,
         ]
     )

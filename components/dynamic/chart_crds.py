@@ -17,9 +17,8 @@ from pulumi.dynamic import CreateResult, DiffResult, Resource, ResourceProvider,
 
 from gpuyard.components.base import KubeAccess
 from gpuyard.components.dynamic.nodes import Props, node_api
-from gpuyard.spec.addons.catalog import CHARTS
+from gpuyard.spec.addons.chart import Chart
 
-WITHOUT_UPGRADE_HOOK = ("jobset", "kuberay-operator", "lws")
 _WAIT_SECONDS = 900
 
 
@@ -66,9 +65,9 @@ def _crds(chart: Props) -> Iterator[Props]:
 
 
 class ChartCrds(Resource, module="gpuyard", name="ChartCrds"):
-    """For the release of the pinned chart `key`. It must not depend on that release."""
+    """For the release of `chart`. It must not depend on that release."""
 
-    def __init__(self, name: str, key: str, access: KubeAccess, opts: pulumi.ResourceOptions) -> None:
-        chart = {"release": key, "namespace": CHARTS[key].namespace, "version": CHARTS[key].version}
-        props = {**chart, **access.inputs}
+    def __init__(self, name: str, chart: Chart, access: KubeAccess, opts: pulumi.ResourceOptions) -> None:
+        release = {"release": chart.key, "namespace": chart.namespace, "version": chart.version}
+        props = {**release, **access.inputs}
         super().__init__(ChartCrdsProvider(), name, props, opts)

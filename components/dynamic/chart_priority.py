@@ -10,9 +10,8 @@ import pulumi
 from pulumi.dynamic import CreateResult, DiffResult, Resource, ResourceProvider, UpdateResult
 
 from gpuyard.components.base import KubeAccess
-from gpuyard.components.cluster.priority import priority_class_name
 from gpuyard.components.dynamic.nodes import Props, node_api
-from gpuyard.spec.addons.catalog import CHARTS
+from gpuyard.spec.addons.chart import Chart
 
 _WAIT_SECONDS = 900
 
@@ -62,9 +61,11 @@ def _rolls(deployment: Any) -> bool:
 
 
 class ChartPriority(Resource, module="gpuyard", name="ChartPriority"):
-    """For the release of the pinned chart `key`. It must depend on that release, and on `owner`'s PriorityClass."""
+    """For the release of `chart`. It must depend on that release, and on the PriorityClass of that name."""
 
-    def __init__(self, name: str, key: str, owner: str, access: KubeAccess, opts: pulumi.ResourceOptions) -> None:
-        chart = {"release": key, "namespace": CHARTS[key].namespace, "version": CHARTS[key].version}
-        props = {**chart, **access.inputs, "priorityClass": priority_class_name(owner)}
+    def __init__(
+        self, name: str, chart: Chart, priority_class: str, access: KubeAccess, opts: pulumi.ResourceOptions
+    ) -> None:
+        release = {"release": chart.key, "namespace": chart.namespace, "version": chart.version}
+        props = {**release, **access.inputs, "priorityClass": priority_class}
         super().__init__(ChartPriorityProvider(), name, props, opts)

@@ -5,12 +5,14 @@ from typing import Any
 
 import pulumi
 
+from gpuyard.components.addons.platform import Installed, Platform
 from gpuyard.components.base import Component
 from gpuyard.components.cluster.daemon_sets import all_at_once, on_pools
-from gpuyard.components.cluster.namespaces import privileged_namespace
+from gpuyard.components.cluster.namespaces import addon_namespace
 from gpuyard.components.kubernetes import declare, release
 from gpuyard.components.preflight import require
-from gpuyard.spec.addons.catalog import CHARTS
+from gpuyard.spec.accelerators.nvidia.addons.nvidia_dra_driver import ADDON
+from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.charts import ChartSettings
 from gpuyard.spec.names import DRA_LABEL
 from gpuyard.spec.resolved import Pool
@@ -42,6 +44,12 @@ class DraDriver(Component):
                 "updateStrategy": all_at_once(),
             },
         }
-        namespace = declare(name, privileged_namespace(CHARTS["nvidia-dra-driver"].namespace), self.child())
-        self.release = release(name, "nvidia-dra-driver", values, settings, self.child(namespace))
+        namespace = declare(name, addon_namespace(ADDON), self.child())
+        self.release = release(name, ADDON.charts[0], values, settings, self.child(namespace))
         self.register_outputs({"namespace": self.release.namespace})
+
+    @classmethod
+    def for_addon(cls, addon: Addon, platform: Platform, opts: pulumi.ResourceOptions) -> Installed:
+        spec, pools = platform.cluster.spec, addon.pools_in(platform.cluster)
+        driver = cls(f"{platform.name}-dra", pools, existing=spec.existing, settings=spec, opts=opts)
+        return Installed([driver.release], driver)

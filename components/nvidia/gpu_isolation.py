@@ -9,16 +9,19 @@ from pathlib import PurePosixPath
 
 import pulumi
 
+from gpuyard.components.addons.platform import Installed, Platform
 from gpuyard.components.base import Component
-from gpuyard.components.cluster.namespaces import privileged_namespace
+from gpuyard.components.cluster.namespaces import addon_namespace
 from gpuyard.components.kubernetes import Manifest, declare, manifest
 from gpuyard.components.preflight import require
 from gpuyard.components.pull_secrets import pull_secrets, pulls
+from gpuyard.spec.accelerators.nvidia.addons.gpu_isolation import ADDON
+from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.names import POOL_LABEL
 from gpuyard.spec.resolved import Cluster
 from gpuyard.spec.versions import PYTHON_IMAGE
 
-NAME = "gpuyard-gpu-isolation"
+NAME = ADDON.namespace
 _FOLDER = "/etc/nvidia-container-runtime"
 _CONTAINERD_CONFIG = "/etc/containerd/config.toml"
 
@@ -51,21 +54,19 @@ until uses_cdi; do sleep 30 & wait; done
 """
 
 
-def needs_gpu_isolation(cluster: Cluster) -> bool:
-    """A toolkit that the GPU Operator installs is set up through its chart. Another's operator may not use CDI."""
-    spec = cluster.spec
-    own_toolkit = not spec.existing or spec.existing.toolkit == "host"
-    return spec.security.gpu_isolation and bool(cluster.gpu_pools) and own_toolkit and not spec.has_own("gpu-operator")
-
-
 class GpuIsolation(Component):
     def __init__(self, name: str, cluster: Cluster, opts: pulumi.ResourceOptions | None = None) -> None:
         require(cluster)
         super().__init__("cluster:GpuIsolation", name, opts)
-        home = declare(name, privileged_namespace(NAME), self.child())
+        home = declare(name, addon_namespace(ADDON), self.child())
         logins = [declare(name, body, self.child(home)) for body in pull_secrets(cluster.spec, NAME)]
         self.daemon_set = declare(name, daemon_set(cluster), self.child(home, *logins))
         self.register_outputs({"namespace": NAME})
+
+    @classmethod
+    def for_addon(cls, addon: Addon, platform: Platform, opts: pulumi.ResourceOptions) -> Installed:
+        isolation = cls(f"{platform.name}-gpu-isolation", platform.cluster, opts)
+        return Installed([isolation.daemon_set], isolation)
 
 
 def daemon_set(cluster: Cluster) -> Manifest:

@@ -5,20 +5,24 @@ from typing import Any
 
 import pulumi
 
+from gpuyard.components.addons.platform import Installed, Platform
 from gpuyard.components.base import Component, digest
 from gpuyard.components.cluster.daemon_sets import CONTROL_PLANE, all_at_once, on_pools
-from gpuyard.components.cluster.namespaces import privileged_namespace
+from gpuyard.components.cluster.namespaces import addon_namespace
 from gpuyard.components.kubernetes import Manifest, declare, manifest, release
+from gpuyard.components.nvidia.dcgm import exporter_values
 from gpuyard.components.nvidia.gpu_sharing import mig_layouts, plugin_configs
 from gpuyard.components.preflight import require
-from gpuyard.spec.addons.catalog import CHARTS
-from gpuyard.spec.charts import ChartSettings, merged
+from gpuyard.spec.accelerators.nvidia.addons.gpu_operator import ADDON
+from gpuyard.spec.addons.chart import merged
+from gpuyard.spec.addons.record import Addon
+from gpuyard.spec.charts import ChartSettings
 from gpuyard.spec.resolved import Pool
 from gpuyard.spec.sharing import SharingSpec
 from gpuyard.spec.sites.existing.settings import ExistingSpec
 from gpuyard.spec.taints import tolerations
 
-_NAMESPACE = CHARTS["gpu-operator"].namespace
+_NAMESPACE = ADDON.namespace
 _RBAC = "rbac.authorization.k8s.io"
 
 
@@ -44,11 +48,28 @@ class GpuOperator(Component):
         values = operator_values(pools, existing, system_selector or {}, isolate)
         if exporter:
             values = merged(values, {"dcgmExporter": exporter})
-        needed = [declare(name, privileged_namespace(_NAMESPACE), self.child())]
+        needed = [declare(name, addon_namespace(ADDON), self.child())]
         if exporter and any(pool.spec.dra for pool in pools):
             needed += [declare(f"{name}-exporter", body, self.child()) for body in _exporter_reads_slices()]
-        self.release = release(name, "gpu-operator", values, settings, self.child(*needed))
+        self.release = release(name, ADDON.charts[0], values, settings, self.child(*needed))
         self.register_outputs({"namespace": self.release.namespace})
+
+    @classmethod
+    def for_addon(cls, addon: Addon, platform: Platform, opts: pulumi.ResourceOptions) -> Installed:
+        cluster, spec = platform.cluster, platform.cluster.spec
+        if addon.key not in cluster.addons:
+            return Installed()
+        operator = cls(
+            f"{platform.name}-gpu-operator",
+            list(cluster.pools.values()),
+            existing=spec.existing,
+            exporter=exporter_values(cluster),
+            system_selector=platform.system_selector,
+            isolate=spec.security.gpu_isolation,
+            settings=spec,
+            opts=opts,
+        )
+        return Installed([operator.release], operator)
 
 
 def operator_values(

@@ -6,14 +6,16 @@ from typing import Any
 
 import pulumi
 
+from gpuyard.components.addons.platform import Installed, Platform
 from gpuyard.components.base import Component
 from gpuyard.components.cluster.daemon_sets import on_pools
-from gpuyard.components.cluster.namespaces import platform_namespace, privileged_namespace
-from gpuyard.components.cluster.priority import priority_class
+from gpuyard.components.cluster.namespaces import addon_namespace, platform_namespace
+from gpuyard.components.cluster.priority import priority_class, priority_class_name
 from gpuyard.components.kubernetes import Manifest, chart_pull_secret, declare, manifest, release
 from gpuyard.components.nvidia.fabric_networks import address_pools, networks, sriov_policies
 from gpuyard.components.preflight import require
-from gpuyard.spec.addons.catalog import CHARTS
+from gpuyard.spec.accelerators.nvidia.addons.network_operator import ADDON
+from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.charts import ChartSettings
 from gpuyard.spec.names import POOL_LABEL
 from gpuyard.spec.resolved import Pool
@@ -44,10 +46,10 @@ class NetworkOperator(Component):
         super().__init__("cluster:NetworkOperator", name, opts)
         settings = settings or ChartSettings()
         fabrics = {pool.name: pool.fabric for pool in pools if pool.fabric}
-        namespace = declare(name, privileged_namespace(CHARTS["network-operator"].namespace), self.child())
+        namespace = declare(name, addon_namespace(ADDON), self.child())
         values = operator_values(list(fabrics.values()), existing)
         priority = declare(name, priority_class("network-operator"), self.child())
-        self.release = release(name, "network-operator", values, settings, self.child(namespace, priority))
+        self.release = release(name, ADDON.charts[0], values, settings, self.child(namespace, priority))
         policy = declare(name, nic_cluster_policy(pools, existing, settings), self.child(self.release))
 
         for each, fabric in fabrics.items():
@@ -59,6 +61,14 @@ class NetworkOperator(Component):
                 for addresses, network in zip(address_pools(each, fabric), networks(fabric), strict=True):
                     self._declare(network, home, self._declare(addresses, policy))
         self.register_outputs({"namespace": self.release.namespace})
+
+    @classmethod
+    def for_addon(cls, addon: Addon, platform: Platform, opts: pulumi.ResourceOptions) -> Installed:
+        spec, pools = platform.cluster.spec, addon.pools_in(platform.cluster)
+        if not spec.existing:
+            raise pulumi.RunError("gpuyard sets up InfiniBand and RoCE only on an existing cluster.")
+        operator = cls(f"{platform.name}-network-operator", pools, spec.existing, settings=spec, opts=opts)
+        return Installed([operator], operator, priority_class_name(addon.key))
 
     def _declare(self, body: Manifest, *after: pulumi.Resource) -> pulumi.Resource:
         return declare(f"{self.component_name}-{body['metadata']['name']}", body, self.child(*after))

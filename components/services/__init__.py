@@ -1,17 +1,6 @@
-"""Platform services. `service.Service` is the mechanism, and each service is a module named after its key."""
+"""The base classes of services: add-ons with a namespace of their own, which are installed after the teams."""
 
-import importlib
-from typing import Any
+import lazy_loader
 
-from gpuyard.components.services.service import Platform, Service
-from gpuyard.spec.services import ServicesSpec
-
-__all__ = ["Platform", "Service", "service_classes"]
-
-
-def service_classes(spec: ServicesSpec) -> dict[str, type[Service[Any]]]:
-    """Of the built-in services that are on. The others are never imported, and some import pulumi_aws."""
-    return {
-        key: getattr(importlib.import_module(f"gpuyard.components.addons.{key}"), key.title().replace("_", ""))
-        for key in spec.enabled
-    }
+# What __init__.pyi lists is public. Each name is imported when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

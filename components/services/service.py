@@ -1,25 +1,22 @@
 """What every service is made with."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import pulumi
 
+from gpuyard.components.addons.platform import Installed
+from gpuyard.components.addons.platform import Platform as Platform
 from gpuyard.components.base import Component
-from gpuyard.components.cluster.monitoring.monitors import operator_object
 from gpuyard.components.cluster.namespaces import platform_namespace
 from gpuyard.components.cluster.priority import priority_class, priority_class_name
-from gpuyard.components.cluster.tenancy import Opening
 from gpuyard.components.cluster.tenancy.admin_only import admin_only
-from gpuyard.components.cluster.volumes import SharedStore
 from gpuyard.components.kubernetes import Manifest, declare, manifest, release
 from gpuyard.components.preflight import require
+from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.addons.data_stores import KeepsData
-from gpuyard.spec.resolved import Cluster, Team
-
-if TYPE_CHECKING:
-    from gpuyard.components.aws.target import EksTarget
+from gpuyard.spec.addons.record import Addon
+from gpuyard.spec.resolved import Team
 
 Spec = TypeVar("Spec")
 
@@ -27,52 +24,47 @@ RBAC = "rbac.authorization.k8s.io"
 NAMESPACE_LABEL = "kubernetes.io/metadata.name"
 
 
-@dataclass(frozen=True)
-class Platform:
-    """What a service is wired into."""
-
-    cluster: Cluster
-    eks: "EksTarget | None" = None
-    system_selector: Mapping[str, str] = field(default_factory=dict)
-    namespaces: Mapping[str, pulumi.Resource] = field(default_factory=dict)
-    """By team."""
-    stores: Mapping[str, SharedStore] = field(default_factory=dict)
-    pools: Mapping[str, Sequence[pulumi.Resource]] = field(default_factory=dict)
-    """By pool: what makes its nodes."""
-    monitoring: Sequence[pulumi.Resource] = ()
-    """After these, a monitor can be made."""
-    s3_ranges: pulumi.Input[Sequence[str]] | None = None
-    """The addresses of the region's S3, where they are known."""
-
-
 class Service(Component, Generic[Spec]):
-    """A namespace, and what a subclass's `build` puts into it, into teams' namespaces and into AWS."""
+    """A namespace, and what a subclass's `build` puts into it, into teams' namespaces and into the cloud.
+
+    With a record, the namespace and its Pod Security level are the record's. Without one, the subclass sets them.
+    """
 
     namespace: str
-    pod_security: str = "baseline"
-    metrics_ports: Sequence[str] = ()
-    """Names of container ports in the namespace that Prometheus scrapes."""
-    honours_labels: ClassVar[bool] = False
-    """Whether its series are about other pods, whose labels they must keep."""
+    pod_security: str | None = "baseline"
 
-    def __init__(self, name: str, spec: Spec, platform: Platform, opts: pulumi.ResourceOptions | None = None) -> None:
+    def __init__(
+        self,
+        name: str,
+        spec: Spec,
+        platform: Platform,
+        opts: pulumi.ResourceOptions | None = None,
+        *,
+        addon: Addon | None = None,
+    ) -> None:
         require(platform.cluster)
         super().__init__(f"services:{type(self).__name__}", name, opts)
-        self.spec, self.platform, self.cluster = spec, platform, platform.cluster
+        self.spec, self.platform, self.cluster, self.addon = spec, platform, platform.cluster, addon
+        if addon:
+            self.namespace, self.pod_security = addon.namespace, addon.pod_security
+        if not self.pod_security:
+            raise pulumi.RunError(f"The service {name} creates its namespace, so it needs a `pod_security` level.")
         self.outputs: dict[str, pulumi.Input[object]] = {"namespace": self.namespace}
-        # It comes before the namespace, and so before every pod that names it.
+        # The PriorityClass comes before the namespace, and so before every pod that names it.
         priority = declare(name, priority_class(self.namespace), self.child())
         body = platform_namespace(self.namespace, self.pod_security)
         self.home = declare(name, body, self.child(priority, **self.namespace_options()))
         self.build()
-        if self.metrics_ports and self.cluster.spec.monitoring.enabled:
-            declare(name, self._monitor(), self.child(*platform.monitoring))
         self.register_outputs(self.outputs)
 
     @classmethod
-    def opening(cls, spec: Spec, cluster: Cluster) -> Opening:
-        """The rights and network openings that teams need in order to use it."""
-        return Opening()
+    def for_addon(cls, addon: Addon, platform: Platform, opts: pulumi.ResourceOptions) -> Installed:
+        name = f"{platform.name}-service-{addon.key}"
+        return cls(name, addon.settings_in(platform.cluster), platform, opts, addon=addon).installed
+
+    @property
+    def installed(self) -> Installed:
+        return Installed([self], self, priority_class_name(self.namespace), self.outputs)
 
     def namespace_options(self) -> dict[str, Any]:
         return {}
@@ -104,7 +96,8 @@ class Service(Component, Generic[Spec]):
     def install(self, chart: str, values: Mapping[str, Any], *after: pulumi.Resource) -> pulumi.Resource:
         """A pinned chart. Unless it is a node agent's, it is there once its pods are ready and its webhooks answer."""
         name = f"{self.component_name}.{chart}"
-        return release(name, chart, values, self.cluster.spec, self.child(self.home, *after))
+        charts = CHARTS | {each.key: each for each in (self.addon.charts if self.addon else ())}
+        return release(name, charts[chart], values, self.cluster.spec, self.child(self.home, *after))
 
     def add(self, body: Manifest, *after: pulumi.Resource, **options: Any) -> pulumi.CustomResource:
         """An object, after its namespace if that is the service's or a team's."""
@@ -126,19 +119,12 @@ class Service(Component, Generic[Spec]):
         rules: list[dict[str, Any]] = [{"from": [{"podSelector": {}}]}]
         if teams:
             rules.append({"from": [namespaces(*(team.name for team in teams))], "ports": [tcp(port)]})
-        if self.metrics_ports and (monitoring := self.cluster.spec.monitoring).enabled:
-            rules.append({"from": [namespaces(monitoring.namespace)], "ports": list(map(tcp, self.metrics_ports))})
+        monitors = self.addon.monitors_in(self.cluster) if self.addon else ()
+        scraped = [tcp(endpoint["port"]) for monitor in monitors for endpoint in monitor.endpoints]
+        if scraped and (monitoring := self.cluster.spec.monitoring).enabled:
+            rules.append({"from": [namespaces(monitoring.namespace)], "ports": scraped})
         spec = {"podSelector": {}, "policyTypes": ["Ingress"], "ingress": rules}
         return self.add(manifest("networking.k8s.io/v1", "NetworkPolicy", "gpuyard", self.namespace, spec=spec))
-
-    def _monitor(self) -> Manifest:
-        labelled = {"honorLabels": True} if self.honours_labels else {}
-        body = {
-            "namespaceSelector": {"matchNames": [self.namespace]},
-            "selector": {},
-            "podMetricsEndpoints": [{"port": port, **labelled} for port in self.metrics_ports],
-        }
-        return operator_object(self.cluster.spec.monitoring, "PodMonitor", f"gpuyard-service-{self.namespace}", body)
 
 
 def namespaces(*names: str) -> dict[str, Any]:

@@ -5,16 +5,18 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from gpuyard.components.cluster import kueue
-from gpuyard.components.nvidia import gpu_operator
-from gpuyard.components.workloads import operators
+from gpuyard.components.preflight import accept
 from gpuyard.kube.client import KubeClient
+from gpuyard.operations.render import render
 from gpuyard.sandbox.cluster.crds import chart_crds, is_established
 from gpuyard.sandbox.errors import SandboxError
 from gpuyard.sandbox.project import Project
 from gpuyard.sandbox.runtime import Sandbox
-from gpuyard.spec.resolved import Cluster
+from gpuyard.spec.addons.catalog import ADDONS
+from gpuyard.spec.charts import ChartSettings
+from gpuyard.spec.resolved import Cluster, resolve
 from gpuyard.spec.sites.existing.settings import ExistingSpec
+from gpuyard.stacks import AiCluster
 
 _PROGRAM = """\
 import json
@@ -24,12 +26,13 @@ import pulumi
 from pulumi_kubernetes import Provider
 
 from gpuyard.components.kubernetes import release
+from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.charts import ChartSettings
 
 given = json.loads(Path("given.json").read_bytes())
 opts = pulumi.ResourceOptions(provider=Provider("cluster", context=given["context"]))
 for key, values in given["charts"].items():
-    release(key, key, values, ChartSettings(mirror=given["mirror"]), opts, create_namespace=True)
+    release(key, CHARTS[key], values, ChartSettings(mirror=given["mirror"]), opts, create_namespace=True)
 """
 
 
@@ -45,14 +48,9 @@ def add_prometheus_operator(sandbox: Sandbox, namespace: str) -> None:
 
 def install(sandbox: Sandbox, cluster: Cluster, existing: ExistingSpec) -> None:
     """As a stack of their own. Nothing says how yours are set up, so they get the values that gpuyard's would."""
-    values: dict[str, Any] = {
-        "gpu-operator": gpu_operator.operator_values(list(cluster.pools.values()), existing, {}),
-        "kueue": kueue.chart_values(cluster.spec, {}),
-        **{key: operators.chart_values(key, {}) for key in ("cert-manager", "keda")},
-    }
     given = {
         "context": existing.context,
-        "charts": {key: values[key] for key in existing.installed},
+        "charts": _chart_values(cluster, existing),
         "mirror": {"charts": str(sandbox.layout.charts)} if sandbox.layout.upstream else {},
     }
     folder = Path(sandbox.layout.folder, "tmp", "installed")
@@ -64,3 +62,15 @@ def install(sandbox: Sandbox, cluster: Cluster, existing: ExistingSpec) -> None:
     project.create_stack(folder / "Pulumi.given.yaml", sandbox.processes)
     if not (update := project.run(sandbox.processes, "up", "--yes", "--skip-preview")).ok:
         raise SandboxError(f"Could not install {', '.join(existing.installed)} in the sandbox:\n{update.output}")
+
+
+def _chart_values(cluster: Cluster, existing: ExistingSpec) -> dict[str, Any]:
+    """The values that gpuyard would give the charts of the installed operators, by chart, before any override."""
+    without = {"existing": existing.model_copy(update={"installed": ()}), **dict(ChartSettings())}
+    ours = resolve(cluster.spec.model_copy(update=without), cluster.region)
+    # The rules have checked the user's file. This variant of it is only rendered.
+    accept(ours)
+    wanted = {chart.key for key in existing.installed for chart in ADDONS[key].charts}
+    resources = render(lambda: AiCluster(ours.name, ours))
+    releases = (each["inputs"] for each in resources if each["type"] == "kubernetes:helm.sh/v3:Release")
+    return {release["name"]: release.get("values", {}) for release in releases if release["name"] in wanted}

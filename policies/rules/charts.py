@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from pydantic.alias_generators import to_camel
+
 from gpuyard.policies.registry import Problem, Problems, cluster_rule
+from gpuyard.spec.addons.catalog import ADDONS
+from gpuyard.spec.addons.record import Switch
 from gpuyard.spec.charts import REGISTRY
 from gpuyard.spec.resolved import Cluster, Pool
-from gpuyard.spec.sites.eks import nodes as eks_nodes
-from gpuyard.spec.storage import LustreSpec
 from gpuyard.spec.taints import Taint
-from gpuyard.spec.workloads.operators import ALL_CHARTS
 
 _UNSET: Any = object()
 
@@ -168,24 +169,13 @@ def values_mean_what_they_say(cluster: Cluster) -> Problems:
 
 @cluster_rule("no-effect", "warning")
 def overridden_charts_are_installed(cluster: Cluster) -> Problems:
-    pools, spec = cluster.pools.values(), cluster.spec
-    # The Network Operator relies on the GPU Operator's node-feature-discovery.
-    has_devices = cluster.gpu_pools or _on_fabric(cluster, "infiniband", "roce")
-    unused = {
-        "aws-efa-k8s-device-plugin": not _on_fabric(cluster, "efa"),
-        "aws-fsx-csi-driver": not any(isinstance(store, LustreSpec) for store in cluster.storage.values()),
-        "cluster-autoscaler": bool(spec.existing) or not any(map(eks_nodes.autoscaled, pools)),
-        # An operator that the cluster has already is another rule's to point out.
-        "gpu-operator": not has_devices and not spec.has_own("gpu-operator"),
-        **dict.fromkeys(("karpenter", "karpenter-crd"), not any(pool.karpenter for pool in pools)),
-        "kube-prometheus-stack": not cluster.spec.monitoring.enabled or bool(cluster.spec.monitoring.existing),
-        "network-operator": not _on_fabric(cluster, "infiniband", "roce"),
-        "nvidia-dra-driver": not any(pool.spec.dra for pool in pools),
-        **{chart: chart not in cluster.spec.operator_charts for chart in ALL_CHARTS},
-    }
-    for chart in sorted(cluster.spec.charts):
-        if unused.get(chart):
-            yield Problem(f"charts.{chart}", f"Nothing in this cluster installs {chart}.", "Remove the override.")
+    # An override of an operator that `existing.installed` names is another rule's to point out.
+    adopted = (addon for addon in ADDONS.values() if addon.adoptable and cluster.spec.has_own(addon.key))
+    reached = {chart.key for addon in (*cluster.addons.values(), *adopted) for chart in addon.charts}
+    for addon in ADDONS.values() if cluster.spec.charts else ():
+        switch = f", or set `{addon.when.section}.{to_camel(addon.field)}`" if isinstance(addon.when, Switch) else ""
+        for key in sorted({chart.key for chart in addon.charts} & cluster.spec.charts.keys() - reached):
+            yield Problem(f"charts.{key}", f"Nothing in this cluster installs {key}.", f"Remove the override{switch}.")
 
 
 @cluster_rule("mirror")

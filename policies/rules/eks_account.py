@@ -6,7 +6,6 @@ from pydantic.alias_generators import to_camel
 
 from gpuyard.policies.registry import Problem, Problems, cluster_rule
 from gpuyard.spec.resolved import Cluster
-from gpuyard.spec.sites.eks import nodes as eks_nodes
 from gpuyard.spec.sites.eks.network import region_of
 from gpuyard.spec.storage import AwsStoreSpec, EbsSpec, EfsSpec, FileSystemSpec, LustreSpec, S3Spec
 
@@ -80,7 +79,7 @@ def pod_roles_are_usable_and_narrow(cluster: Cluster) -> Problems:
 def existing_roles_are_needed(cluster: Cluster) -> Problems:
     pools, kinds = cluster.pools.values(), {type(store) for store in cluster.storage.values()}
     karpenter = any(pool.karpenter for pool in pools)
-    needed = {"autoscaler": any(map(eks_nodes.autoscaled, pools)), "efs": EfsSpec in kinds, "s3": S3Spec in kinds}
+    needed = {"autoscaler": any(pool.autoscaled for pool in pools), "efs": EfsSpec in kinds, "s3": S3Spec in kinds}
     needed |= {"karpenter": karpenter, "karpenterNodes": karpenter}
     for purpose in sorted(cluster.spec.eks.iam.roles) if cluster.spec.eks else ():
         if not needed.get(purpose, True):

@@ -1,7 +1,7 @@
 """Overrides of the GPU Operator's chart that need NVIDIA_VISIBLE_DEVICES, which gpuyard switches off."""
 
 from gpuyard.policies.registry import Problem, Problems, cluster_rule
-from gpuyard.spec.images import value_at
+from gpuyard.spec.addons.chart import value_at
 from gpuyard.spec.resolved import Cluster
 
 _VALUES = "charts.gpu-operator.values"

@@ -2,15 +2,22 @@
 
 from collections.abc import Iterable, Iterator
 
-from pydantic.alias_generators import to_camel
-
 from gpuyard.policies.registry import Problem, Problems, cluster_rule
 from gpuyard.spec.addons.catalog import CHARTS
+from gpuyard.spec.addons.custom import CUSTOM
+from gpuyard.spec.addons.services.argo_cd import ArgoCdSpec
+from gpuyard.spec.addons.services.argo_workflows import ArgoWorkflowsSpec
+from gpuyard.spec.addons.services.external_secrets import ExternalSecretsSpec
+from gpuyard.spec.addons.services.falco import FalcoSpec
+from gpuyard.spec.addons.services.fluid import DatasetSpec, FluidSpec
+from gpuyard.spec.addons.services.istio import IstioSpec
+from gpuyard.spec.addons.services.kyverno import KyvernoSpec
+from gpuyard.spec.addons.services.mlflow import MlflowSpec
+from gpuyard.spec.addons.services.opencost import OpencostSpec
+from gpuyard.spec.addons.services.velero import VeleroSpec
 from gpuyard.spec.findings import suggest
 from gpuyard.spec.quantity import GIB, bytes_quantity
 from gpuyard.spec.resolved import Cluster
-from gpuyard.spec.services import CHARTS_OF
-from gpuyard.spec.services.ml import DatasetSpec
 from gpuyard.spec.sites.eks import nodes as eks_nodes
 from gpuyard.spec.sites.eks.network import partition_of, region_of
 from gpuyard.spec.storage import SharedSpec
@@ -23,18 +30,22 @@ _OWN_STORE = "Give `objectStore` the endpoint, bucket and keys of an S3-compatib
 def services_have_a_place_for_data(cluster: Cluster) -> Problems:
     """On an existing cluster, a service is given the database and object store it needs, and asks nothing of AWS."""
     spec = cluster.spec.services
+    mlflow = spec.find(MlflowSpec)
+    velero = spec.find(VeleroSpec)
+    argo_workflows = spec.find(ArgoWorkflowsSpec)
+    external_secrets = spec.find(ExternalSecretsSpec)
     if not cluster.spec.existing:
         return
-    for key, service in (("mlflow", spec.mlflow), ("velero", spec.velero)):
+    for key, service in (("mlflow", mlflow), ("velero", velero)):
         if service and not service.object_store:
             yield Problem(f"services.{key}", f"{key} needs an object store, and only on EKS is one made.", _OWN_STORE)
-    if spec.mlflow and not spec.mlflow.database:
+    if mlflow and not mlflow.database:
         message = "mlflow needs a PostgreSQL database, and only on EKS is one made."
         yield Problem("services.mlflow", message, "Give `database` the host and password of one.")
-    if spec.argo_workflows and (lacking := sorted(cluster.teams.keys() - spec.argo_workflows.object_stores.keys())):
+    if argo_workflows and (lacking := sorted(cluster.teams.keys() - argo_workflows.object_stores.keys())):
         message = f"Workflows need an object store for their artifacts, and there is none for {', '.join(lacking)}."
         yield Problem("services.argoWorkflows", message, _OWN_STORE.replace("objectStore", "objectStores.TEAM"))
-    if spec.external_secrets:
+    if external_secrets:
         message = "External Secrets reads AWS Secrets Manager with EKS Pod Identity, which this cluster does not have."
         yield Problem("services.externalSecrets", message, "Remove it. For another provider, use `services.custom`.")
     for key, custom in spec.custom.items():
@@ -47,21 +58,24 @@ def services_have_a_place_for_data(cluster: Cluster) -> Problems:
 def services_reach_what_they_need(cluster: Cluster) -> Problems:
     """A service can reach what it reports to, and teams may run the containers that it adds to their pods."""
     spec, monitoring = cluster.spec.services, cluster.spec.monitoring
-    argo, eks = spec.argo_workflows, cluster.spec.eks
+    opencost = spec.find(OpencostSpec)
+    falco = spec.find(FalcoSpec)
+    istio = spec.find(IstioSpec)
+    argo, eks = spec.find(ArgoWorkflowsSpec), cluster.spec.eks
     if argo and not argo.egress and (not eks or eks.vpc or argo.object_stores):
         where = "the object store" if eks else "the API server and the object store"
         message = f"Each step connects to {where}, which teams' network policies deny."
         yield Problem("services.argoWorkflows", message, "List the addresses in `egress`, as {cidr, ports}.")
     readers = (
-        ("opencost", "Prometheus", spec.opencost, spec.opencost and spec.opencost.prometheus_url),
-        ("falco", "Alertmanager", spec.falco, spec.falco and spec.falco.alertmanager_url),
+        ("opencost", "Prometheus", opencost, opencost and opencost.prometheus_url),
+        ("falco", "Alertmanager", falco, falco and falco.alertmanager_url),
     )
     for key, server, service, address in readers:
         if service and not address and (monitoring.existing or not monitoring.enabled):
             message = f"{key} needs {server}, and this stack installs none."
             yield Problem(f"services.{key}", message, f"Give your own as `{server.lower()}Url`.")
     trusted = cluster.spec.security.registries
-    for key, service_on, source in (("argoWorkflows", argo, "quay.io/argoproj"), ("istio", spec.istio, ISTIO_HUB)):
+    for key, service_on, source in (("argoWorkflows", argo, "quay.io/argoproj"), ("istio", istio, ISTIO_HUB)):
         if service_on and not cluster.spec.mirror.images and not {"*", source, source.partition("/")[0]} & {*trusted}:
             message = f"It adds a container from {source} to teams' pods, which would then be refused."
             yield Problem(f"services.{key}", message, f"Add {source} to `security.registries`.")
@@ -69,13 +83,17 @@ def services_reach_what_they_need(cluster: Cluster) -> Problems:
 
 def _named_teams(cluster: Cluster) -> Iterator[tuple[str, Iterable[str]]]:
     spec = cluster.spec.services
-    if spec.mlflow:
-        yield "mlflow.teams", spec.mlflow.teams or ()
-    if spec.argo_workflows:
-        yield "argoWorkflows.objectStores", spec.argo_workflows.object_stores
-    if spec.argo_cd:
-        yield "argoCd.repositories", spec.argo_cd.repositories
-    for name, route in spec.istio.routes.items() if spec.istio else ():
+    mlflow = spec.find(MlflowSpec)
+    argo_workflows = spec.find(ArgoWorkflowsSpec)
+    istio = spec.find(IstioSpec)
+    argo_cd = spec.find(ArgoCdSpec)
+    if mlflow:
+        yield "mlflow.teams", mlflow.teams or ()
+    if argo_workflows:
+        yield "argoWorkflows.objectStores", argo_workflows.object_stores
+    if argo_cd:
+        yield "argoCd.repositories", argo_cd.repositories
+    for name, route in istio.routes.items() if istio else ():
         yield f"istio.routes.{name}.team", [route.team]
     for key, custom in spec.custom.items():
         yield f"custom.{key}.teams", custom.teams or ()
@@ -104,26 +122,25 @@ def teams_are_declared(cluster: Cluster) -> Problems:
 def names_are_free(cluster: Cluster) -> Problems:
     """What a service makes is not named like a namespace, claim or Service that the cluster already has."""
     spec = cluster.spec.services
-    taken = {
-        "default",
-        "gpuyard",
-        cluster.spec.monitoring.namespace,
-        *cluster.teams,
-        *(["mlflow"] if spec.mlflow else []),
-    }
-    taken |= {pin.namespace for pin in CHARTS.values()} if spec.custom else set()
-    taken |= {key.replace("_", "-") for key in spec.enabled}
+    istio = spec.find(IstioSpec)
+    in_use = [addon for addon in cluster.addons_in_use.values() if not addon.key.startswith(CUSTOM)]
+    taken = {"default", "gpuyard", cluster.spec.monitoring.namespace, *cluster.teams}
+    taken |= {chart.namespace for chart in CHARTS.values()} | {addon.namespace for addon in in_use}
+    taken |= {addon.key for addon in in_use if addon.stage == "services"}
     for key in spec.custom:
         if key in taken or key.startswith(("kube-", "gpuyard-")):
             message = f"A service is a namespace of its name, and {key} is a team's or the platform's."
             yield Problem(f"services.custom.{key}", message, "Choose another name, and give the chart's as `chart`.")
-    if spec.mlflow and "mlflow" in cluster.teams:
-        yield Problem("teams.mlflow", "MLflow's namespace has this name.", "Choose another, such as team-mlflow.")
+    # The rule `team-name` keeps teams out of the namespaces of gpuyard's charts, whether they are installed or not.
+    for addon in in_use:
+        if (name := addon.namespace) in cluster.teams and not any(chart.key in CHARTS for chart in addon.charts):
+            message = f"A team is a namespace of its name, and {name} is the namespace of the add-on {addon.key}."
+            yield Problem(f"teams.{name}", message, f"Choose another name, such as team-{name}.")
     for name, _ in _datasets(cluster):
         if name in cluster.storage or name.startswith("source-"):
             message = f"A dataset is a claim of its name, and {name} is kept for a store's."
             yield Problem(f"services.fluid.datasets.{name}", message, f"Call it cached-{name}.")
-    for name, route in spec.istio.routes.items() if spec.istio else ():
+    for name, route in istio.routes.items() if istio else ():
         team = cluster.teams.get(route.team)
         if name in route.servers or (team and name in team.spec.workloads):
             message = f"A route is a Service of its name, and {name} is already a server's."
@@ -131,14 +148,14 @@ def names_are_free(cluster: Cluster) -> Problems:
 
 
 def _datasets(cluster: Cluster) -> Iterable[tuple[str, DatasetSpec]]:
-    fluid = cluster.spec.services.fluid
+    fluid = cluster.spec.services.find(FluidSpec)
     return fluid.datasets.items() if fluid else ()
 
 
 @cluster_rule("route")
 def routes_lead_to_single_nodes(cluster: Cluster) -> Problems:
     """A route's weights add up to 100, and it leads to no job, notebook or server that spans nodes."""
-    istio = cluster.spec.services.istio
+    istio = cluster.spec.services.find(IstioSpec)
     for name, route in istio.routes.items() if istio else ():
         workloads = cluster.teams[route.team].spec.workloads if route.team in cluster.teams else {}
         for server in sorted(route.servers & workloads.keys()):
@@ -175,7 +192,7 @@ def caches_have_disks(cluster: Cluster) -> Problems:
 @cluster_rule("backup")
 def backups_last(cluster: Cluster) -> Problems:
     """Backups are kept for a day or more, and a replica is of gpuyard's bucket, in another region of its partition."""
-    velero, eks = cluster.spec.services.velero, cluster.spec.eks
+    velero, eks = cluster.spec.services.find(VeleroSpec), cluster.spec.eks
     if velero and velero.keep < 86400:
         message = "Each backup would be deleted within a day."
         yield Problem("services.velero.keep", message, "Write 1d or more. `m` is minutes, not months.")
@@ -192,7 +209,7 @@ def backups_last(cluster: Cluster) -> Problems:
 @cluster_rule("signer")
 def signers_sign_something_definite(cluster: Cluster) -> Problems:
     """A signer has a key, or an issuer and a subject, and on Docker Hub one organisation."""
-    kyverno = cluster.spec.services.kyverno
+    kyverno = cluster.spec.services.find(KyvernoSpec)
     for name, signer in kyverno.signers.items() if kyverno else ():
         if signer.registry == "docker.io" or f"{signer.registry}/".startswith("docker.io/library/"):
             message = "These images can be named without a registry or organisation, and would then go unchecked."
@@ -202,9 +219,11 @@ def signers_sign_something_definite(cluster: Cluster) -> Problems:
 @cluster_rule("no-effect", "warning")
 def services_do_something(cluster: Cluster) -> Problems:
     spec = cluster.spec.services
-    if spec.kyverno and not spec.kyverno.signers:
+    kyverno = spec.find(KyvernoSpec)
+    fluid = spec.find(FluidSpec)
+    if kyverno and not kyverno.signers:
         yield Problem("services.kyverno", "Without signers, no image is verified.", "Add one under `signers`.")
-    if spec.fluid and not spec.fluid.datasets:
+    if fluid and not fluid.datasets:
         yield Problem("services.fluid", "Without datasets, nothing is cached.", "Add one under `datasets`.")
     for name, dataset in _datasets(cluster):
         if not any(
@@ -214,8 +233,3 @@ def services_do_something(cluster: Cluster) -> Problems:
                 f"No team has both the volume {dataset.store} and quota in {dataset.pool}, so none gets this claim."
             )
             yield Problem(f"services.fluid.datasets.{name}", message, "Give one team the volume and the quota.")
-    for key, charts in CHARTS_OF.items():
-        for chart in charts:
-            if chart in cluster.spec.charts and key not in spec.enabled:
-                message = f"Nothing in this cluster installs {chart}."
-                yield Problem(f"charts.{chart}", message, f"Remove the override, or set `services.{to_camel(key)}`.")

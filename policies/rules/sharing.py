@@ -9,7 +9,6 @@ from gpuyard.spec.findings import suggest
 from gpuyard.spec.resolved import Pool
 from gpuyard.spec.resolved.pod_slots import pod_slots
 from gpuyard.spec.sharing import SharingSpec
-from gpuyard.spec.sites.eks import nodes as eks_nodes
 
 
 def _is_cpu_pool(pool: Pool) -> bool:
@@ -81,7 +80,7 @@ def dra_hands_out_whole_gpus(pool: Pool) -> Problems:
 @pool_rule("dra")
 def dra_pool_can_grow(pool: Pool) -> Problems:
     """A DRA pool that Cluster Autoscaler sizes keeps at least one node."""
-    if pool.spec.dra and pool.gpu and pool.instance_types and eks_nodes.autoscaled(pool) and not pool.min_nodes:
+    if pool.spec.dra and pool.gpu and pool.instance_types and pool.autoscaled and not pool.min_nodes:
         yield Problem(
             "nodes",
             "This pool would never get a node. Cluster Autoscaler learns a DRA pool's GPUs only from a running node, "

@@ -1,10 +1,11 @@
 """EKS's system pool."""
 
 from gpuyard.policies.registry import Problem, Problems, cluster_rule
+from gpuyard.spec.addons.record import Pods
 from gpuyard.spec.catalog import InstanceType, instance_type
 from gpuyard.spec.resolved import Cluster
 from gpuyard.spec.resolved.allocatable import kubelet_allocatable
-from gpuyard.spec.sites.eks.system_pods import Load, Pods, load, system_pods
+from gpuyard.spec.sites.eks.system_pods import Load, load, system_pods
 
 _PATH = "eks.system.instanceType"
 _LARGER = ("m6i.xlarge", "m6i.2xlarge", "m6i.4xlarge")
@@ -28,7 +29,7 @@ def system_pool_holds_the_platform(cluster: Cluster) -> Problems:
         yield Problem(_PATH, message, _fix(parts, kind, nodes))
 
 
-def _shortfalls(parts: dict[str, list[Pods]], kind: InstanceType, nodes: int) -> list[str]:
+def _shortfalls(parts: dict[str, tuple[Pods, ...]], kind: InstanceType, nodes: int) -> list[str]:
     room = Load(*kubelet_allocatable(kind), kind.max_pods)
     units = ("m of CPU", "Mi of memory", " pods")
     if lacks := [
@@ -49,7 +50,7 @@ def _shortfalls(parts: dict[str, list[Pods]], kind: InstanceType, nodes: int) ->
     ]
 
 
-def _fix(parts: dict[str, list[Pods]], kind: InstanceType, nodes: int) -> str:
+def _fix(parts: dict[str, tuple[Pods, ...]], kind: InstanceType, nodes: int) -> str:
     larger = next((name for name in _LARGER if not _shortfalls(parts, instance_type(name), nodes)), None)
     more = next((count for count in range(nodes + 1, 4 * nodes) if not _shortfalls(parts, kind, count)), None)
     fix = f"Use a larger type, such as {larger}" if larger else "Use a larger type"

@@ -12,10 +12,10 @@ def write_charts(layout: Layout) -> None:
     """Fills `layout.charts` with a chart for each pin."""
     layout.charts.mkdir()
     for pin in CHARTS.values():
-        if pin.chart == "kueue":
-            (layout.charts / pin.chart).symlink_to(builds.kueue() / "chart")
+        if pin.name == "kueue":
+            (layout.charts / pin.name).symlink_to(builds.kueue() / "chart")
         else:
-            write_stand_in(layout, pin.chart, pin.version)
+            write_stand_in(layout, pin.name, pin.version)
 
 
 def write_stand_in(layout: Layout, chart: str, version: str) -> None:

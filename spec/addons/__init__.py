@@ -1,1 +1,1 @@
-"""Add-ons: what gpuyard can install in a cluster."""
+"""Add-ons: the operators, services and charts that gpuyard can install. Each has one record, with no Pulumi in it."""

@@ -1,5 +1,30 @@
-"""Every add-on."""
+"""Every add-on that gpuyard has. A record is found by itself: it is the `ADDON` of a module in one of `_FOLDERS`."""
 
-from gpuyard.spec.versions import CHARTS
+import importlib
+from pathlib import Path
 
-__all__ = ["CHARTS"]
+from gpuyard.spec.addons.chart import Chart
+from gpuyard.spec.addons.record import Addon
+
+_SPEC = Path(__file__).parents[1]
+_FOLDERS = ("addons/*", "accelerators/*/addons", "sites/*/addons")
+
+# Lists in deployed resources, such as Kueue's integrations and teams' RBAC rules, follow the catalog's order, and a
+# change to them restarts pods. So these add-ons keep their places. All others follow by key, and need no entry here.
+_FIRST = """
+    gpu-operator nvidia-dra-driver network-operator kueue jobset trainer ray leader-worker-set cert-manager keda kserve
+    volcano mlflow argo-workflows argo-cd external-secrets velero opencost kyverno falco istio fluid"""
+
+
+def _records() -> dict[str, Addon]:
+    files = (file for folder in _FOLDERS for file in _SPEC.glob(f"{folder}/[a-z]*.py"))
+    modules = (".".join(("gpuyard.spec", *file.relative_to(_SPEC).with_suffix("").parts)) for file in files)
+    found = {addon.key: addon for addon in (importlib.import_module(module).ADDON for module in modules)}
+    return {key: found[key] for key in (*_FIRST.split(), *sorted(found))}
+
+
+ADDONS = _records()
+"""The records, by key."""
+
+CHARTS: dict[str, Chart] = {chart.key: chart for addon in ADDONS.values() for chart in addon.charts}
+"""Every pinned chart, by key."""

@@ -1,18 +1,18 @@
-"""Where services keep their data."""
+"""Settings that several services share: where they keep their data, and who may use them."""
 
 from typing import Annotated
 
 from pydantic import Field, SecretStr
 
-from gpuyard.spec.base import Model
+from gpuyard.spec.base import Model, OneOrMore, shaped
 from gpuyard.spec.secret import secret
-from gpuyard.spec.sites.eks.account import shaped
 
 SECRET_KEYS = ("password", "secretKey", "secret_key")
 FIRST_DATABASE_GIB = 20
 """The storage with which a database on RDS starts."""
 
 Credential = Annotated[SecretStr, secret("service-secret", r".+", "a password or key on one line")]
+Teams = Annotated[tuple[str, ...] | None, OneOrMore]
 Port = Annotated[int, Field(ge=1, le=65535)]
 _Word = Annotated[str, shaped("service-value", "a plain name", r"\w[\w.-]*", "mlflow")]
 

@@ -1,4 +1,4 @@
-"""How an operator or a service gets the room that it needs in teams' namespaces, and no more."""
+"""What an add-on opens in teams' namespaces: RBAC rights, network paths and exceptions to admission policies."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,6 +8,8 @@ from gpuyard.spec.team import PeerSpec
 
 
 class Kinds(NamedTuple):
+    """Kinds of Kubernetes object in one API group."""
+
     group: str
     resources: Sequence[str]
     """Plural and in lower case, as RBAC names them."""
@@ -15,22 +17,24 @@ class Kinds(NamedTuple):
 
 @dataclass(frozen=True)
 class Opening:
-    """Give the same openings to `Tenancy` and to each `Tenant`."""
+    """The access that teams need in order to use one add-on. Give the same openings to `Tenancy` and each `Tenant`."""
 
     read: Sequence[Kinds] = ()
-    """Every role reads these."""
+    """The kinds that every role of a team may read."""
     write: Mapping[str, Sequence[Kinds]] = field(default_factory=dict)
-    """By role, `scientist` or `engineer`: what it also writes. An engineer may do all that a scientist may."""
+    """The kinds that `scientist` or `engineer` may also write. An engineer may do all that a scientist may."""
 
     ingress: Sequence[PeerSpec] = ()
+    """Who may connect to teams' pods."""
     egress: Sequence[PeerSpec] = ()
+    """What teams' pods may connect to."""
     teams: Collection[str] | None = None
-    """The teams that get `ingress` and `egress`; by default all."""
+    """The teams that get `ingress` and `egress`. By default, all do."""
 
     queued: Sequence[Kinds] = ()
     """Kinds that Kueue suspends until it admits them. Each must name a pool, and only a controller may resume it."""
     controllers: Sequence[str] = ()
-    """Service accounts, as `NAMESPACE:NAME`, that are believed when they pass on Kueue's marks of admission.
+    """Service accounts, as `NAMESPACE:NAME`, that may create Jobs and pods which say that Kueue has admitted them.
 
     Name one only if every kind from which it makes Jobs or pods is in `queued`: it copies labels that a team wrote.
     """
@@ -40,4 +44,5 @@ class Opening:
     """For a scheduler with queues of its own: CEL on `variables.pod`, giving the pool that holds it to quota, or ''."""
 
     def reaches(self, team: str) -> bool:
+        """Whether the team gets `ingress` and `egress`."""
         return self.teams is None or team in self.teams

@@ -1,7 +1,11 @@
 """A whole cluster, resolved. Its maps are sorted by name, so that order in a file never shows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
+from gpuyard.spec.addons.record import Addon
+from gpuyard.spec.addons.selection import select
 from gpuyard.spec.cluster import ClusterSpec
 from gpuyard.spec.resolved.maintenance import with_maintenance
 from gpuyard.spec.resolved.pool import Pool, resolve_pool
@@ -18,6 +22,26 @@ class Cluster:
     pools: dict[str, Pool]
     teams: dict[str, Team]
     storage: dict[str, StorageSpec]
+    own_addons: tuple[Addon, ...] = ()
+    """The records that a Python program adds to gpuyard's."""
+
+    @cached_property
+    def addons_in_use(self) -> dict[str, Addon]:
+        """By key and in order: `addons`, and the add-ons that the cluster has already and gpuyard only uses."""
+        return select(self)
+
+    @cached_property
+    def addons(self) -> dict[str, Addon]:
+        """The add-ons that gpuyard installs, by key, each after those that it waits for."""
+        return {key: addon for key, addon in self.addons_in_use.items() if not self.spec.has_own(key)}
+
+    def addons_serving(self, pool: Pool) -> list[Addon]:
+        """The add-ons in use without which the pool's nodes would not advertise their devices."""
+        return [addon for addon in self.addons_in_use.values() if addon.serves and addon.serves(pool)]
+
+    def has_store(self, kind: type) -> bool:
+        """Whether any entry of `storage` has that model, such as `EfsSpec`."""
+        return any(isinstance(store, kind) for store in self.storage.values())
 
     @property
     def name(self) -> str:
@@ -36,8 +60,11 @@ class Cluster:
         return self.spec.protect if store.protect is None else store.protect
 
 
-def resolve(spec: ClusterSpec, region: str | None = None) -> Cluster:
+def resolve(spec: ClusterSpec, region: str | None = None, addons: Sequence[Addon] = ()) -> Cluster:
+    """The cluster that `spec` declares. `addons` are the program's own."""
     own_operator = spec.has_own("gpu-operator")
     pools = {name: resolve_pool(name, pool, own_operator=own_operator) for name, pool in sorted(spec.pools.items())}
     teams = {name: resolve_team(name, team, pools, spec.protect) for name, team in sorted(spec.teams.items())}
-    return Cluster(spec, region, pools, with_maintenance(teams, pools), dict(sorted(spec.storage.items())))
+    return Cluster(
+        spec, region, pools, with_maintenance(teams, pools), dict(sorted(spec.storage.items())), tuple(addons)
+    )

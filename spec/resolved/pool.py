@@ -50,6 +50,11 @@ class Pool:
         return self.spec.provisioner == "karpenter"
 
     @property
+    def autoscaled(self) -> bool:
+        """Whether Cluster Autoscaler sizes the pool."""
+        return not self.karpenter and not self.fixed_size
+
+    @property
     def queued(self) -> bool:
         return self.gpu is not None or self.spec.queued
 

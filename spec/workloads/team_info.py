@@ -6,7 +6,10 @@ The same facts follow from the stack file, stand in the platform stack's outputs
 from typing import Any, Literal
 
 from pydantic import ConfigDict, Field
+from pydantic.alias_generators import to_camel
 
+from gpuyard.spec.addons.record import Switch
+from gpuyard.spec.addons.services.istio import meshed_servers
 from gpuyard.spec.base import Model
 from gpuyard.spec.charts import MirrorSpec
 from gpuyard.spec.names import DRA_GPU
@@ -95,12 +98,18 @@ class TeamInfo(_Info):
     """The stack file's, which hold for a workload wherever it is declared."""
 
 
+def team_environment(cluster: Cluster, team: str) -> dict[str, str]:
+    """The environment variables with which the team's jobs find the cluster's services."""
+    sources = (addon.environment for addon in cluster.addons_in_use.values() if addon.environment)
+    return {name: value for source in sources for name, value in source(cluster, team).items()}
+
+
 def caller_name(peer: PeerSpec) -> str:
     return str(peer.cidr or peer.namespace)
 
 
 def team_info(cluster: Cluster, team: Team) -> TeamInfo:
-    spec = cluster.spec
+    spec, addons = cluster.spec, cluster.addons_in_use.values()
     pools = [pool for pool in cluster.pools.values() if pool.name in team.pools or not pool.queued]
     return TeamInfo(
         name=team.name,
@@ -118,10 +127,12 @@ def team_info(cluster: Cluster, team: Team) -> TeamInfo:
         start_timeout_minutes=spec.queues.start_timeout_minutes,
         registries=tuple(spec.trusted_registries),
         mirror=MirrorSpec(images=spec.mirror.images),
-        env=spec.services.environment(team.name),
-        meshed=tuple(sorted(spec.services.meshed(team.name))),
+        env=team_environment(cluster, team.name),
+        meshed=tuple(sorted(meshed_servers(cluster, team.name))),
         waivers=spec.waivers,
-        operators=tuple(spec.operators.running),
+        operators=tuple(
+            to_camel(addon.field) for addon in addons if addon.stage == "operators" and isinstance(addon.when, Switch)
+        ),
         # The Prometheus Operator makes this Service for any Prometheus, ours or not.
         prometheus=f"http://prometheus-operated.{spec.monitoring.namespace}.svc:9090"
         if spec.monitoring.enabled

@@ -1,33 +1,47 @@
-"""The site on a cluster that somebody else made. Nothing here touches AWS."""
+"""A cluster that exists already. gpuyard labels its nodes, and makes nothing in any cloud."""
+
+from dataclasses import dataclass, replace
+from typing import Self
 
 import pulumi
 from pulumi_kubernetes import Provider
 
+from gpuyard.components.addons.platform import Platform
 from gpuyard.components.base import KubeAccess
 from gpuyard.components.cluster.local_volumes import LocalVolumes
 from gpuyard.components.cluster.nodes import ExistingNodes
 from gpuyard.components.cluster.volumes import NfsStore
 from gpuyard.spec.resolved import Cluster
-from gpuyard.spec.sites.existing.settings import ExistingSpec
 from gpuyard.spec.storage import LocalSpec, NfsSpec
-from gpuyard.stacks.sites.site import Site
+from gpuyard.stacks.sites.site import ByPool, Site
 
 
-def build_existing(name: str, cluster: Cluster, existing: ExistingSpec, parent: pulumi.Resource) -> Site:
-    # It is not told to adopt objects that exist: `destroy` would then delete a namespace that others made.
-    provider = Provider(
-        name,
-        context=existing.context,
-        # Without it, renaming the context would replace everything in the cluster.
-        cluster_identifier=cluster.name,
-        opts=pulumi.ResourceOptions(parent=parent),
-    )
-    site = Site(provider, KubeAccess(context=existing.context), storage_class=existing.storage_class)
-    site.pools = ExistingNodes(f"{name}-nodes", list(cluster.pools.values()), site.access, site.options(parent)).marks
-    for store, spec in cluster.storage.items():
-        if isinstance(spec, NfsSpec):
-            site.stores[store] = NfsStore(spec)
-        elif isinstance(spec, LocalSpec):
-            pools = [cluster.pools[pool] for pool in spec.pools]
-            LocalVolumes(f"{name}-{store}", store, spec, pools, site.options(parent))
-    return site
+@dataclass(frozen=True, kw_only=True)
+class ExistingSite(Site):
+    @classmethod
+    def build(cls, name: str, cluster: Cluster, parent: pulumi.Resource) -> Self:
+        if not (existing := cluster.spec.existing):
+            raise pulumi.RunError(f"The cluster {cluster.name} has no `existing` section.")
+        # The provider must not adopt objects that exist: `destroy` would then delete a namespace that others made.
+        provider = Provider(
+            name,
+            context=existing.context,
+            # Without an identifier, renaming the context would replace everything in the cluster.
+            cluster_identifier=cluster.name,
+            opts=pulumi.ResourceOptions(parent=parent),
+        )
+        access = KubeAccess(context=existing.context)
+        stores = {store: NfsStore(spec) for store, spec in cluster.storage.items() if isinstance(spec, NfsSpec)}
+        platform = Platform(cluster, name=name, access=access, stores=stores, storage_class=existing.storage_class)
+        site = cls(provider=provider, platform=platform)
+        for store, spec in cluster.storage.items():
+            if isinstance(spec, LocalSpec):
+                pools = [cluster.pools[pool] for pool in spec.pools]
+                LocalVolumes(f"{name}-{store}", store, spec, pools, site.options(parent))
+        marks = ExistingNodes(f"{name}-nodes", list(cluster.pools.values()), access, site.options(parent)).marks
+        labelled = [mark for pool in marks.values() for mark in pool]
+        return replace(site, platform=replace(platform, pools=marks), labelled=labelled)
+
+    def replace_nodes(self, pools_after: ByPool, parent: pulumi.Resource) -> ByPool:
+        """gpuyard never replaces the nodes of an existing cluster."""
+        return {}

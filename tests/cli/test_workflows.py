@@ -57,7 +57,7 @@ def test_the_scheduled_workflow_requires_every_pinned_chart_from_its_own_reposit
     charts = [
         each for file in job["strategy"]["matrix"]["file"] for each in inventory(load_cluster(ROOT / file)).charts
     ]
-    pinned = {(pin.chart, pin.version, None) for pin in CHARTS.values()}
+    pinned = {(pin.name, pin.version, None) for pin in CHARTS.values()}
     assert {(each.source.rpartition("/")[2], each.version, each.target) for each in charts} == pinned
 
 

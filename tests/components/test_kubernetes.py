@@ -2,6 +2,7 @@ import pulumi
 import pytest
 
 from gpuyard.components.kubernetes import release
+from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.charts import ChartSettings
 from support.rendering import rendered_program
 
@@ -19,5 +20,5 @@ from support.rendering import rendered_program
 )
 def test_a_chart_comes_from_the_mirror_if_there_is_one(key, mirror, chart, repository):
     settings = ChartSettings(mirror={"charts": mirror})
-    (made,) = rendered_program(lambda: release("it", key, {}, settings, pulumi.ResourceOptions()))
+    (made,) = rendered_program(lambda: release("it", CHARTS[key], {}, settings, pulumi.ResourceOptions()))
     assert (made["inputs"]["chart"], made["inputs"].get("repositoryOpts", {}).get("repo")) == (chart, repository)

@@ -6,8 +6,10 @@ from gpuyard.components.dynamic.protection import refusal
 from gpuyard.components.dynamic.rename_gate import RenameGateProvider
 from gpuyard.components.protection import RECORD
 from gpuyard.components.rename_guard import RENAME_GATE
-from gpuyard.spec.services.ml import ArgoWorkflowsSpec, MlflowSpec
-from gpuyard.spec.services.operations import CustomSpec, VeleroSpec
+from gpuyard.spec.addons.custom import CustomSpec
+from gpuyard.spec.addons.services.argo_workflows import ArgoWorkflowsSpec
+from gpuyard.spec.addons.services.mlflow import MlflowSpec
+from gpuyard.spec.addons.services.velero import VeleroSpec
 from gpuyard.spec.storage import EbsSpec, EfsSpec, LustreSpec, NfsSpec, S3Spec
 from support.data_edits import BASE, EDITS, applied, judged
 from support.rendering import rendered

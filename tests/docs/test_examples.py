@@ -15,7 +15,7 @@ import yaml
 
 from gpuyard.cli.main import app
 from gpuyard.policies.review import review_file
-from gpuyard.spec.charts import merged
+from gpuyard.spec.addons.chart import merged
 from gpuyard.spec.findings import errors
 from gpuyard.spec.loading.document import read_document
 from gpuyard.spec.loading.messages import fields_at

@@ -78,7 +78,7 @@ class ApiServer:
 
     def __init__(self, layout, upstream_files):
         self.layout = layout
-        crds = (crd for pin in CHARTS.values() for crd in chart_crds(pin.chart, upstream_files))
+        crds = (crd for pin in CHARTS.values() for crd in chart_crds(pin.name, upstream_files))
         self.missing = {(crd["spec"]["group"], crd["spec"]["names"]["kind"]): crd for crd in crds}
 
     def offer(self, bodies):

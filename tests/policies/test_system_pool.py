@@ -2,14 +2,13 @@
 
 import pytest
 
-from gpuyard.spec.sites.eks.system_pods import EKS_ADDONS, load, system_pods
+from gpuyard.spec.sites.eks.system_pods import load, system_pods
 from support import services
 from support.rendering import rendered
 from support.reviewing import reviewed
 from support.stacks import cluster
 
 OPERATORS = {"operators": dict.fromkeys(("jobset", "trainer", "ray", "leaderWorkerSet", "kserve", "keda"), True)}
-NOT_ON_SYSTEM_NODES = {"aws-efa-k8s-device-plugin", "istio-base", "karpenter-crd"}
 
 
 def findings(stack, system, edits=None):
@@ -20,7 +19,8 @@ def findings(stack, system, edits=None):
 
 @pytest.mark.parametrize(("stack", "rendered_by_helm"), [("dev", (1800, 4732, 15)), ("prod", (2860, 6988, 19))])
 def test_the_sum_is_that_of_the_real_charts_on_two_nodes(stack, rendered_by_helm):
-    charts = {key: pods for key, pods in system_pods(cluster(stack)).items() if key not in EKS_ADDONS}
+    with_charts = [key for key, addon in cluster(stack).addons.items() if addon.charts]
+    charts = {key: pods for key, pods in system_pods(cluster(stack)).items() if key in with_charts}
     assert load(charts, 2) == rendered_by_helm
 
 
@@ -28,9 +28,11 @@ def test_the_sum_is_that_of_the_real_charts_on_two_nodes(stack, rendered_by_helm
 def test_every_chart_and_addon_that_is_installed_is_counted(stack):
     resolved = services.reviewed("eks").cluster if stack == "services" else cluster(stack, OPERATORS)
     resources = services.everything("eks") if stack == "services" else rendered(stack, OPERATORS)
-    installed = {each["inputs"]["name"] for each in resources.of("Release")} - resolved.spec.services.custom.keys()
-    installed |= {each["inputs"]["addonName"] for each in resources.of("Addon")}
-    assert system_pods(resolved).keys() - {"mlflow", "local-path-provisioner"} == installed - NOT_ON_SYSTEM_NODES
+    counted = {key for key, pods in system_pods(resolved).items() if pods}
+    assert {each["inputs"]["addonName"] for each in resources.of("Addon")} <= counted
+    ours = {key for key, addon in resolved.addons.items() if addon.charts and not key.startswith("custom.")}
+    # These two run only on the pools that they serve.
+    assert ours - counted <= {"aws-efa-k8s-device-plugin", "nvidia-dra-driver"}
 
 
 @pytest.mark.parametrize(

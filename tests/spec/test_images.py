@@ -1,10 +1,10 @@
-"""spec/images.yaml against the charts' own values."""
+"""The images in add-ons' records, against the charts' own values."""
 
 import pytest
 
 from gpuyard.spec.addons.catalog import CHARTS
+from gpuyard.spec.addons.chart import value_at
 from gpuyard.spec.charts import MirrorSpec
-from gpuyard.spec.images import chart_images, value_at
 from support.upstream import default_values
 
 # A chart's source names a staging image, or the release before. Its published package has the pinned version's.
@@ -34,14 +34,14 @@ def test_the_mirror_takes_the_place_of_the_registry_even_of_an_implied_one(refer
 
 
 def test_every_pinned_chart_has_its_images_listed():
-    assert chart_images().keys() == CHARTS.keys()
+    assert {key for key, chart in CHARTS.items() if not chart.images} == {"istio-base", "karpenter-crd", "kserve-crd"}
 
 
-@pytest.mark.parametrize("chart", [key for key, entry in chart_images().items() if entry.images and key != "istio-cni"])
+@pytest.mark.parametrize("chart", [key for key, entry in CHARTS.items() if entry.images and key != "istio-cni"])
 def test_defaults_and_switches_are_the_charts_own(upstream_files, chart):
     theirs = default_values(upstream_files, chart)
     theirs = theirs.get("_internal_defaults_do_not_set", theirs)
-    for image in chart_images()[chart].images:
+    for image in CHARTS[chart].images:
         source = next(iter(image.defaults))
         if source.startswith("falcosidekick."):
             continue  # Like istio-cni's, its values are not among upstream's files.

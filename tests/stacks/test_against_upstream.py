@@ -11,7 +11,7 @@ from gpuyard.spec.addons.catalog import CHARTS
 from support.fabrics import FABRICS
 from support.rendering import rendered
 from support.sandbox_fixtures import create_crds, kubectl
-from support.upstream import default_values, unknown_values
+from support.upstream import default_values, pin, unknown_values
 
 MIRROR = {"mirror": {"images": "mirror.example/cache"}}
 VARIANTS = {
@@ -31,7 +31,7 @@ def test_the_pins_are_upstreams(upstream_files):
     for key in ("istio-base", "istiod"):
         listed[key]["repository"] = "https://blob.istio.io/istio-release/charts"
     for key in CHARTS.keys() & listed.keys():
-        assert CHARTS[key]._asdict().items() <= listed[key].items()
+        assert pin(key).items() <= listed[key].items()
 
 
 def test_a_misspelt_value_would_be_noticed(upstream_files):
@@ -61,7 +61,7 @@ def test_the_gpu_operators_images_keep_their_paths_in_a_mirror(upstream_files):
 
 @pytest.fixture(scope="module")
 def with_crds(control_plane, upstream_files):
-    crds = {crd["metadata"]["name"]: crd for pin in CHARTS.values() for crd in chart_crds(pin.chart, upstream_files)}
+    crds = {crd["metadata"]["name"]: crd for chart in CHARTS.values() for crd in chart_crds(chart.name, upstream_files)}
     kinds = {body["kind"] for variant in VARIANTS for body in custom_resources(variant)}
     needed = [crd for crd in crds.values() if crd["spec"]["names"]["kind"] in kinds]
     create_crds(control_plane, needed)

@@ -10,13 +10,12 @@ import yaml
 from typer.testing import CliRunner
 
 from gpuyard.cli.main import app
-from gpuyard.components.dynamic.chart_crds import WITHOUT_UPGRADE_HOOK
 from gpuyard.components.pull_secrets import pull_secrets
 from gpuyard.operations.images import images_in
 from gpuyard.policies import preflight
 from gpuyard.spec.addons.catalog import CHARTS
-from gpuyard.spec.charts import ChartSettings, merged
-from gpuyard.spec.images import chart_images, value_at
+from gpuyard.spec.addons.chart import merged, value_at
+from gpuyard.spec.charts import ChartSettings
 from gpuyard.stacks import AiCluster
 from support.fabrics import FABRICS
 from support.rendering import rendered_program
@@ -45,9 +44,14 @@ UPGRADED_BY = {"karpenter": "karpenter-crd", "nvidia-dra-driver": "gpu-operator"
 
 
 @cache
-def mirrored(name):
+def mirrored_cluster(name):
     config = DOCUMENTS[name]["config"]
-    cluster = preflight(config["gpuyard:cluster"] | {"mirror": MIRROR, "pullSecrets": LOGIN}, config.get("aws:region"))
+    return preflight(config["gpuyard:cluster"] | {"mirror": MIRROR, "pullSecrets": LOGIN}, config.get("aws:region"))
+
+
+@cache
+def mirrored(name):
+    cluster = mirrored_cluster(name)
     return rendered_program(lambda: AiCluster(cluster.name, cluster))
 
 
@@ -72,7 +76,8 @@ def test_the_stacks_hold_every_chart():
 @pytest.mark.parametrize("name", DOCUMENTS)
 def test_every_chart_and_image_comes_from_the_mirror_but_the_teams_own(name):
     written = json.dumps(DOCUMENTS[name])
-    escaped = [each for each in images_in(mirrored(name)) if not each.startswith("mirror.example/ml/")]
+    charts = {chart.key: chart for addon in mirrored_cluster(name).addons.values() for chart in addon.charts}
+    escaped = [each for each in images_in(mirrored(name), charts) if not each.startswith("mirror.example/ml/")]
     assert [each for each in escaped if each.removeprefix("docker.io/") not in written] == []
     for release in mirrored(name).of("Release"):
         assert release["inputs"]["chart"].startswith("oci://mirror.example/charts/")
@@ -90,7 +95,7 @@ def test_every_pod_and_chart_has_a_pull_secret_in_its_namespace(name):
     secrets, accounts = by_place("core/v1:Secret"), by_place("core/v1:ServiceAccount", "core/v1:ServiceAccountPatch")
     for release in pinned_releases(name):
         key, namespace = release["inputs"]["name"], release["inputs"]["namespace"]
-        if chart_images()[key].images:
+        if CHARTS[key].images:
             assert f'"gpuyard-pull-{key}"' in json.dumps(release["inputs"]["values"])
             assert resources.depends(release, secrets[namespace, f"gpuyard-pull-{key}"])
     for resource in (each for each in resources if "metadata" in each["inputs"]):
@@ -112,7 +117,7 @@ def test_every_chart_with_a_crds_folder_has_a_way_to_upgrade_it(upstream_files, 
     facts = yaml.load((upstream_files / "charts.yaml").read_bytes(), yaml.CSafeLoader)["charts"]
     values = {each["inputs"]["name"]: each["inputs"].get("values", {}) for each in pinned_releases(name)}
     for key in (key for key in values.keys() & facts.keys() if "crds directory" in str(facts[key]["crd_delivery"])):
-        if key in WITHOUT_UPGRADE_HOOK:
+        if CHARTS[key].upgrade_crds:
             upgrader = mirrored(name).one("ChartCrds", key)
             assert not mirrored(name).depends(upgrader, mirrored(name).release(key))
         elif key in UPGRADED_BY:

@@ -1,6 +1,6 @@
 """Pods, and what makes them, as a team writes them."""
 
-from gpuyard.spec.charts import merged
+from gpuyard.spec.addons.chart import merged
 
 QUEUE = "kueue.x-k8s.io/queue-name"
 IMAGE = "nvcr.io/nvidia/pytorch:25.06-py3"

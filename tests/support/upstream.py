@@ -6,6 +6,8 @@ from functools import cache
 
 import yaml
 
+from gpuyard.spec.addons.catalog import CHARTS
+
 # Values that have no default, and that a template reads all the same.
 _ONLY_IN_TEMPLATES = {
     "gpu-operator": {"dcgmExporter": {"config": {"create": False, "name": "", "data": ""}}},
@@ -71,3 +73,9 @@ def _unknown(values, defaults, prefix):
             yield prefix + key
         elif isinstance(value, dict) and isinstance(defaults[key], dict) and defaults[key] and key not in _FREE_FORM:
             yield from _unknown(value, defaults[key], f"{prefix}{key}.")
+
+
+def pin(key):
+    """A chart's pin, with the keys that upstream's charts.yaml has for it."""
+    chart = CHARTS[key]
+    return {"repository": chart.repository, "chart": chart.name, "version": chart.version, "namespace": chart.namespace}

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 
 from gpuyard.components.workloads.manifests import manifests
 from gpuyard.policies.workloads import judge_workload
-from gpuyard.spec.charts import merged
+from gpuyard.spec.addons.chart import merged
 from gpuyard.spec.cluster import ClusterSpec
 from gpuyard.spec.findings import errors
 from gpuyard.spec.resolved import resolve

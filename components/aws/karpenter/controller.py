@@ -5,12 +5,14 @@ import json
 import pulumi
 import pulumi_aws as aws
 
+from gpuyard.components.addons.platform import Installed, Platform
 from gpuyard.components.aws import iam
 from gpuyard.components.aws.karpenter.permissions import controller_statements
-from gpuyard.components.aws.target import EksTarget
+from gpuyard.components.aws.target import EksTarget, target_of
 from gpuyard.components.base import Component
 from gpuyard.components.kubernetes import release
 from gpuyard.spec.addons.catalog import CHARTS
+from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.charts import ChartSettings
 
 _CHART = _SERVICE_ACCOUNT = "karpenter"
@@ -58,7 +60,7 @@ class Karpenter(Component):
         role = iam.role(name, iam.PODS, account, self.child(), statements=statements, purpose="karpenter")
         identity = iam.pod_identity(name, role, target, CHARTS[_CHART].namespace, _SERVICE_ACCOUNT, self.child())
         # Helm never upgrades the CRDs in the controller's own chart.
-        crds = release(f"{name}-crds", "karpenter-crd", {}, settings, self.child())
+        crds = release(f"{name}-crds", CHARTS["karpenter-crd"], {}, settings, self.child())
         values = {
             "settings": {"clusterName": target.name, "interruptionQueue": queue.name, "eksControlPlane": True},
             "serviceAccount": {"name": _SERVICE_ACCOUNT},
@@ -69,8 +71,13 @@ class Karpenter(Component):
                 "resources": {"requests": {"cpu": "500m", "memory": "1Gi"}, "limits": {"memory": "1Gi"}},
             },
         }
-        release(name, _CHART, values, settings, self.child(crds, identity))
+        release(name, CHARTS[_CHART], values, settings, self.child(crds, identity))
         self.register_outputs({"nodeRoleName": nodes.name, "queue": queue.name})
+
+    @classmethod
+    def for_addon(cls, addon: Addon, platform: Platform, opts: pulumi.ResourceOptions) -> Installed:
+        name, settings = f"{platform.name}-karpenter", platform.cluster.spec
+        return Installed.whole(cls(name, target_of(platform), settings, cni_on_nodes=False, opts=opts))
 
     def _interruption_queue(self, name: str, target: EksTarget) -> aws.sqs.Queue:
         tags = target.account.tagged()

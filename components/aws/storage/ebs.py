@@ -4,12 +4,14 @@ from collections.abc import Mapping
 
 import pulumi
 
+from gpuyard.components.addons.platform import Installed, Platform
 from gpuyard.components.aws import iam
 from gpuyard.components.aws.addons import addon
-from gpuyard.components.aws.target import EksTarget
+from gpuyard.components.aws.target import EksTarget, target_of
 from gpuyard.components.base import Component
 from gpuyard.components.kubernetes import Manifest, declare, manifest
-from gpuyard.spec.storage import EbsSpec
+from gpuyard.spec.addons.record import Addon
+from gpuyard.spec.storage import DEFAULT_CLASS, EbsSpec
 
 
 class EbsStorage(Component):
@@ -55,6 +57,14 @@ class EbsStorage(Component):
             for each, spec in classes.items()
         }
         self.register_outputs({"storageClasses": sorted(classes)})
+
+    @classmethod
+    def for_addon(cls, addon: Addon, platform: Platform, opts: pulumi.ResourceOptions) -> Installed:
+        classes = {name: spec for name, spec in platform.cluster.storage.items() if isinstance(spec, EbsSpec)}
+        classes = {DEFAULT_CLASS: EbsSpec()} | classes
+        return Installed.whole(
+            cls(f"{platform.name}-ebs", classes, target_of(platform), default=DEFAULT_CLASS, opts=opts)
+        )
 
 
 def storage_class(name: str, spec: EbsSpec, default: bool) -> Manifest:

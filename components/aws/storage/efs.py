@@ -5,15 +5,17 @@ from collections.abc import Sequence
 import pulumi
 import pulumi_aws as aws
 
+from gpuyard.components.addons.platform import Installed, Platform
 from gpuyard.components.aws import iam
 from gpuyard.components.aws.addons import addon
 from gpuyard.components.aws.security_groups import admit, security_group
 from gpuyard.components.aws.storage.base import store_tags
-from gpuyard.components.aws.target import EksTarget
+from gpuyard.components.aws.target import EksTarget, target_of
 from gpuyard.components.base import Component, digest
 from gpuyard.components.cluster.volumes import TOKEN_CAPACITY
 from gpuyard.components.kubernetes import Manifest
 from gpuyard.components.protection import guarded
+from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.storage import EfsSpec
 
 _NFS = (2049, 2049)
@@ -32,6 +34,10 @@ class EfsDriver(Component):
         configuration = {"controller": {"nodeSelector": dict(target.system_selector)}}
         addon(name, "aws-efs-csi-driver", target, self.child(identity), configuration)
         self.register_outputs({"roleArn": role.arn})
+
+    @classmethod
+    def for_addon(cls, addon: Addon, platform: Platform, opts: pulumi.ResourceOptions) -> Installed:
+        return Installed.whole(cls(f"{platform.name}-efs", target_of(platform), opts))
 
 
 class EfsStore(Component):

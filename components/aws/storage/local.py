@@ -6,17 +6,21 @@ from typing import Any
 
 import pulumi
 
+from gpuyard.components.addons.platform import Installed, Platform
 from gpuyard.components.base import Component
+from gpuyard.components.cluster.namespaces import addon_namespace
 from gpuyard.components.kubernetes import Manifest, declare, manifest
 from gpuyard.components.pull_secrets import pull_secrets, pulls
+from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.charts import ChartSettings, MirrorSpec
 from gpuyard.spec.names import POOL_LABEL
+from gpuyard.spec.sites.eks.addons.local_path_provisioner import ADDON
 from gpuyard.spec.sites.eks.nodes import LOCAL_DISKS_PATH
 from gpuyard.spec.storage import LocalSpec
 from gpuyard.spec.versions import LOCAL_PATH_HELPER, LOCAL_PATH_PROVISIONER
 
 # Its helper pods mount the host's folders, and it may create pods, so it shares its namespace with nothing.
-_NAME = "gpuyard-local-storage"
+_NAME = ADDON.namespace
 _PROVISIONER = "gpuyard.io/local"
 _RBAC = "rbac.authorization.k8s.io"
 _READ, _WRITE = ["get", "list", "watch"], ["create", "update", "patch", "delete"]
@@ -36,8 +40,7 @@ class LocalStorage(Component):
         super().__init__("aws:LocalStorage", name, opts)
         settings = settings or ChartSettings()
         mirror = settings.mirror
-        labels = {"pod-security.kubernetes.io/enforce": "privileged"}
-        namespace = declare(name, manifest("v1", "Namespace", _NAME, labels=labels), self.child())
+        namespace = declare(name, addon_namespace(ADDON), self.child())
         # The provisioner's helper pods run under its account too.
         account = manifest("v1", "ServiceAccount", _NAME, _NAME, **pulls(settings))
         bodies = [account, *pull_secrets(settings, _NAME), *_access(), _settings(mirror)]
@@ -47,6 +50,12 @@ class LocalStorage(Component):
             options = self.child(controller, replace_on_changes=["allowedTopologies"], delete_before_replace=True)
             declare(f"{name}-{each}", _storage_class(each, spec), options)
         self.register_outputs({"storageClasses": sorted(classes)})
+
+    @classmethod
+    def for_addon(cls, addon: Addon, platform: Platform, opts: pulumi.ResourceOptions) -> Installed:
+        cluster = platform.cluster
+        classes = {name: spec for name, spec in cluster.storage.items() if isinstance(spec, LocalSpec)}
+        return Installed.whole(cls(f"{platform.name}-local", classes, platform.system_selector, cluster.spec, opts))
 
 
 def _storage_class(name: str, spec: LocalSpec) -> Manifest:

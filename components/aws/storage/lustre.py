@@ -6,6 +6,7 @@ from typing import Any
 import pulumi
 import pulumi_aws as aws
 
+from gpuyard.components.addons.platform import Installed, Platform
 from gpuyard.components.aws.security_groups import admit, security_group
 from gpuyard.components.aws.storage.base import store_tags
 from gpuyard.components.aws.target import EksTarget
@@ -15,6 +16,8 @@ from gpuyard.components.kubernetes import Manifest, release
 from gpuyard.components.protection import guarded
 from gpuyard.policies.rules.backups import backup_problems
 from gpuyard.policies.rules.storage import lustre_problems
+from gpuyard.spec.addons.catalog import CHARTS
+from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.charts import ChartSettings
 from gpuyard.spec.quantity import GIB
 from gpuyard.spec.storage import BACKUP_DAYS, LustreSpec
@@ -36,8 +39,12 @@ class LustreDriver(Component):
             "controller": {"replicaCount": 0, "podDisruptionBudget": {"enabled": False}},
             "node": {"tolerateAllTaints": True},
         }
-        release(name, "aws-fsx-csi-driver", values, settings, self.child())
+        release(name, CHARTS["aws-fsx-csi-driver"], values, settings, self.child())
         self.register_outputs({})
+
+    @classmethod
+    def for_addon(cls, addon: Addon, platform: Platform, opts: pulumi.ResourceOptions) -> Installed:
+        return Installed.whole(cls(f"{platform.name}-lustre", platform.cluster.spec, opts))
 
 
 class LustreStore(Component):

@@ -5,15 +5,17 @@ from collections.abc import Sequence
 import pulumi
 import pulumi_aws as aws
 
+from gpuyard.components.addons.platform import Installed, Platform
 from gpuyard.components.aws import iam
 from gpuyard.components.aws.addons import addon
 from gpuyard.components.aws.bucket import bucket_rights, lifecycle, private_bucket, versioning
 from gpuyard.components.aws.storage.base import store_tags
-from gpuyard.components.aws.target import EksTarget
+from gpuyard.components.aws.target import EksTarget, target_of
 from gpuyard.components.base import Component
 from gpuyard.components.cluster.volumes import TOKEN_CAPACITY
 from gpuyard.components.kubernetes import Manifest
 from gpuyard.components.protection import guarded
+from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.storage import BACKUP_DAYS, S3Spec
 
 
@@ -26,6 +28,10 @@ class S3Driver(Component):
         identity = iam.pod_identity(name, self.role, target, "kube-system", "s3-csi-driver-sa", self.child())
         addon(name, "aws-mountpoint-s3-csi-driver", target, self.child(identity), {"node": {"tolerateAllTaints": True}})
         self.register_outputs({"roleArn": self.role.arn})
+
+    @classmethod
+    def for_addon(cls, addon: Addon, platform: Platform, opts: pulumi.ResourceOptions) -> Installed:
+        return Installed.whole(cls(f"{platform.name}-s3", target_of(platform), opts))
 
 
 class S3Store(Component):

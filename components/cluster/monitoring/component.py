@@ -4,15 +4,18 @@ from collections.abc import Mapping
 
 import pulumi
 
+from gpuyard.components.addons.platform import Installed, Platform, after
 from gpuyard.components.base import Component
 from gpuyard.components.cluster.monitoring import alertmanager, dashboards
-from gpuyard.components.cluster.monitoring.chart import CHART, chart_values
+from gpuyard.components.cluster.monitoring.chart import chart_values
 from gpuyard.components.cluster.monitoring.monitors import monitors
 from gpuyard.components.cluster.monitoring.rules import prometheus_rule
-from gpuyard.components.cluster.namespaces import privileged_namespace
+from gpuyard.components.cluster.namespaces import addon_namespace
 from gpuyard.components.cluster.priority import priority_class
 from gpuyard.components.kubernetes import declare, manifest, release
 from gpuyard.components.preflight import require
+from gpuyard.spec.addons.core.kube_prometheus_stack import ADDON
+from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.resolved import Cluster
 
 
@@ -41,7 +44,7 @@ class Monitoring(Component):
             # Deleting the namespace deletes Prometheus's volume, and with it the history of costs.
             protect = bool(storage_class) and (cluster.spec.protect if spec.protect is None else spec.protect)
             # The node exporter needs the host's network, processes and files.
-            namespace = declare(name, privileged_namespace(spec.namespace), self.child(protect=protect))
+            namespace = declare(name, addon_namespace(ADDON), self.child(protect=protect))
             in_namespace = self.child(namespace)
             needed = [namespace, declare(name, priority_class(spec.namespace), self.child())]
             if secrets := alertmanager.secrets(spec):
@@ -51,9 +54,20 @@ class Monitoring(Component):
             if not storage_class:
                 pulumi.log.warn("Without `existing.storageClass`, Prometheus loses its history with its pod.", self)
             values = chart_values(cluster, system_selector, storage_class)
-            self.crds.append(release(name, CHART, values, cluster.spec, self.child(*needed)))
+            self.crds.append(release(name, ADDON.charts[0], values, cluster.spec, self.child(*needed)))
         declare(f"{name}-dashboards", dashboards.config_map(spec), in_namespace)
         for key, monitor in monitors(cluster).items():
             declare(f"{name}-{key}", monitor, self.child(*self.crds))
         declare(name, prometheus_rule(cluster), self.child(*self.crds))
         self.register_outputs({"namespace": spec.namespace})
+
+    @classmethod
+    def for_addon(cls, addon: Addon, platform: Platform, opts: pulumi.ResourceOptions) -> Installed:
+        monitoring = cls(
+            f"{platform.name}-monitoring",
+            platform.cluster,
+            system_selector=platform.system_selector,
+            storage_class=platform.storage_class,
+            opts=after(opts, *platform.storage_class_ready),
+        )
+        return Installed(monitoring.crds, monitoring)

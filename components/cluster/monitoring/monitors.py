@@ -3,7 +3,7 @@
 from typing import Any
 
 from gpuyard.components.kubernetes import Manifest, manifest
-from gpuyard.spec.addons.catalog import CHARTS
+from gpuyard.spec.addons.record import Addon, Monitor
 from gpuyard.spec.monitoring import MonitoringSpec
 from gpuyard.spec.names import SIDECAR_METRICS_PORT
 from gpuyard.spec.resolved import Cluster
@@ -18,59 +18,25 @@ def operator_object(spec: MonitoringSpec, kind: str, name: str, body: dict[str, 
 
 
 def monitors(cluster: Cluster) -> dict[str, Manifest]:
-    services = {"kueue": _kueue()}
-    if cluster.gpu_pools:
-        services["dcgm"] = _dcgm()
-    pools = cluster.pools.values() if cluster.spec.eks else ()
-    if any(not pool.fixed_size and not pool.karpenter for pool in pools):
-        services["cluster-autoscaler"] = _release_service("cluster-autoscaler", {"port": "http"})
-    if any(pool.karpenter for pool in pools):
-        services["karpenter"] = _release_service("karpenter", {"port": "http-metrics"})
+    """The monitors of teams' pods and of the add-ons that are neither operators nor services, by name."""
     spec = cluster.spec.monitoring
-    result = {key: operator_object(spec, "ServiceMonitor", f"gpuyard-{key}", body) for key, body in services.items()}
+    addons = (addon for addon in cluster.addons_in_use.values() if addon.stage not in ("operators", "services"))
+    result = {each.name: addon_monitor(spec, addon, each) for addon in addons for each in addon.monitors_in(cluster)}
     return result | {"teams": operator_object(spec, "PodMonitor", "gpuyard-teams", _team_pods(cluster))}
 
 
-def _service(chart: str, labels: dict[str, str], endpoint: dict[str, Any]) -> dict[str, Any]:
-    return {
-        "namespaceSelector": {"matchNames": [CHARTS[chart].namespace]},
-        "selector": {"matchLabels": labels},
-        "endpoints": [endpoint],
+def addon_monitor(spec: MonitoringSpec, addon: Addon, monitor: Monitor) -> Manifest:
+    """The ServiceMonitor or PodMonitor that an add-on's record describes."""
+    body = {
+        "namespaceSelector": {"matchNames": [addon.namespace]},
+        "selector": {"matchLabels": dict(monitor.labels)} if monitor.labels else {},
+        "endpoints" if monitor.kind == "ServiceMonitor" else "podMetricsEndpoints": list(map(dict, monitor.endpoints)),
     }
-
-
-def _release_service(chart: str, endpoint: dict[str, Any]) -> dict[str, Any]:
-    return _service(chart, {"app.kubernetes.io/instance": chart}, endpoint)
+    return operator_object(spec, monitor.kind, f"gpuyard-{monitor.name}", body)
 
 
 def _copy(source: str, target: str, regex: str = "(.+)") -> dict[str, Any]:
     return {"action": "replace", "sourceLabels": source.split(), "regex": regex, "targetLabel": target}
-
-
-def _dcgm() -> dict[str, Any]:
-    endpoint = {
-        "port": "gpu-metrics",
-        # If honoured, a free GPU would look as if the exporter's own pod held it.
-        "honorLabels": False,
-        # The exporter's own label for the node is `Hostname` before 4.8.3 and `hostname` since.
-        "relabelings": [_copy(f"{_POD}node_name", "node")],
-        "metricRelabelings": [_copy("exported_namespace", "team")],
-    }
-    return _service("gpu-operator", {"app": "nvidia-dcgm-exporter"}, endpoint)
-
-
-def _kueue() -> dict[str, Any]:
-    endpoint = {
-        "port": "https",
-        "scheme": "https",
-        "bearerTokenFile": "/var/run/secrets/kubernetes.io/serviceaccount/token",
-        # Kueue signs this certificate itself.
-        "tlsConfig": {"insecureSkipVerify": True},
-        # A LocalQueue's `namespace` is its team.
-        "honorLabels": True,
-    }
-    labels = {"app.kubernetes.io/instance": "kueue", "app.kubernetes.io/component": "metrics-service"}
-    return _service("kueue", labels, endpoint)
 
 
 def _through_sidecars() -> list[dict[str, Any]]:
@@ -97,7 +63,7 @@ def _team_pods(cluster: Cluster) -> dict[str, Any]:
             _copy(f"{_POD}name", "workload"),
             _copy(f"{_POD}controller_name", "workload"),
             _copy(owner, "workload", "ReplicaSet;(.+)-[a-z0-9]+"),
-            *(_through_sidecars() if cluster.spec.services.istio else ()),
+            *(_through_sidecars() if "istio" in cluster.addons_in_use else ()),
         ],
         # What a team's pod says must not raise a hardware alert or change a bill.
         "metricRelabelings": [

@@ -6,21 +6,10 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from gpuyard.spec.base import Model, OneOrMore, refuse, spelled
+from gpuyard.spec.base import Model, OneOrMore, refuse, shaped, spelled
 from gpuyard.spec.oidc import OidcClient
 
 ROLE_PURPOSES = ("autoscaler", "cluster", "cni", "ebs", "efs", "karpenter", "karpenterNodes", "nodes", "s3")
-
-
-def shaped(rule: str, noun: str, pattern: str, example: str) -> AfterValidator:
-    """For an id or address that people paste."""
-
-    def check(text: str) -> str:
-        if not re.fullmatch(pattern, text.strip(), re.ASCII):
-            refuse(rule, f"{text!r} is not {noun}.", f"Write it like {example}.")
-        return text.strip()
-
-    return AfterValidator(check)
 
 
 def _iam_arn(kind: str, account: str) -> AfterValidator:

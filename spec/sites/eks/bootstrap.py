@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 from pydantic import Field, ValidationError
 
-from gpuyard.spec.base import Model, Name, OneOrMore
+from gpuyard.spec.base import Model, Name, OneOrMore, shaped
 from gpuyard.spec.findings import Finding, Refused
 from gpuyard.spec.loading.empty_keys import empty_key, lacks_space, missing_space
 from gpuyard.spec.loading.layout import fields_of, places
-from gpuyard.spec.sites.eks.account import IamPath, PolicyArn, shaped
+from gpuyard.spec.sites.eks.account import IamPath, PolicyArn
 
 GITHUB = "token.actions.githubusercontent.com"
 

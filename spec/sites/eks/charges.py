@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from gpuyard.spec.addons.data_stores import FIRST_DATABASE_GIB
+from gpuyard.spec.addons.services.mlflow import MlflowSpec
 from gpuyard.spec.catalog import rates
 from gpuyard.spec.guardrails import HOURS_PER_MONTH
 from gpuyard.spec.quantity import GIB
 from gpuyard.spec.resolved.cluster import Cluster
 from gpuyard.spec.resolved.cost import PoolCost, billed_pools, costs
 from gpuyard.spec.resolved.pool import Pool
-from gpuyard.spec.services.ml import MlflowSpec
 from gpuyard.spec.sites.eks import nodes as eks_nodes
 from gpuyard.spec.sites.eks.egress import endpoint_services
 from gpuyard.spec.sites.eks.settings import EksSpec
@@ -72,7 +72,7 @@ def _root_volume(pool: Pool) -> float:
 
 
 def _platform_data(cluster: Cluster) -> Iterator[Charge]:
-    monitoring, mlflow = cluster.spec.monitoring, cluster.spec.services.mlflow
+    monitoring, mlflow = cluster.spec.monitoring, cluster.spec.services.find(MlflowSpec)
     if monitoring.enabled and not monitoring.existing:
         hourly = monitoring.size / GIB * rates.GP3_GIB_MONTH / HOURS_PER_MONTH
         yield _fixed("monitoring.volume", "Prometheus's volume", hourly)

@@ -4,7 +4,6 @@ from collections.abc import Collection
 
 from gpuyard.spec.resolved.pool import Pool
 from gpuyard.spec.sites.eks.network import region_of
-from gpuyard.spec.sites.eks.nodes import autoscaled
 from gpuyard.spec.sites.eks.settings import EksSpec
 
 PRIVATE_RANGES = ("10.0.0.0/8", "100.64.0.0/10", "172.16.0.0/12", "192.168.0.0/16")
@@ -24,7 +23,7 @@ _API_SERVER = ".eks.amazonaws.com"
 
 
 def endpoint_services(pools: Collection[Pool]) -> list[str]:
-    autoscaler = ["autoscaling"] if any(map(autoscaled, pools)) else []
+    autoscaler = ["autoscaling"] if any(pool.autoscaled for pool in pools) else []
     karpenter = ["sqs", "ssm"] if any(pool.karpenter for pool in pools) else []
     return sorted([*_HOSTS, *autoscaler, *karpenter])
 

@@ -66,11 +66,6 @@ def drains_first(pool: Pool) -> bool:
     return pool.spec.update == "drain-first" if pool.spec.update else bool(pool.gpu or pool.spec.capacity.reserved)
 
 
-def autoscaled(pool: Pool) -> bool:
-    """Whether Cluster Autoscaler sizes the pool."""
-    return not pool.karpenter and not pool.fixed_size
-
-
 def efa_interfaces(pool: Pool) -> list[Interface]:
     """AWS's layout: one interface for IP traffic, and one without addresses on each card that has EFA."""
     cards = pool.instance_types[0].efa_cards

@@ -1,14 +1,20 @@
 """A cluster that somebody else made."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
+from gpuyard.spec.addons.catalog import ADDONS
 from gpuyard.spec.base import AnyCase, Model, OneOrMore
 from gpuyard.spec.oidc import OidcClient
 from gpuyard.spec.storage import AbsolutePath
 
 Source = Annotated[Literal["operator", "host"], AnyCase]
+
+if TYPE_CHECKING:
+    _Adoptable = str
+else:
+    _Adoptable = Literal[tuple(key for key, addon in ADDONS.items() if addon.adoptable)]
 
 
 class ContainerdSpec(Model):
@@ -28,9 +34,7 @@ class ExistingSpec(Model):
     storage_class: str | None = Field(
         None, description="A storage class that the cluster already has, for the platform's own volumes."
     )
-    installed: Annotated[
-        tuple[Annotated[Literal["gpu-operator", "kueue", "cert-manager", "keda"], AnyCase], ...], OneOrMore
-    ] = Field(
+    installed: Annotated[tuple[Annotated[_Adoptable, AnyCase], ...], OneOrMore] = Field(
         (), description="Operators that the cluster already has. gpuyard uses them, and never changes or deletes them."
     )
     oidc: OidcClient | None = Field(None, description="Whose tokens the API server takes, for `gpuyard kubeconfig`.")

@@ -1,59 +1,56 @@
-"""The stores and storage classes of a cluster on EKS. A driver is installed only if something needs it."""
+"""The shared stores of a cluster on EKS, and the IAM roles with which teams' pods reach them."""
 
-from functools import cache
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import pulumi
 
-from gpuyard.components.aws.storage.ebs import EbsStorage
+from gpuyard.components.addons.platform import Installed, component_of
 from gpuyard.components.aws.storage.efs import EfsDriver, EfsStore
-from gpuyard.components.aws.storage.local import LocalStorage
 from gpuyard.components.aws.storage.lustre import LustreDriver, LustreStore
 from gpuyard.components.aws.storage.s3 import S3Driver, S3Store
 from gpuyard.components.aws.target import EksTarget
 from gpuyard.components.aws.team_identity import TeamIdentity
-from gpuyard.components.cluster.volumes import NfsStore
+from gpuyard.components.cluster.volumes import NfsStore, SharedStore
 from gpuyard.spec.resolved import Cluster
-from gpuyard.spec.storage import DEFAULT_CLASS, EbsSpec, EfsSpec, LocalSpec, LustreSpec, NfsSpec, S3Spec
-from gpuyard.stacks.sites.site import Site
+from gpuyard.spec.storage import EfsSpec, LustreSpec, NfsSpec, S3Spec
 
 
-def add_storage(
-    name: str, cluster: Cluster, target: EksTarget, site: Site, parent: pulumi.Resource
-) -> list[pulumi.Resource]:
-    """Returns the drivers."""
-    running, at_once = site.options(parent, *site.running), pulumi.ResourceOptions(parent=parent)
-    classes = {each: spec for each, spec in cluster.storage.items() if isinstance(spec, EbsSpec)}
-    ebs = EbsStorage(f"{name}-ebs", {DEFAULT_CLASS: EbsSpec()} | classes, target, default=DEFAULT_CLASS, opts=running)
-    site.storage_class, site.storage_class_ready = DEFAULT_CLASS, [ebs.classes[DEFAULT_CLASS]]
-    if local := {each: spec for each, spec in cluster.storage.items() if isinstance(spec, LocalSpec)}:
-        LocalStorage(f"{name}-local", local, site.system_selector, cluster.spec, running)
+class Storage(NamedTuple):
+    stores: dict[str, SharedStore]
+    identities: dict[str, list[pulumi.Resource]]
+    """The resources that give a team's pods their IAM role, by the team's name."""
+    outputs: dict[str, pulumi.Input[object]]
+    """The keys with which another cluster uses each store in AWS, by the store's name."""
 
-    efs = cache(lambda: EfsDriver(f"{name}-efs", target, running))
-    lustre = cache(lambda: LustreDriver(f"{name}-lustre", cluster.spec, running))
-    s3 = cache(lambda: S3Driver(f"{name}-s3", target, running))
-    stores: dict[str, EfsStore | LustreStore | S3Store] = {}
+
+def build_storage(
+    name: str, cluster: Cluster, target: EksTarget, addons: Mapping[str, Installed], parent: pulumi.Resource
+) -> Storage:
+    """Declares the stores and teams' roles. `addons` holds the CSI driver of each kind of store."""
+    opts = pulumi.ResourceOptions(parent=parent)
+    in_aws: dict[str, EfsStore | LustreStore | S3Store] = {}
     for store, spec in cluster.storage.items():
         stem = f"{name}-{store}"
         match spec:
             case EfsSpec():
-                protect = cluster.protects(spec)
-                stores[store] = EfsStore(stem, store, target, efs(), spec=spec, protect=protect, opts=at_once)
+                efs, protect = component_of(addons, EfsDriver), cluster.protects(spec)
+                in_aws[store] = EfsStore(stem, store, target, efs, spec=spec, protect=protect, opts=opts)
             case LustreSpec():
-                protect = cluster.protects(spec)
-                stores[store] = LustreStore(stem, store, spec, target, lustre(), protect=protect, opts=at_once)
+                lustre, protect = component_of(addons, LustreDriver), cluster.protects(spec)
+                in_aws[store] = LustreStore(stem, store, spec, target, lustre, protect=protect, opts=opts)
             case S3Spec():
-                protect = cluster.protects(spec)
+                s3, protect = component_of(addons, S3Driver), cluster.protects(spec)
                 written = any(team.spec.volumes.get(store) == "write" for team in cluster.teams.values())
-                stores[store] = S3Store(
-                    stem, store, target, s3(), spec=spec, protect=protect, writable=written, opts=at_once
+                in_aws[store] = S3Store(
+                    stem, store, target, s3, spec=spec, protect=protect, writable=written, opts=opts
                 )
-            case NfsSpec():
-                site.stores[store] = NfsStore(spec)
-    site.stores |= stores
-    site.outputs["stores"] = {store: each.found_by for store, each in stores.items()}
+    nfs = {store: NfsStore(spec) for store, spec in cluster.storage.items() if isinstance(spec, NfsSpec)}
 
-    buckets = {store: each for store, each in stores.items() if isinstance(each, S3Store)}
-    for team in cluster.teams.values():
-        if team.spec.pod_role or team.spec.aws_policies or buckets.keys() & team.spec.volumes.keys():
-            site.identities[team.name] = [TeamIdentity(f"{name}-pods-{team.name}", team, buckets, target, at_once)]
-    return [ebs, *(driver() for driver in (efs, lustre, s3) if driver.cache_info().currsize)]
+    buckets = {store: each for store, each in in_aws.items() if isinstance(each, S3Store)}
+    identities: dict[str, list[pulumi.Resource]] = {
+        team.name: [TeamIdentity(f"{name}-pods-{team.name}", team, buckets, target, opts)]
+        for team in cluster.teams.values()
+        if team.spec.pod_role or team.spec.aws_policies or buckets.keys() & team.spec.volumes.keys()
+    }
+    return Storage({**nfs, **in_aws}, identities, {store: each.found_by for store, each in in_aws.items()})

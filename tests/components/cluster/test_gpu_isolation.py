@@ -7,7 +7,7 @@ import tomllib
 
 import pytest
 
-from gpuyard.components.nvidia.gpu_isolation import daemon_set, needs_gpu_isolation
+from gpuyard.components.nvidia.gpu_isolation import daemon_set
 from gpuyard.policies.rules.gpu_isolation import gpus_are_passed_by_cdi
 from gpuyard.stacks import AiCluster
 from support.rendering import rendered_program
@@ -42,7 +42,7 @@ def first_line(pod, folder):
     ],
 )
 def test_it_runs_where_the_node_has_its_own_toolkit_and_our_operator(stack, edits, needed):
-    assert needs_gpu_isolation(cluster(stack, edits)) == needed
+    assert ("gpu-isolation" in cluster(stack, edits).addons) == needed
 
 
 def test_on_eks_it_is_there_before_any_gpu_is_advertised():

@@ -17,12 +17,12 @@ def test_the_example_has_no_findings():
 
 
 def test_services_are_off_unless_named():
-    assert cluster("prod").spec.services.enabled == {}
+    assert [key for key, addon in cluster("prod").addons.items() if addon.stage == "services"] == []
 
 
 @pytest.mark.parametrize(("typed", "on"), [(True, True), ({}, True), ("Yes", True), (False, False), ("off", False)])
 def test_a_service_is_switched_as_people_type_it(typed, on):
-    assert ("falco" in cluster("dev", {"services.falco": typed}).spec.services.enabled) == on
+    assert ("falco" in cluster("dev", {"services.falco": typed}).addons) == on
 
 
 @pytest.mark.parametrize(

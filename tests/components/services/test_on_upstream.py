@@ -8,7 +8,7 @@ import yaml
 
 from gpuyard.sandbox.cluster.crds import chart_crds
 from gpuyard.spec.addons.catalog import CHARTS
-from gpuyard.spec.charts import merged
+from gpuyard.spec.addons.chart import merged
 from support.sandbox_fixtures import create_crds, kubectl
 from support.services import everything, of_services, pipeline
 from support.upstream import default_values, unknown_values
@@ -53,7 +53,7 @@ def test_the_api_server_accepts_every_object_and_the_pipeline(control_plane, ups
     crds = [
         crd
         for pin in CHARTS.values()
-        for crd in chart_crds(pin.chart, upstream_files)
+        for crd in chart_crds(pin.name, upstream_files)
         if crd["spec"]["names"]["kind"] in kinds
     ]
     assert len(crds) == 13

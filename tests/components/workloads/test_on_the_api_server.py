@@ -48,7 +48,7 @@ def admin(control_plane, upstream_files):
     rendered = rendered_platform()
     admin = install_tenancy(control_plane, rendered)
     charts = ("jobset", "kubeflow-trainer", "kuberay-operator", "lws", "keda", "kserve-crd", "volcano")
-    install_crds(admin, [crd for key in charts for crd in chart_crds(CHARTS[key].chart, upstream_files)])
+    install_crds(admin, [crd for key in charts for crd in chart_crds(CHARTS[key].name, upstream_files)])
     for each in rendered:
         ours = "workloads:Operators$" in each["id"]
         if ours and "kind" in each["inputs"]:

@@ -3,14 +3,22 @@
 import pytest
 import yaml
 
+from gpuyard.components.addons import volcano
 from gpuyard.components.cluster.kueue import chart_values as kueue_values
-from gpuyard.components.workloads import volcano
-from gpuyard.components.workloads.operators import chart_values, openings
-from gpuyard.spec.addons.catalog import CHARTS
-from gpuyard.spec.workloads.operators import ALL_CHARTS
+from gpuyard.spec.addons.catalog import ADDONS
 from support.stacks import cluster
-from support.upstream import unknown_values
+from support.upstream import pin, unknown_values
 from support.workloads import platform, rendered_platform
+
+ALL_CHARTS = [chart.key for addon in ADDONS.values() if addon.stage == "operators" for chart in addon.charts]
+
+
+def operators(resolved):
+    return [addon for addon in resolved.addons.values() if addon.stage == "operators"]
+
+
+def chart_values(key):
+    return rendered_platform().release(key)["inputs"].get("values", {})
 
 
 @pytest.mark.parametrize(
@@ -25,17 +33,17 @@ from support.workloads import platform, rendered_platform
     ],
 )
 def test_an_operator_brings_what_it_needs_once(edits, charts):
-    assert cluster("onprem", edits).spec.operator_charts == charts
+    assert [chart.key for addon in operators(cluster("onprem", edits)) for chart in addon.charts] == charts
 
 
 def test_kueue_is_told_of_the_kinds_of_each_operator_that_runs():
-    values = kueue_values(cluster("onprem", {"operators.trainer": True}).spec, {})
+    values = kueue_values(cluster("onprem", {"operators.trainer": True}), {})
     frameworks = yaml.safe_load(values["managerConfig"]["controllerManagerConfigYaml"])["integrations"]["frameworks"]
     assert [each for each in frameworks if "." in each] == ["jobset.x-k8s.io/jobset", "trainer.kubeflow.org/trainjob"]
 
 
 def test_kserve_adds_no_cpu_limit_below_a_servers_request():
-    assert chart_values("kserve", {})["kserve"]["inferenceservice"]["resources"]["limits"]["cpu"] == ""
+    assert chart_values("kserve")["kserve"]["inferenceservice"]["resources"]["limits"]["cpu"] == ""
 
 
 def test_volcanos_queues_hold_the_teams_quotas():
@@ -84,14 +92,13 @@ class TestWithAllOn:
     @pytest.mark.parametrize("chart", ALL_CHARTS)
     def test_pins_and_values_are_upstreams(self, upstream_files, chart):
         listed = yaml.load((upstream_files / "charts.yaml").read_bytes(), yaml.CSafeLoader)["charts"][chart]
-        assert CHARTS[chart]._asdict() == {key: listed[key] for key in CHARTS[chart]._fields}
-        assert unknown_values(upstream_files, chart, chart_values(chart, {"a": "b"})) == []
+        assert pin(chart).items() <= listed.items()
+        assert unknown_values(upstream_files, chart, chart_values(chart)) == []
 
     def test_roles_name_kinds_that_the_charts_have(self, upstream_files):
         charts = yaml.load((upstream_files / "charts.yaml").read_bytes(), yaml.CSafeLoader)["charts"]
         known = {f"{crd['kind'].lower()}s.{crd['group']}" for key in ALL_CHARTS for crd in charts[key]["crds"]}
-        kinds = [
-            kind for each in openings(platform()) for listed in (each.read, *each.write.values()) for kind in listed
-        ]
+        openings = [addon.access_in(platform()) for addon in operators(platform())]
+        kinds = [kind for each in openings for listed in (each.read, *each.write.values()) for kind in listed]
         named = {f"{resource}.{group}" for group, resources in kinds for resource in resources}
         assert len(named) == 10 and named <= known

@@ -12,7 +12,7 @@ from gpuyard.sandbox.charts.overrides import Overrides
 from gpuyard.sandbox.charts.releases import Release, Source
 from gpuyard.sandbox.upstream import builds
 from gpuyard.spec.addons.catalog import CHARTS
-from gpuyard.spec.charts import merged
+from gpuyard.spec.addons.chart import merged
 from support.sandbox_fixtures import eventually, kubectl, start_control_plane
 from support.small_charts import body, packaged, pod_spec, widget_crd, workload, write_chart
 from support.stacks import cluster
@@ -246,7 +246,7 @@ def test_a_refusal_does_not_quote_a_secret(bench):
 @pytest.mark.upstream
 def test_kueue_s_chart_passes_with_our_values_and_fails_for_an_override_that_pod_security_refuses(bench):
     source = Source(str(builds.kueue() / "chart"), CHARTS["kueue"].version)
-    release = Release("kueue", bench.namespace, source, kueue.chart_values(cluster("dev").spec, {}))
+    release = Release("kueue", bench.namespace, source, kueue.chart_values(cluster("dev"), {}))
     (result,) = bench.run(release)
     assert (result.status, result.pods) == ("passed", 1)
     (result,) = bench.run(

@@ -1,6 +1,6 @@
 import pytest
 
-from gpuyard.spec.charts import merged
+from gpuyard.spec.addons.chart import merged
 from gpuyard.validation.pool.inventory import diagnose
 from support.probe_outputs import evaluator_for
 

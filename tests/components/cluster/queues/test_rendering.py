@@ -132,7 +132,7 @@ def test_fair_sharing_is_turned_off_by_leaving_its_block_out():
 def test_the_configuration_repeats_what_the_charts_other_objects_rely_on(upstream_files):
     theirs, ours = (
         yaml.safe_load(values["managerConfig"]["controllerManagerConfigYaml"])
-        for values in (default_values(upstream_files, "kueue"), chart_values(cluster("dev").spec, {}))
+        for values in (default_values(upstream_files, "kueue"), chart_values(cluster("dev"), {}))
     )
     for key in ("apiVersion", "kind", "health", "webhook", "leaderElection", "clientConnection"):
         assert ours[key] == theirs[key]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gpuyard.spec.charts import merged
+from gpuyard.spec.addons.chart import merged
 from support.pods import IMAGE, asking, pod, wrapped
 from support.sandbox_fixtures import eventually
 from support.tenancy import User, refusal

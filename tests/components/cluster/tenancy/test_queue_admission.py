@@ -5,7 +5,7 @@ No Kueue runs here. What only Kueue may write, a test writes under the name of K
 
 import pytest
 
-from gpuyard.spec.charts import merged
+from gpuyard.spec.addons.chart import merged
 from support.pods import IMAGE, QUEUE, asking, pod, wrapped
 from support.sandbox_fixtures import eventually
 from support.tenancy import User, refusal

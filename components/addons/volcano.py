@@ -1,25 +1,38 @@
-"""Volcano's side of a pool that is handed to it: the teams' quotas as its queues, and its scheduler's settings."""
+"""Volcano, for the pools that it schedules: its scheduler's settings, and teams' quotas as its Queues."""
 
+from typing import Any
+
+import pulumi
 import yaml
 
-from gpuyard.components.admission import Check, literal, policy, resources
+from gpuyard.components.addons.operator import Operator
+from gpuyard.components.admission import Check, declare_policy, literal, policy, resources
 from gpuyard.components.cluster.kueue import TEAM_NAMESPACES
-from gpuyard.components.kubernetes import Manifest, manifest
-from gpuyard.spec.addons.catalog import CHARTS
-from gpuyard.spec.addons.opening import Kinds, Opening
-from gpuyard.spec.names import POOL_LABEL, QUEUE_LABEL
+from gpuyard.components.kubernetes import Manifest, declare, manifest
+from gpuyard.spec.addons.chart import Chart
+from gpuyard.spec.addons.operators.volcano import queue_name, volcano_pools
+from gpuyard.spec.names import QUEUE_LABEL
 from gpuyard.spec.resolved import Cluster, Pool, Team
 from gpuyard.spec.resolved.quota import in_proportion, quantity, reach
 
-CONTROLLER = f"system:serviceaccount:{CHARTS['volcano'].namespace}:volcano-controllers"
 
+class Volcano(Operator):
+    """Volcano's chart, a Queue for each team in each of its pools, and the admission policy that guards them."""
 
-def handed_over(cluster: Cluster) -> list[Pool]:
-    return [pool for pool in cluster.pools.values() if pool.spec.scheduler == "volcano"]
+    def values(self, chart: Chart) -> dict[str, Any]:
+        # The chart's own priority is `system-cluster-critical`, so it needs none of ours.
+        selector = dict(self.platform.system_selector)
+        return {"custom": {"scheduler_config_override": scheduler_settings(), "default_ns": selector}}
 
-
-def queue_name(team: str, pool: str) -> str:
-    return f"{team}.{pool}"
+    def build(self, *charts: pulumi.Resource) -> list[pulumi.Resource]:
+        name = self.group.component_name
+        queues = [
+            declare(f"{name}.{team.name}.{pool.name}", queue(team, pool), self.group.child(*charts))
+            for pool in volcano_pools(self.cluster)
+            for team in self.cluster.teams.values()
+            if pool.name in team.pools
+        ]
+        return [declare_policy(f"{name}-volcano", guard(self.cluster), self.group), *queues]
 
 
 def queue(team: Team, pool: Pool) -> Manifest:
@@ -43,25 +56,9 @@ def scheduler_settings() -> str:
     return yaml.safe_dump({"actions": "enqueue, allocate, backfill, reclaim", "tiers": tiers})
 
 
-def opening(cluster: Cluster) -> Opening:
-    """A pod counts as queued if Volcano made it for the queue of this team and of the pool that it selects."""
-    selected = f"variables.pod.spec.?nodeSelector[?{literal(POOL_LABEL)}].orValue('')"
-    scheduled = f"""
-        request.kind.kind == 'Pod' && request.userInfo.username == {literal(CONTROLLER)} &&
-        variables.pod.spec.?schedulerName.orValue('') == 'volcano' &&
-        {selected} in {literal([pool.name for pool in handed_over(cluster)])} &&
-        variables.annotations[?'volcano.sh/queue-name'].orValue('') == request.namespace + '.' + {selected} ?
-        {selected} : ''"""
-    return Opening(
-        read=[Kinds("scheduling.volcano.sh", ["podgroups"])],
-        write={"scientist": [Kinds("batch.volcano.sh", ["jobs"])]},
-        scheduled=scheduled,
-    )
-
-
 def guard(cluster: Cluster) -> tuple[Manifest, Manifest]:
     """Tells at once whoever submits to the wrong one of the two schedulers."""
-    pools = [pool.name for pool in handed_over(cluster)]
+    pools = [pool.name for pool in volcano_pools(cluster)]
     checks = [
         Check(
             f"""request.kind.group != 'batch.volcano.sh' ||

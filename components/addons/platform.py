@@ -1,0 +1,84 @@
+"""What an add-on's component is given, and what it returns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Protocol, TypeVar
+
+import pulumi
+
+from gpuyard.components.base import Component, KubeAccess
+from gpuyard.components.cluster.volumes import SharedStore
+from gpuyard.spec.addons.record import Addon
+from gpuyard.spec.resolved import Cluster
+
+if TYPE_CHECKING:
+    from gpuyard.components.aws.target import EksTarget
+
+Kind = TypeVar("Kind", bound=Component)
+
+
+@dataclass(frozen=True)
+class Platform:
+    """The cluster that an add-on is installed in, with the parts that have been declared before the add-on's stage."""
+
+    cluster: Cluster
+    eks: "EksTarget | None" = None
+    system_selector: Mapping[str, str] = field(default_factory=dict)
+    """Selects the nodes for controllers. It is empty if any untainted node will do."""
+    namespaces: Mapping[str, pulumi.Resource] = field(default_factory=dict)
+    """Each team's namespace, by the team's name."""
+    stores: Mapping[str, SharedStore] = field(default_factory=dict)
+    pools: Mapping[str, Sequence[pulumi.Resource]] = field(default_factory=dict)
+    """The resources after which each pool has its nodes, by the pool's name."""
+    monitoring: Sequence[pulumi.Resource] = ()
+    """The resources after which the Prometheus Operator's kinds exist."""
+    s3_ranges: pulumi.Input[Sequence[str]] | None = None
+    """The addresses of the region's S3, in a VPC that this stack makes."""
+    name: str = ""
+    """The Pulumi name of the cluster, with which the name of each of its resources begins."""
+    access: KubeAccess = field(default_factory=KubeAccess)
+    storage_class: str | None = None
+    """The StorageClass for the platform's own volumes."""
+    storage_class_ready: Sequence[pulumi.Resource] = ()
+    """The resources after which that StorageClass can provision volumes."""
+
+
+@dataclass(frozen=True)
+class Installed:
+    """What the rest of a stack needs to know of an add-on that has been declared."""
+
+    ready: Sequence[pulumi.Resource] = ()
+    """The resources after which the add-on works. Whatever needs the add-on depends on them."""
+    component: Component | None = None
+    priority_class: str | None = None
+    """The name of the PriorityClass that it declared, for its charts with `patch_priority`."""
+    outputs: Mapping[str, pulumi.Input[object]] = field(default_factory=dict)
+    """For a service, its entry under `services` in the stack's outputs."""
+
+    @classmethod
+    def whole(cls, component: Component) -> "Installed":
+        """An add-on that works once all of `component` is there."""
+        return cls([component], component)
+
+
+class AddonComponent(Protocol):
+    """The class that a record names as its `component`."""
+
+    @classmethod
+    def for_addon(cls, addon: Addon, platform: Platform, opts: pulumi.ResourceOptions) -> Installed:
+        """Declares the add-on's resources with `opts`, which already wait for the add-ons that it needs.
+
+        It is also called for an add-on that the cluster has already, which is then not in `Cluster.addons`.
+        """
+        ...
+
+
+def component_of(installed: Mapping[str, Installed], kind: type[Kind]) -> Kind:
+    """The component of that class among the add-ons, one of which must have it."""
+    (found,) = (each.component for each in installed.values() if isinstance(each.component, kind))
+    return found
+
+
+def after(opts: pulumi.ResourceOptions, *resources: pulumi.Resource) -> pulumi.ResourceOptions:
+    """`opts`, also waiting for `resources`."""
+    return opts.merge(pulumi.ResourceOptions(depends_on=list(resources)))

@@ -1,0 +1,11 @@
+"""KubeRay's operator."""
+
+from typing import Any
+
+from gpuyard.components.addons.operator import Operator
+from gpuyard.spec.addons.chart import Chart
+
+
+class Ray(Operator):
+    def values(self, chart: Chart) -> dict[str, Any]:
+        return self.placed

@@ -1,0 +1,4 @@
+from .cloud import CloudService
+from .service import Platform, Service
+
+__all__ = ["CloudService", "Platform", "Service"]

@@ -1,0 +1,35 @@
+"""gpuyard's DaemonSet that keeps NVIDIA's container toolkit from giving GPUs to containers that asked for none."""
+
+from typing import TYPE_CHECKING
+
+from gpuyard.spec.addons.opening import Opening
+from gpuyard.spec.addons.record import Addon
+
+if TYPE_CHECKING:
+    from gpuyard.spec.resolved import Cluster
+
+
+def _is_wanted(cluster: "Cluster") -> bool:
+    """Only where the nodes bring their own toolkit: the GPU Operator's is set up through its chart.
+
+    Not beside a GPU Operator that the cluster has already, since that one may not pass GPUs by CDI.
+    """
+    spec = cluster.spec
+    own_toolkit = not spec.existing or spec.existing.toolkit == "host"
+    return spec.security.gpu_isolation and bool(cluster.gpu_pools) and own_toolkit and not spec.has_own("gpu-operator")
+
+
+ADDON = Addon(
+    key="gpu-isolation",
+    component="gpuyard.components.nvidia.gpu_isolation:GpuIsolation",
+    stage="devices",
+    when=_is_wanted,
+    needs=(),
+    namespace="gpuyard-gpu-isolation",
+    pod_security="privileged",
+    charts=(),
+    pods=(),
+    monitors=(),
+    job_kinds=(),
+    access=Opening(),
+)

@@ -1,0 +1,1 @@
+"""The records of the add-ons that every site and accelerator can use: queues and monitoring."""

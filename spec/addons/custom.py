@@ -1,0 +1,79 @@
+"""The charts under `services.custom`, each of which becomes the record of an add-on."""
+
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import Field
+
+from gpuyard.spec.addons.chart import Chart
+from gpuyard.spec.addons.data_stores import KeepsData, Port, Teams
+from gpuyard.spec.addons.opening import Opening
+from gpuyard.spec.addons.record import (
+    Addon,
+    always,
+    pod_monitor,
+)
+from gpuyard.spec.base import AnyCase, shaped
+from gpuyard.spec.team import PeerSpec
+
+if TYPE_CHECKING:
+    from gpuyard.spec.resolved import Cluster
+
+CUSTOM = "custom."
+"""Begins the key of each such add-on, so that no name of the user's can be that of one of gpuyard's."""
+
+
+class CustomSpec(KeepsData):
+    """A chart of your own, in a namespace of its name."""
+
+    repository: Annotated[
+        str, shaped("service-value", "a repository", r"(https?|oci)://[^\s@]+", "https://charts.example")
+    ] = Field(description="A chart repository. An `oci://` address is the chart's whole reference.")
+    chart: str | None = Field(None, min_length=1, description="The chart's name. By default, the service's.")
+    version: Annotated[
+        str, shaped("service-value", "one exact version", r"v?\d+\.\d+\.\d+([-+][\w.+-]+)?", "1.2.3")
+    ] = Field(description="The chart's version.")
+    values: dict[str, Any] = Field({}, description="Helm values. `${bucket}` and `${region}` in them are filled in.")
+    bucket: bool = Field(False, description="On EKS, makes a bucket that `serviceAccount` may read and write.")
+    service_account: str | None = Field(None, min_length=1, description="Of its pods. By default, the service's name.")
+    port: Port | None = Field(
+        None, description="A port of its pods that teams may reach. Other callers are then denied."
+    )
+    teams: Teams = Field(None, description="Who may reach `port`. By default, every team.")
+    metrics_port: str | None = Field(None, min_length=1, description="The name of a container port to scrape.")
+    pod_security: Annotated[Literal["privileged", "baseline", "restricted"], AnyCase] = Field(
+        "baseline", description="The Pod Security level that its namespace enforces."
+    )
+
+
+def custom_addons(cluster: "Cluster", others: Collection[Addon]) -> list[Addon]:
+    """A record for each of the user's charts. They come after the `others`, whose kinds they may hold."""
+    after = tuple(addon.key for addon in others if addon.stage in ("monitoring", "services"))
+    return [_addon(name, spec, after) for name, spec in sorted(cluster.spec.services.custom.items())]
+
+
+def _addon(name: str, spec: CustomSpec, after: tuple[str, ...]) -> Addon:
+    chart = Chart(
+        key=name,
+        name=spec.chart or name,
+        repository=spec.repository,
+        version=spec.version,
+        images=None,
+        pull_secrets={},
+        upgrade_crds=False,
+    )
+    return Addon(
+        key=f"{CUSTOM}{name}",
+        component="gpuyard.components.addons.custom:Custom",
+        stage="services",
+        when=always,
+        needs=(),
+        namespace=name,
+        pod_security=spec.pod_security,
+        charts=(chart,),
+        pods=(),
+        monitors=(pod_monitor(name, spec.metrics_port),) if spec.metrics_port else (),
+        job_kinds=(),
+        access=Opening(egress=[PeerSpec(namespace=name, ports=(spec.port,))] if spec.port else (), teams=spec.teams),
+        after=after,
+    )

@@ -1,0 +1,1 @@
+"""The records of the operators that run teams' workloads."""

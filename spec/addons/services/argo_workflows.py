@@ -1,0 +1,61 @@
+"""Argo Workflows, for pipelines."""
+
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from gpuyard.spec.addons.chart import Chart, Image
+from gpuyard.spec.addons.data_stores import KeepsData, ObjectStoreSpec
+from gpuyard.spec.addons.opening import Kinds, Opening
+from gpuyard.spec.addons.record import Addon, Pods, Switch, pod_monitor
+from gpuyard.spec.team import Peers
+
+if TYPE_CHECKING:
+    from gpuyard.spec.resolved import Cluster
+
+_NAMESPACE = "argo"
+
+
+class ArgoWorkflowsSpec(KeepsData):
+    object_stores: dict[str, ObjectStoreSpec] = Field(
+        {}, description="By team, where its artifacts go. By default, on EKS, its own prefix in one bucket."
+    )
+    egress: Peers = Field(
+        (), description="The addresses of the API server and the object stores, where gpuyard cannot know them."
+    )
+
+
+def _access(cluster: "Cluster") -> Opening:
+    kinds = Kinds("argoproj.io", ["workflows", "workflowtemplates", "cronworkflows"])
+    return Opening(write={"scientist": [kinds]}, egress=ADDON.settings_in(cluster).egress)
+
+
+_CHART = Chart(
+    key="argo-workflows",
+    repository="https://argoproj.github.io/argo-helm",
+    version="1.0.18",
+    images=(
+        Image("controller.image", "{registry=quay.io}/{repository=argoproj/workflow-controller}:{tag=v4.0.6}"),
+        Image("executor.image", "{registry=quay.io}/{repository=argoproj/argoexec}:{tag=v4.0.6}"),
+        Image(
+            "server.image", "{registry=quay.io}/{repository=argoproj/argocli}:{tag=v4.0.6}", {"server.enabled": True}
+        ),
+    ),
+    pull_secrets={"images.pullSecrets": "objects"},
+    upgrade_crds=False,
+)
+
+ADDON = Addon(
+    key="argo-workflows",
+    component="gpuyard.components.addons.argo_workflows:ArgoWorkflows",
+    stage="services",
+    when=Switch("services", "Pipelines, with Argo Workflows.", ArgoWorkflowsSpec),
+    needs=(),
+    namespace=_NAMESPACE,
+    pod_security="baseline",
+    charts=(_CHART,),
+    pods=(Pods(2),),
+    monitors=(pod_monitor(_NAMESPACE, "metrics"),),
+    job_kinds=(),
+    access=_access,
+)

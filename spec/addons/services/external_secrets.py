@@ -1,0 +1,52 @@
+"""External Secrets, which copies teams' secrets from AWS Secrets Manager."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from gpuyard.spec.addons.chart import Chart, Image
+from gpuyard.spec.addons.opening import Kinds, Opening
+from gpuyard.spec.addons.record import Addon, Pods, Switch, pod_monitor
+from gpuyard.spec.base import Model, shaped
+
+_NAMESPACE = "external-secrets"
+GROUP = "external-secrets.io"
+
+
+class ExternalSecretsSpec(Model):
+    prefix: Annotated[str, shaped("service-value", "a prefix", r"[\w+=.@-]+(/[\w+=.@-]+)*/?", "ml/prod")] | None = (
+        Field(None, description="A team reads the secrets named `PREFIX/TEAM/...`. By default, the cluster's name.")
+    )
+
+
+_CHART = Chart(
+    key="external-secrets",
+    repository="https://charts.external-secrets.io",
+    version="2.6.0",
+    images=(
+        Image("image", "{repository=ghcr.io/external-secrets/external-secrets}:{tag=v2.6.0}"),
+        Image("webhook.image", "{repository=ghcr.io/external-secrets/external-secrets}:{tag=v2.6.0}"),
+        Image("certController.image", "{repository=ghcr.io/external-secrets/external-secrets}:{tag=v2.6.0}"),
+    ),
+    pull_secrets={"global.imagePullSecrets": "objects"},
+    upgrade_crds=False,
+)
+
+ADDON = Addon(
+    key="external-secrets",
+    component="gpuyard.components.addons.external_secrets:ExternalSecrets",
+    stage="services",
+    when=Switch("services", "Teams' Secrets from AWS Secrets Manager.", ExternalSecretsSpec),
+    needs=(),
+    namespace=_NAMESPACE,
+    pod_security="restricted",
+    charts=(_CHART,),
+    pods=(Pods(3),),
+    monitors=(pod_monitor(_NAMESPACE, "metrics"),),
+    job_kinds=(),
+    access=Opening(
+        # Teams may not write a SecretStore, since it could name another team's IAM role.
+        read=[Kinds(GROUP, ["secretstores"])],
+        write={"engineer": [Kinds(GROUP, ["externalsecrets"])]},
+    ),
+)

@@ -1,0 +1,55 @@
+"""MLflow's tracking server and model registry. Its makers publish no chart, so gpuyard declares its objects."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from pydantic import Field
+
+from gpuyard.spec.addons.data_stores import DatabaseSpec, KeepsData, ObjectStoreSpec, Teams
+from gpuyard.spec.addons.opening import Opening
+from gpuyard.spec.addons.record import Addon, Pods, Switch, pod_monitor
+from gpuyard.spec.base import shaped
+from gpuyard.spec.team import PeerSpec
+
+if TYPE_CHECKING:
+    from gpuyard.spec.resolved import Cluster
+
+_NAMESPACE = "mlflow"
+MLFLOW_PORT = 5000
+TRACKING_URI = f"http://mlflow.{_NAMESPACE}.svc:{MLFLOW_PORT}"
+
+
+class MlflowSpec(KeepsData):
+    teams: Teams = Field(None, description="Who may use it. By default, every team.")
+    database: DatabaseSpec | None = Field(None, description="Your own. By default, on EKS, an RDS instance.")
+    object_store: ObjectStoreSpec | None = Field(None, description="Your own. By default, on EKS, a bucket.")
+    instance_class: Annotated[
+        str, shaped("service-value", "an RDS class", r"db\.[a-z0-9-]+\.[a-z0-9]+", "db.m7g.large")
+    ] = Field("db.t4g.medium", description="Of the RDS instance.")
+    multi_az: bool = Field(False, description="Gives the RDS instance a standby in another zone.")
+
+
+def _access(cluster: "Cluster") -> Opening:
+    return Opening(
+        egress=[PeerSpec(namespace=_NAMESPACE, ports=(MLFLOW_PORT,))], teams=ADDON.settings_in(cluster).teams
+    )
+
+
+def _environment(cluster: "Cluster", team: str) -> dict[str, str]:
+    return {"MLFLOW_TRACKING_URI": TRACKING_URI} if _access(cluster).reaches(team) else {}
+
+
+ADDON = Addon(
+    key="mlflow",
+    component="gpuyard.components.addons.mlflow:Mlflow",
+    stage="services",
+    when=Switch("services", "Experiment tracking and a model registry.", MlflowSpec),
+    needs=(),
+    namespace=_NAMESPACE,
+    pod_security="restricted",
+    charts=(),
+    pods=(Pods(1, 250, 1024),),
+    monitors=(pod_monitor(_NAMESPACE, "http"),),
+    job_kinds=(),
+    access=_access,
+    environment=_environment,
+)

@@ -1,0 +1,1 @@
+"""The records of the controllers and drivers that only EKS needs."""

@@ -1,0 +1,19 @@
+"""The EBS CSI driver, which is an EKS add-on, and the storage classes that use it."""
+
+from gpuyard.spec.addons.opening import Opening
+from gpuyard.spec.addons.record import Addon, Pods
+
+ADDON = Addon(
+    key="aws-ebs-csi-driver",
+    component="gpuyard.components.aws.storage.ebs:EbsStorage",
+    stage="site",
+    when=lambda cluster: bool(cluster.spec.eks),
+    needs=(),
+    namespace="kube-system",
+    pod_security=None,
+    charts=(),
+    pods=(Pods(2, 50, 200), Pods(None, 30, 120)),
+    monitors=(),
+    job_kinds=(),
+    access=Opening(),
+)

@@ -1,0 +1,31 @@
+"""Cluster Autoscaler, which resizes managed node groups."""
+
+from gpuyard.spec.addons.chart import Chart, Image
+from gpuyard.spec.addons.opening import Opening
+from gpuyard.spec.addons.record import Addon, Monitor, Pods
+
+_CHART = Chart(
+    key="cluster-autoscaler",
+    repository="https://kubernetes.github.io/autoscaler",
+    version="9.59.0",
+    images=(Image("image", "{repository=registry.k8s.io/autoscaling/cluster-autoscaler}:{tag=v1.35.0}"),),
+    pull_secrets={"image.pullSecrets": "names"},
+    upgrade_crds=False,
+)
+
+ADDON = Addon(
+    key="cluster-autoscaler",
+    component="gpuyard.components.aws.autoscaler:ClusterAutoscaler",
+    stage="site",
+    when=lambda cluster: bool(cluster.spec.eks) and any(pool.autoscaled for pool in cluster.pools.values()),
+    needs=(),
+    namespace="kube-system",
+    pod_security=None,
+    charts=(_CHART,),
+    pods=(Pods(1, 100, 600),),
+    monitors=(
+        Monitor("cluster-autoscaler", ({"port": "http"},), labels={"app.kubernetes.io/instance": "cluster-autoscaler"}),
+    ),
+    job_kinds=(),
+    access=Opening(),
+)

@@ -1,0 +1,58 @@
+"""All that a cluster holds beyond its site, in the order of `pulumi up`: add-ons, teams, validation and workloads."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import pulumi
+
+from gpuyard.components.addons.platform import Installed, Platform
+from gpuyard.components.addons.stages import declare_monitors, install_stage, ready
+from gpuyard.components.cluster.validation import Validation
+from gpuyard.spec.addons.custom import CUSTOM
+from gpuyard.spec.addons.record import Stage
+from gpuyard.stacks.maintenance import configure_pools
+from gpuyard.stacks.sites.site import Site
+from gpuyard.stacks.teams import build_teams
+from gpuyard.stacks.workloads import build_workloads
+
+
+def build_platform(site: Site, parent: pulumi.Resource) -> dict[str, Any]:
+    """Declares the platform on `site`, and returns its part of the stack's outputs."""
+    addons = dict(site.addons)
+
+    def install(stage: Stage, platform: Platform, *after: pulumi.Resource) -> dict[str, Installed]:
+        installed = install_stage(stage, platform, addons, site.options(parent, *site.running), after)
+        addons.update(installed)
+        return installed
+
+    # The GPU Operator labels any GPU node that it finds, so the pools' own labels must be there first.
+    install("devices", site.platform, *site.labelled)
+    queues, operators = install("queues", site.platform), install("operators", site.platform)
+    teams = build_teams(site, ready(queues.values()), ready(operators.values()), parent)
+    platform = replace(site.platform, namespaces=teams.namespaces)
+    monitoring = install("monitoring", platform)
+    platform = replace(platform, monitoring=ready(monitoring.values()))
+    services = install("services", platform)
+    usable = [*_components(queues), *teams.ready, *_components(monitoring)]
+    declare_monitors(platform, addons, site.options(parent, *usable))
+
+    configured = configure_pools(site, addons, parent)
+    replaced = site.replace_nodes(configured, parent)
+    validation = Validation(
+        f"{platform.name}-validation",
+        platform.cluster,
+        platform.access,
+        pools_after={pool: [*after, *replaced.get(pool, ())] for pool, after in configured.items()},
+        platform_after=usable,
+        stores=platform.stores,
+        opts=site.options(parent),
+    )
+    # Workloads start after validation, because it skips the nodes that are busy.
+    build_workloads(site, site.options(parent, *usable, *ready(services.values()), validation))
+    outputs = {key.removeprefix(CUSTOM): dict(each.outputs) for key, each in services.items()}
+    return {**({"services": outputs} if outputs else {}), "validation": validation.report}
+
+
+def _components(installed: Mapping[str, Installed]) -> list[pulumi.Resource]:
+    return [each.component for each in installed.values() if each.component]
