@@ -1,4 +1,4 @@
-"""The GPU probe's time, and its TFLOP/s against a bare torch.matmul loop on the same card. Needs CUDA and torch."""
+"""The GPU probe's time, and its TFLOP/s against a bare torch.matmul loop on the same gpu. Needs CUDA and torch."""
 
 import importlib.util
 import sys
@@ -10,7 +10,7 @@ from gpuyard.validation.local import probe
 
 
 def bare_tflops() -> float:
-    """The best of several square shapes, each after a warm-up."""
+    """The TFLOP/s of a bare matmul loop: the best of several square shapes, each after a warm-up."""
     import torch
 
     dtype = torch.bfloat16 if torch.cuda.get_device_capability()[0] >= 8 else torch.float16
@@ -34,12 +34,12 @@ def main() -> str:
     start = time.perf_counter()
     result = probe(Path(sys.executable), "here", 300, "gpu.py").read(GpuResult)
     seconds = time.perf_counter() - start
-    if isinstance(result, str) or not isinstance(card := result.gpus[0], GpuMeasurements):
+    if isinstance(result, str) or not isinstance(gpu := result.gpus[0], GpuMeasurements):
         return f"GPU probe: not measured: {result}"
     bare = bare_tflops()
     return (
-        f"GPU probe on {len(result.gpus)} x {card.name}: {seconds:.1f} s (goal: 30 s)\n"
-        f"  {card.tflops:g} TFLOP/s, {card.tflops / bare:.0%} of a bare loop's {bare:.1f} (goal: 95%)"
+        f"GPU probe on {len(result.gpus)} x {gpu.name}: {seconds:.1f} s (goal: 30 s)\n"
+        f"  {gpu.tflops:g} TFLOP/s, {gpu.tflops / bare:.0%} of a bare loop's {bare:.1f} (goal: 95%)"
     )
 
 

@@ -1,4 +1,4 @@
-"""Planning and judging 1,000 nodes, against parsing their probes' JSON; and API calls against the number of nodes."""
+"""Times planning and evaluating 1,000 nodes against parsing their probes' JSON, and counts validation's API calls."""
 
 import json
 import time
@@ -12,8 +12,8 @@ from gpuyard.validation.pool.across_nodes import across_nodes
 from gpuyard.validation.pool.collectives import CollectivesJob
 from gpuyard.validation.pool.gpus import evaluate_gpus
 
-CARD = {"name": "NVIDIA H100 80GB HBM3", "visible": 8, "mib": 81090, "wrong": 0, "changed": 0}
-GPUS = json.dumps({"cpu": False, "memlock": None, "gpus": [CARD | {"tflops": 700, "memory": 3000, "host": 25}] * 8})
+GPU = {"name": "NVIDIA H100 80GB HBM3", "visible": 8, "mib": 81090, "wrong": 0, "changed": 0}
+GPUS = json.dumps({"cpu": False, "memlock": None, "gpus": [GPU | {"tflops": 700, "memory": 3000, "host": 25}] * 8})
 
 
 def cluster_of(count: int, **more: object) -> dict[str, object]:
@@ -28,26 +28,27 @@ def collectives(ranks: int, seconds: float) -> str:
     return json.dumps({"cpu": False, "ranks": ranks, "bytes": 2**32, "operations": operations, **log})
 
 
-def plan_and_judge(count: int) -> tuple[float, float]:
+def plan_and_evaluate(count: int) -> tuple[float, float]:
+    """The CPU seconds for a pool of `count` nodes, and those that `json.loads` takes for the same outputs."""
     fabric = {"kind": "infiniband", "interfaces": ["ib0"], "gbps": 400}
     nodes = [f"node-{index:04}" for index in range(count)]
     slow, outputs = set(nodes[::20]), [GPUS] * count
-    said = {(n, late): collectives(8 * n, 1 if late else 0.01) for n in (1, 2, count - len(slow)) for late in (0, 1)}
+    results = {(n, late): collectives(8 * n, 1 if late else 0.01) for n in (1, 2, count - len(slow)) for late in (0, 1)}
 
     def run(scope, groups):
-        trials = []
+        jobs = []
         for group in groups:
-            output = said[len(group), scope == "pair" and not slow.isdisjoint(group)]
+            output = results[len(group), scope == "pair" and not slow.isdisjoint(group)]
             outputs.extend([output] * len(group))
-            trials.append(CollectivesJob(evaluator, scope, [EndedProbe(node, output) for node in group]))
-        return trials
+            jobs.append(CollectivesJob(evaluator, scope, [EndedProbe(node, output) for node in group]))
+        return jobs
 
     start = time.process_time()
     cluster = resolve(ClusterSpec.model_validate(cluster_of(count, fabric=fabric)))
     evaluator = PoolEvaluator(pool_plan(cluster.pools["train"], cluster), simulated=False)
     evaluate_gpus(evaluator, {node: [EndedProbe(node, GPUS)] for node in nodes})
-    for trial in run("node", [[node] for node in nodes]):
-        trial.checks()
+    for job in run("node", [[node] for node in nodes]):
+        job.checks()
     assert across_nodes(lambda: nodes, run).faulty == slow
     middle = time.process_time()
     for output in outputs:
@@ -56,7 +57,7 @@ def plan_and_judge(count: int) -> tuple[float, float]:
 
 
 def api_calls(count: int) -> int:
-    """One pool's whole stage, on the sandbox."""
+    """The number of API calls that validating a pool of `count` nodes makes, in the sandbox."""
     from gpuyard.kube.client import KubeClient
     from gpuyard.operations.rehearsal.sandbox import sandbox_for
     from gpuyard.sandbox.project import DEFAULT_PROGRAM, DEFAULT_PROJECT, Project
@@ -79,7 +80,7 @@ def api_calls(count: int) -> int:
             KubeClient.connect(sandbox.layout.kubeconfig.read_text(), "big"),
             pool_plan(cluster.pools["train"], cluster),
         )
-        # At the real stage's rate of polling.
+        # It polls as slowly as on a real cluster, so that the count is a real cluster's.
         with Runner(kube, plan, "train", Timeouts.of(plan, in_sandbox=True)._replace(poll=2), print) as runner:
             validate_pool(PoolRun(runner, PoolEvaluator(plan, simulated=True), outcome := Outcome()), Outcome())
         assert len(outcome.proven) == count
@@ -87,9 +88,9 @@ def api_calls(count: int) -> int:
 
 
 if __name__ == "__main__":
-    plan_and_judge(20)
-    seconds, parsing = plan_and_judge(1000)
-    print(f"planning and judging 1,000 nodes, 5% faulty: {seconds:.2f} s of CPU (goal: under 1 s)")
+    plan_and_evaluate(20)
+    seconds, parsing = plan_and_evaluate(1000)
+    print(f"planning and evaluating 1,000 nodes, 5% faulty: {seconds:.2f} s of CPU (goal: under 1 s)")
     print(f"  {seconds / parsing:.0f} times json.loads of the same outputs ({parsing:.3f} s)")
     few, many = api_calls(4), api_calls(32)
     print(f"API calls: {few} for 4 nodes, {many} for 32: {many / few:.1f} times as many, for 8 times the nodes")

@@ -1,4 +1,4 @@
-"""Probe outputs as real hardware might give them, for the tests of the judging code."""
+"""Probe outputs as real hardware might give them, for the tests of the code that evaluates them."""
 
 import json
 
@@ -24,9 +24,9 @@ def evaluator_for(stack="prod", pool="train", edits=None, simulated=False):
     return PoolEvaluator(pool_plan(resolved.pools[pool], resolved), simulated)
 
 
-def gpu_end(node, cards=None, count=8, **more):
-    """`cards` maps a GPU's index to what differs from a healthy H100."""
-    gpus = [H100 | {"visible": count, "uuid": f"{node}/{i}"} | (cards or {}).get(i, {}) for i in range(count)]
+def gpu_end(node, changes=None, count=8, **more):
+    """`changes` maps a GPU's index to what differs from a healthy H100."""
+    gpus = [H100 | {"visible": count, "uuid": f"{node}/{i}"} | (changes or {}).get(i, {}) for i in range(count)]
     gpus = [{"error": gpu["error"]} if "error" in gpu else gpu for gpu in gpus]
     return EndedProbe(node, json.dumps({"cpu": False, "gpus": gpus, "memlock": None} | more))
 

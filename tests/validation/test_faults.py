@@ -1,4 +1,4 @@
-"""Every kind of fault at once, through the command."""
+"""`gpuyard rehearse` with every kind of fault at once."""
 
 import json
 import subprocess
@@ -11,13 +11,13 @@ from support.stacks import stack_file
 pytestmark = pytest.mark.full
 
 FAULTS = {"dgx-1": "missing-gpu", "dgx-2": "wrong-result", "dgx-4": "hang", "dgx-5": "crash", "dgx-7": "slow-link"}
-SOUND = ["dgx-0", "dgx-3", "dgx-6", "dgx-8"]
+HEALTHY = ["dgx-0", "dgx-3", "dgx-6", "dgx-8"]
 
 
 @pytest.fixture(scope="module")
 def rehearsal(tmp_path_factory):
     folder = tmp_path_factory.mktemp("faults")
-    edits = {"pools.dgx.nodes": [*FAULTS, *SOUND], "validation": {"deadlineSeconds": 20}, "monitoring": False}
+    edits = {"pools.dgx.nodes": [*FAULTS, *HEALTHY], "validation": {"deadlineSeconds": 20}, "monitoring": False}
     command = [sys.executable, "-c", "from gpuyard.cli.main import main; main()", "rehearse"]
     command += [stack_file(folder, "onprem", edits), "--report", folder / "out.json"]
     command += [f"--fault={node}={kind}" for node, kind in FAULTS.items()]
@@ -49,7 +49,7 @@ def test_each_faulty_node_has_one_failure_at_its_first_broken_layer(rehearsal):
 
 def test_the_other_nodes_and_pools_go_on_through_the_rest(rehearsal):
     passed = [(check["check"], check["nodes"]) for check in rehearsal[1]["checks"] if check["status"] == "passed"]
-    assert ("pool-all-reduce", SOUND) in passed
+    assert ("pool-all-reduce", HEALTHY) in passed
     assert ("matmul", ["infer-01"]) in passed
     assert {name for name, _ in passed}.isdisjoint(
         {"tflops", "gpu-model", "pair-transport", "store", "queue", "network"}

@@ -1,4 +1,4 @@
-"""What the stage reads from the real API server: Workloads, NodePools and pods' logs."""
+"""What validation reads from the real API server: Workloads, NodePools and pods' logs."""
 
 import ssl
 import threading
@@ -58,7 +58,7 @@ def test_a_pool_is_busy_from_the_moment_that_a_teams_workload_exists(kube):
 
 
 @pytest.mark.parametrize("ready", ["True", "False"])
-def test_an_empty_pool_falls_short_if_its_nodepool_is_not_ready(kube, ready):
+def test_an_empty_pool_has_a_shortage_if_its_nodepool_is_not_ready(kube, ready):
     name = f"ready-{ready.lower()}"
     conditions = [
         {"type": "NodeClassReady", "status": ready, "message": "SubnetsReady=False"},

@@ -1,4 +1,4 @@
-"""Nodes that are closed to jobs, through the command, on the real scheduler."""
+"""`gpuyard validate` of nodes that are cordoned, busy or in maintenance, on the real scheduler."""
 
 import json
 import subprocess
@@ -92,7 +92,7 @@ def test_a_named_node_that_cannot_be_tested_is_an_error(lab):
     assert (unknown.returncode, "has a node called system-0" in unknown.stderr) == (2, True)
 
 
-def test_a_pools_run_passes_no_node_that_it_left_out(lab):
+def test_validating_a_pool_passes_no_node_that_was_skipped(lab):
     report = json.loads(lab.validate("--pool=gpu", "--json").stdout)
     assert report["verdict"] == "incomplete"
     assert {node for each in report["checks"] if each["status"] == "passed" for node in each["nodes"]} == {"open"}

@@ -1,4 +1,4 @@
-"""The real scripts, on CPU torch."""
+"""The real probe scripts, run with torch on the CPU."""
 
 import json
 import os

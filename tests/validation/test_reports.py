@@ -51,14 +51,14 @@ def test_only_nodes_that_went_through_every_layer_are_shown_as_passed():
     def check(name, node, status, reason=None):
         return Check(check=name, pool="train", nodes=[node], status=status, reason=reason)
 
-    checks = [check("matmul", node, "passed") for node in ("sound", "taken", "slow")]
+    checks = [check("matmul", node, "passed") for node in ("healthy", "taken", "slow")]
     checks += [check("probes", "taken", "skipped", "it is busy"), check("tflops", "slow", "failed", "too slow")]
     report = combine([Outcome(checks=checks, faulty_nodes=["slow"], left_out=True)])
     console = Console(width=200, color_system=None)
     with console.capture() as captured:
         console.print(terminal.table(report))
     rows = [line.split()[1:3] for line in captured.get().splitlines() if line.startswith("train")]
-    assert rows == [["sound", "passed"], ["taken", "skipped"], ["slow", "failed"]]
+    assert rows == [["healthy", "passed"], ["taken", "skipped"], ["slow", "failed"]]
     assert files.html(report).count("tile passed") == 1
 
 
@@ -86,7 +86,7 @@ def test_junit_counts_each_status_and_keeps_names_as_text():
     assert root.find(".//system-out").text == "3 GB/s (floor 240)"
 
 
-def test_the_page_needs_nothing_else_and_keeps_names_as_text():
+def test_the_page_is_self_contained_and_keeps_names_as_text():
     tags, text, parser = [], [], HTMLParser()
     parser.handle_starttag, parser.handle_data = lambda tag, pairs: tags.append((tag, dict(pairs))), text.append
     parser.feed(files.html(REPORT))

@@ -1,4 +1,4 @@
-"""The stage on the real engine and scheduler. The tests share one stack, which is put back after each."""
+"""Validation on the real engine and scheduler. The tests share one stack, which is put back after each."""
 
 import json
 import subprocess
@@ -70,7 +70,7 @@ def deployed(tmp_path_factory):
 
 @pytest.fixture
 def stack(deployed):
-    """As the first update left it. The tests' edits change only validation's outcomes, which live in the state."""
+    """The stack as the first update left it. The tests' edits change only validation's outcomes in the state."""
     stack = deployed.stack
     yield stack
     stack.file.write_text(deployed.text)
@@ -109,7 +109,7 @@ def is_tainted(stack, node):
     return FAULTY_TAINT in [taint["key"] for taint in get(stack, "node", node)["spec"]["taints"]]
 
 
-def take_for_real(stack):
+def treat_nodes_as_real(stack):
     kubectl(stack.sandbox.layout, "label", "nodes", "--all", f"{SIMULATED_LABEL}-")
 
 
@@ -117,7 +117,7 @@ def taint_as_faulty(stack):
     kubectl(stack.sandbox.layout, "taint", "node", "claimed-1", "whole-1", "whole-2", f"{FAULTY_TAINT}:NoSchedule")
 
 
-def test_a_clean_run_reaches_gpus_by_device_plugin_and_by_claim_and_leaves_nothing(deployed):
+def test_a_clean_run_reaches_gpus_by_device_plugin_and_by_dra_and_leaves_nothing(deployed):
     stack, report = deployed.stack, deployed.report
     assert report.verdict == "rehearsed"
     assert [check.nodes for check in report.checks if check.check == "matmul"] == [
@@ -156,9 +156,9 @@ def test_a_node_that_passed_and_is_busy_now_keeps_its_pass_when_the_pool_only_ch
 
 
 @pytest.mark.usefixtures("operators_placed")
-def test_taken_for_real_the_sandbox_fails_where_it_is_not_real(stack):
-    """Its probes use the CPU, and it enforces no network policy. Its stores do hold files."""
-    take_for_real(stack)
+def test_a_sandbox_whose_nodes_are_treated_as_real_fails_the_checks_that_it_only_simulates(stack):
+    """The sandbox's probes use the CPU, and it enforces no NetworkPolicy, but its stores do hold files."""
+    treat_nodes_as_real(stack)
     out = stack.file.with_name("out.json")
     assert gpuyard(stack, "validate", "--report", out).returncode == 1
     report = json.loads(out.read_text())
@@ -172,8 +172,8 @@ def test_taken_for_real_the_sandbox_fails_where_it_is_not_real(stack):
 
 
 @pytest.mark.usefixtures("operators_placed")
-def test_a_failure_fails_each_update_until_it_is_mended_or_only_reported(stack):
-    take_for_real(stack)
+def test_a_failure_fails_each_update_until_it_is_fixed_or_only_reported(stack):
+    treat_nodes_as_real(stack)
     stack.edit(lambda cluster: cluster["validation"].update(floors={"whole": {"tflops": 2}}))
     failed = stack.up(check=False)
     assert not failed.ok

@@ -28,7 +28,8 @@ ERROR_CHARACTERS = 1600
 def run_ranks(work: Work, count: int, deadline: float, *, together: bool) -> list[Json]:
     """Runs `work` in `count` processes, and returns each rank's result or its `error`.
 
-    Ranks that work `together` are all stopped when one fails. Children are forked, so the caller must not have started CUDA.
+    Ranks that work `together` are all stopped when one fails. The processes are forked, so the caller must not
+    have started CUDA.
     """
     context = multiprocessing.get_context("fork")
     pipes: dict[Any, int] = {}

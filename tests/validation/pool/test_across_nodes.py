@@ -54,7 +54,7 @@ def test_a_healthy_pool_takes_as_few_rounds_as_its_count_allows(count, rounds):
 
 
 def run_with(output):
-    """`output` says what differs, for a node in a group."""
+    """A fake job runner, and the list of its calls. `output(node, group)` gives what differs from a healthy result."""
     calls = []
 
     def run(scope, groups):
@@ -86,28 +86,28 @@ def test_a_node_above_the_floor_but_behind_its_pool_is_named(count, slow):
     assert "the rest of the pool" in failures(found.checks)[0][2]
 
 
-def test_of_two_nodes_neither_is_blamed():
+def test_of_two_nodes_neither_is_named_as_faulty():
     found = across_nodes(lambda: names(2), run_with(lambda node, group: {"seconds": 1.0})[0])
     ((_, nodes, reason),) = failures(found.checks)
     assert (found.faulty, nodes) == (set(), names(2))
     assert "cannot be told" in reason
 
 
-def test_a_cause_that_all_share_blames_no_node_and_stops_early():
+def test_a_cause_that_all_share_names_no_node_and_stops_early():
     found = across_nodes(lambda: names(8), run_with(lambda node, group: FAULTS["sockets"])[0])
     assert (found.faulty, found.rounds) == (set(), 1)
     assert all("sockets" in reason and "may share the cause" in reason for _, _, reason in failures(found.checks))
 
 
-@pytest.mark.parametrize(("fault", "forgiven"), [("under the floor", True), ("wrong sums", False)])
-def test_a_pair_that_fails_once_is_forgiven_only_for_being_slow(fault, forgiven):
+@pytest.mark.parametrize(("fault", "retried"), [("under the floor", True), ("wrong sums", False)])
+def test_a_pair_that_fails_once_gets_a_retry_only_if_it_was_slow(fault, retried):
     run, calls = run_with(lambda node, group: FAULTS[fault] if len(calls) == 1 and node == "n0000" else {})
     found = across_nodes(lambda: names(4), run)
     assert found.faulty == set()
-    assert [nodes for _, nodes, _ in failures(found.checks)] == ([] if forgiven else [["n0000", "n0001"]])
+    assert [nodes for _, nodes, _ in failures(found.checks)] == ([] if retried else [["n0000", "n0001"]])
 
 
-def test_a_bad_path_between_two_sound_nodes_is_reported_as_that():
+def test_a_bad_path_between_two_healthy_nodes_is_reported_as_that():
     run, _ = run_with(lambda node, group: {"seconds": 1.0} if tuple(group) == ("n0000", "n0001") else {})
     found = across_nodes(lambda: names(6), run)
     ((_, nodes, reason),) = failures(found.checks)

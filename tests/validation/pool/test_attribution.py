@@ -1,4 +1,4 @@
-"""Whether nodes or their pool's set-up are named."""
+"""Whether a failure is attributed to single nodes, or to their pool's set-up."""
 
 import pytest
 
@@ -11,7 +11,7 @@ TRAIN = evaluator_for()
 OLD_DRIVER = {0: {"error": "RuntimeError: The NVIDIA driver on your system is too old"}}
 
 
-def blamed(*ends, whole_pool=True):
+def attributed(*ends, whole_pool=True):
     return attribute_failures(evaluate_gpus(TRAIN, {end.node: [end] for end in ends}), whole_pool=whole_pool)
 
 
@@ -29,9 +29,9 @@ def blamed(*ends, whole_pool=True):
     ],
 )
 def test_when_every_node_fails_alike_the_pool_is_named_once_and_no_node_is_faulty(end):
-    blame = blamed(*map(end, ("a", "bb", "ccc")))
-    ((_, nodes, reason),) = failures(blame.checks)
-    assert (blame.faulty_nodes, nodes) == ([], ["a", "bb", "ccc"])
+    attribution = attributed(*map(end, ("a", "bb", "ccc")))
+    ((_, nodes, reason),) = failures(attribution.checks)
+    assert (attribution.faulty_nodes, nodes) == ([], ["a", "bb", "ccc"])
     assert "Check the set-up of pool train" in reason
 
 
@@ -39,20 +39,20 @@ def test_when_every_node_fails_alike_the_pool_is_named_once_and_no_node_is_fault
     "ends",
     [
         [gpu_end("a", OLD_DRIVER)],
-        [gpu_end("a", OLD_DRIVER), gpu_end("b", OLD_DRIVER), gpu_end("sound")],
+        [gpu_end("a", OLD_DRIVER), gpu_end("b", OLD_DRIVER), gpu_end("healthy")],
         [gpu_end("a", OLD_DRIVER), gpu_end("b", {0: {"wrong": 1}})],
         [gpu_end("a", {2: {"wrong": 1}}), gpu_end("b", {5: {"wrong": 1}})],
         [gpu_end("a", {0: {"tflops": 100}}), gpu_end("b", {0: {"tflops": 400}})],
     ],
 )
 def test_nodes_that_fail_alone_or_differently_are_faulty(ends):
-    assert blamed(*ends).faulty_nodes == [end.node for end in ends if end.node != "sound"]
+    assert attributed(*ends).faulty_nodes == [end.node for end in ends if end.node != "healthy"]
 
 
 def test_the_only_idle_nodes_of_a_working_pool_are_faulty_even_if_alike():
-    assert blamed(gpu_end("a", OLD_DRIVER), gpu_end("b", OLD_DRIVER), whole_pool=False).faulty_nodes == ["a", "b"]
+    assert attributed(gpu_end("a", OLD_DRIVER), gpu_end("b", OLD_DRIVER), whole_pool=False).faulty_nodes == ["a", "b"]
 
 
 def test_a_probe_on_the_cpu_is_never_the_nodes_fault():
-    blame = blamed(gpu_end("a", cpu=True), gpu_end("b", {0: {"wrong": 1}}), whole_pool=False)
-    assert (blame.faulty_nodes, len(failures(blame.checks))) == (["b"], 2)
+    attribution = attributed(gpu_end("a", cpu=True), gpu_end("b", {0: {"wrong": 1}}), whole_pool=False)
+    assert (attribution.faulty_nodes, len(failures(attribution.checks))) == (["b"], 2)

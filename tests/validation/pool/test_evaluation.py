@@ -13,7 +13,7 @@ def beside_healthy(end, evaluator=TRAIN):
     return evaluate_gpus(evaluator, {"a": [gpu_end("a")], "b": [end], "c": [gpu_end("c")]})
 
 
-def test_healthy_cards_pass_every_check():
+def test_healthy_gpus_pass_every_check():
     checks = [check for check in beside_healthy(gpu_end("b")) if check.nodes == ["b"]]
     assert {check.status for check in checks} == {"passed"}
     figures = {check.check: (check.measured, check.floor) for check in checks if check.measured}
@@ -21,7 +21,7 @@ def test_healthy_cards_pass_every_check():
 
 
 @pytest.mark.parametrize(
-    ("card", "check", "said"),
+    ("gpu", "check", "said"),
     [
         ({"error": "RuntimeError: No CUDA GPUs are available"}, "gpu-probe", "GPU 5: RuntimeError: No CUDA"),
         ({"visible": 7}, "gpu-probe", "sees 7 GPUs, not 8"),
@@ -36,8 +36,8 @@ def test_healthy_cards_pass_every_check():
         ({"tflops": 540}, None, None),
     ],
 )
-def test_the_first_broken_check_names_the_node_and_the_gpu(card, check, said):
-    found = failures(beside_healthy(gpu_end("b", {5: card})))
+def test_the_first_broken_check_names_the_node_and_the_gpu(gpu, check, said):
+    found = failures(beside_healthy(gpu_end("b", {5: gpu})))
     assert [(name, nodes) for name, nodes, _ in found] == ([(check, ["b"])] if check else [])
     assert all(said in reason for _, _, reason in found)
 
@@ -77,7 +77,7 @@ def test_missing_or_malformed_output_is_a_failure_with_a_reason(output):
 
 
 @pytest.mark.parametrize("value", [float("nan"), float("inf"), 0, -1, "fast"])
-def test_a_figure_that_is_no_figure_never_passes(value):
+def test_a_measurement_that_is_not_a_positive_number_never_passes(value):
     assert "malformed" in failures(beside_healthy(gpu_end("b", {0: {"tflops": value}})))[0][2]
     timing = {"wrong": [], "seconds": value}
     end = collectives_end("b", 8, operations=dict.fromkeys(("all-reduce", "all-gather", "reduce-scatter"), timing))
@@ -108,7 +108,7 @@ def test_a_result_that_leaves_something_out_fails():
         ("NVIDIA RTX PRO 6000 Blackwell Server Edition", 97251, "RTX-PRO-6000"),
     ],
 )
-def test_a_cards_name_and_memory_fit_one_model(name, mib, model):
+def test_a_gpus_name_and_memory_fit_one_model(name, mib, model):
     assert [each.name for each in GPUS.values() if is_model(each, name, mib)] == ([model] if model else [])
 
 
@@ -120,7 +120,7 @@ def test_slices_are_checked_for_sums_and_have_no_floors():
     assert "failed" not in checks.values()
 
 
-def test_shares_that_missed_a_card_say_so():
+def test_shares_that_missed_a_gpu_say_so():
     pods = [gpu_end("a", {0: {"name": "NVIDIA L4", "uuid": uuid}}, count=1) for uuid in "wwxy"]
     reasons = [check.reason for check in evaluate_gpus(evaluator_for(pool="notebooks"), {"a": pods})]
     assert "the probes' GPU shares reached only 3 of the node's 4 GPUs" in reasons

@@ -54,7 +54,7 @@ def offering(**resources):
         ("notebooks", offering(**{"nvidia.com/gpu.shared": "32"}), "devices", "32 nvidia.com/gpu.shared, not 16"),
     ],
 )
-def test_the_first_layer_that_is_not_as_declared_is_named(pool, change, layer, said):
+def test_the_first_layer_that_differs_from_the_stack_file_is_named(pool, change, layer, said):
     plan = PLANS[pool]
     assert diagnose(node(plan), plan) is None
     fault = diagnose(merged(node(plan), change), plan)
