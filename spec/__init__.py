@@ -1,6 +1,6 @@
-"""What a cluster is: the stack file's models, the hardware catalog, and what follows from both."""
+"""The description of a cluster: the stack file's models, the hardware catalog, and what is worked out from both."""
 
 import lazy_loader
 
-# What __init__.pyi lists is public. Each name is imported when it is first used.
+# The public names are those that __init__.pyi lists. Each is imported when it is first used.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -5,10 +5,10 @@ from pathlib import PurePosixPath
 
 
 def folder(path: str) -> PurePosixPath:
-    """Without `..`, `.` and repeated slashes. Links on the node cannot be seen from here."""
+    """A normalized absolute path, without `..`, `.` or repeated slashes. Symbolic links on the node are not resolved."""
     return PurePosixPath(posixpath.normpath(f"/{path.lstrip('/')}"))
 
 
 def overlap(one: str, other: str) -> bool:
-    """Whether they are the same folder, or one holds the other."""
+    """Whether two paths are the same folder, or one contains the other."""
     return folder(one).is_relative_to(folder(other)) or folder(other).is_relative_to(folder(one))

@@ -1,4 +1,4 @@
-"""Prices, the budget, and waivers of warnings."""
+"""The stack file's keys for prices, the budget, and waivers of findings."""
 
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,10 +13,10 @@ HOURS_PER_MONTH = 730
 
 
 class BudgetSpec(Model):
-    """A number alone is US dollars a month."""
+    """The most that the cluster may cost. A number alone means US dollars a month."""
 
     hourly: PositiveFloat | None = Field(None, description="US dollars an hour, with every pool at its maximum.")
-    monthly: PositiveFloat | None = Field(None, description="US dollars for 730 such hours.")
+    monthly: PositiveFloat | None = Field(None, description="US dollars a month, which is 730 such hours.")
 
     @model_validator(mode="before")
     @classmethod
@@ -25,17 +25,19 @@ class BudgetSpec(Model):
 
 
 class Guardrails(Model):
+    """The keys of a cluster that concern its cost and the findings that it waives."""
+
     prices: dict[Annotated[str, AnyCase], NonNegativeFloat] = Field(
         {},
-        description="Your own US dollars an hour: for a node, by pool or else by instance type, or for another charge.",
+        description="Your prices in US dollars an hour: for a node, by pool or instance type, or for another charge.",
     )
-    budget: BudgetSpec | None = Field(None, description="Refuses a cluster that can cost more.")
+    budget: BudgetSpec | None = Field(None, description="A cluster that can cost more than this is refused.")
     waivers: dict[Annotated[str, AnyCase], str] = Field(
-        {}, description="Warnings, and errors of a model's estimate, to leave out: by rule, each with the reason."
+        {}, description="Rules to waive, each with a reason. Only warnings and errors of a model's estimate can be."
     )
 
     def usd_per_node_hour(self, pool: "Pool") -> float | None:
-        """For the dearest of the pool's types; None if any has no known price."""
+        """The hourly price of one node: the pool's own, or that of its dearest instance type. None if any is unknown."""
         if pool.name in self.prices:
             return self.prices[pool.name]
         prices = [self.prices.get(each.name, each.usd_per_hour) for each in pool.instance_types]

@@ -1,4 +1,4 @@
-"""An OpenID Connect provider that people log in through."""
+"""The settings of an OpenID Connect provider that people log in through."""
 
 from typing import Annotated
 
@@ -15,14 +15,15 @@ def _issuer(url: str) -> str:
 
 
 class OidcClient(Model):
-    """What a kubeconfig needs. The client must be a public one: a kubeconfig holds no secret."""
+    """The OIDC client that a kubeconfig logs in with. It must be a public client, because a kubeconfig holds no secret."""
 
     issuer: Annotated[str, AfterValidator(_issuer)] = Field(description="The provider's issuer URL.")
-    client_id: str = Field(min_length=1, description="The client that tokens are issued to.")
+    client_id: str = Field(min_length=1, description="The id of the client that tokens are issued to.")
     scopes: Annotated[tuple[str, ...], OneOrMore] = Field(
-        (), description="More scopes to ask for, such as `groups`, if tokens name groups only then."
+        (), description="Extra scopes to request, such as `groups` if the provider needs that to list groups."
     )
 
     @property
     def all_scopes(self) -> tuple[str, ...]:
+        """Every extra scope that a login must request."""
         return self.scopes

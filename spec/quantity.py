@@ -1,4 +1,4 @@
-"""Sizes as people write them, and quantities as Kubernetes writes them back."""
+"""Parses sizes as people write them, and formats quantities in Kubernetes' canonical form."""
 
 import re
 from decimal import Decimal
@@ -14,7 +14,7 @@ _PREFIXES = "KMGTP"
 
 
 def parse_size(text: Any) -> int:
-    """Bytes in `4800Gi`, `4800 GiB` or `4.8T`."""
+    """The number of bytes in a size such as `4800Gi`, `4800 GiB` or `4.8T`."""
     match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([KMGTP])(i?)B?", str(text).strip(), re.IGNORECASE)
     if not match or not Decimal(match[1]):
         refuse("size", f"{text!r} is not a size.", "Write a positive number and a unit, such as 500Gi or 2Ti.")
@@ -22,7 +22,7 @@ def parse_size(text: Any) -> int:
 
 
 def bytes_quantity(size: int) -> str:
-    """The canonical form, in whole KiB. Any other would show as a change in every later preview."""
+    """Bytes as a canonical quantity, rounded down to KiB. Any other form would show as a change in every preview."""
     count, prefix = size // 1024, 0
     if not count:
         return "0"
@@ -32,7 +32,7 @@ def bytes_quantity(size: int) -> str:
 
 
 def count_quantity(count: int) -> str:
-    """The canonical form of a whole number: Kubernetes rewrites 2000 as 2k."""
+    """A whole number as a canonical quantity: Kubernetes rewrites 2000 as 2k."""
     for suffix, factor in (("G", 10**9), ("M", 10**6), ("k", 10**3)):
         if count and count % factor == 0:
             return f"{count // factor}{suffix}"
@@ -40,8 +40,9 @@ def count_quantity(count: int) -> str:
 
 
 def cpu_quantity(millicores: int) -> str:
+    """Millicores as a canonical CPU quantity, such as `1500m` or `2`."""
     return f"{millicores}m" if millicores % 1000 else count_quantity(millicores // 1000)
 
 
 Size = Annotated[int, BeforeValidator(parse_size, json_schema_input_type=str), PlainSerializer(bytes_quantity)]
-"""Bytes."""
+"""A size that a stack file writes with a unit, and that the model holds in bytes."""

@@ -1,4 +1,4 @@
-"""What teams may run."""
+"""The stack file's `security` section: the registries that teams may pull from, and GPU isolation."""
 
 import re
 from collections.abc import Iterable
@@ -32,20 +32,22 @@ Registries = Annotated[tuple[Annotated[str, AfterValidator(_registry)], ...], On
 
 
 def trusted_pattern(registries: Iterable[str]) -> str:
-    """A pattern for the full names of their images."""
+    """A regular expression that matches the full name of any image from these registries."""
     patterns = (".*" if each == "*" else re.escape(each).replace(r"\*", "[a-z0-9-]+") for each in registries)
     # After a host, a colon would start a port, and so name another registry.
     return "^(" + "|".join(f"{each}{'[/:@]' if '/' in each else '/'}" for each in patterns) + ")"
 
 
 def is_trusted(image: str, registries: Iterable[str]) -> bool:
-    """A name without a host is Docker Hub's."""
+    """Whether an image comes from one of the registries. A name without a host means Docker Hub."""
     has_host = re.match("([^/]*[.:A-Z][^/]*|localhost)/", image)
     full = image if has_host else f"docker.io/{'' if '/' in image else 'library/'}{image}"
     return bool(re.match(trusted_pattern(registries), full))
 
 
 class SecuritySpec(Model):
+    """Limits on what teams' pods may run and see."""
+
     registries: Registries = Field(
         (
             "*.dkr.ecr.*.amazonaws.com",

@@ -1,4 +1,4 @@
-"""Taints, labels, and the tolerations that follow from taints."""
+"""Validates nodes' taints and labels, and derives tolerations from taints."""
 
 import re
 from collections.abc import Iterable
@@ -33,7 +33,7 @@ LabelValue = Annotated[str, AfterValidator(_value)]
 
 
 class Taint(Model):
-    """Written as kubectl takes it: `key=value:Effect`, or `key:Effect`."""
+    """A node taint, written as kubectl takes it: `key=value:Effect`, or `key:Effect`."""
 
     key: LabelKey
     value: LabelValue = ""
@@ -58,6 +58,6 @@ TaintText = Annotated[Taint, BeforeValidator(lambda value: value, json_schema_in
 
 
 def tolerations(taints: Iterable[Taint]) -> list[dict[str, str]]:
-    """What a pod needs to run despite `taints`, in an order that does not depend on theirs."""
+    """The tolerations that a pod needs for `taints`, sorted so that the taints' order does not matter."""
     pairs = sorted({(taint.key, taint.effect) for taint in taints})
     return [{"key": key, "operator": "Exists", "effect": effect} for key, effect in pairs]

@@ -34,7 +34,7 @@ def _quota(value: Any) -> Amount | dict[str, Amount]:
 
 
 Quota = Annotated[Amount | dict[str, Amount], PlainValidator(_quota, json_schema_input_type=Amount | dict[str, Amount])]
-"""One amount, or one for each profile of a mixed MIG layout."""
+"""A team's share of a pool: one amount, or one for each profile of a mixed MIG layout."""
 
 
 def _listed(value: Any) -> Any:
@@ -42,19 +42,19 @@ def _listed(value: Any) -> Any:
 
 
 class PeerSpec(Model):
-    """The other end of connections that a team's network policy allows."""
+    """A peer that a team's NetworkPolicy lets its pods talk to: an address range or a namespace."""
 
-    cidr: IPv4Network | None = Field(None, description="Addresses. A range wider than a private one leaves that out.")
-    namespace: Namespace | None = Field(None, description="Every pod of a namespace, such as another team's.")
+    cidr: IPv4Network | None = Field(None, description="A range of addresses. Any private range inside it is excluded.")
+    namespace: Namespace | None = Field(None, description="A namespace, such as another team's, with all its pods.")
     pods: dict[str, str] = Field({}, description="Labels that narrow `namespace` to some of its pods.")
     ports: Annotated[tuple[Annotated[int, Field(ge=1, le=65535)], ...], BeforeValidator(_listed)] = Field(
-        (), description="TCP ports. Without them, every port and protocol."
+        (), description="The TCP ports to allow. By default, every port and protocol."
     )
 
     @model_validator(mode="after")
     def _one_peer(self) -> Self:
         if (self.cidr is None) == (self.namespace is None):
-            refuse("peer", "An opening needs exactly one of cidr and namespace.", "Give each entry one of the two.")
+            refuse("peer", "A peer needs exactly one of cidr and namespace.", "Give each entry one of the two.")
         if self.pods and not self.namespace:
             refuse("peer", "`pods` selects within a namespace, not within addresses.", "Use namespace, or remove pods.")
         return self
@@ -64,28 +64,30 @@ Peers = Annotated[tuple[PeerSpec, ...], BeforeValidator(_listed)]
 
 
 class LimitsSpec(Model):
-    """Caps on the namespace, beyond what follows from the team's pools."""
+    """Limits on the team's namespace, besides those that follow from its quota in pools."""
 
-    cpu: NonNegativeInt = Field(16, description="CPUs that the team may request beyond its pools', for unqueued pods.")
-    memory: Size = Field("64Gi", validate_default=True, description="Memory likewise.")
-    pods: NonNegativeInt = Field(5000, description="Pods that have not finished.")
+    cpu: NonNegativeInt = Field(16, description="CPUs that the team's unqueued pods may request, outside its pools.")
+    memory: Size = Field("64Gi", validate_default=True, description="Memory that its unqueued pods may request.")
+    pods: NonNegativeInt = Field(5000, description="The most pods that have not finished.")
     unqueued_pods: NonNegativeInt = Field(
-        32, description="Pods that one Job, Deployment or StatefulSet may run at once outside the pools."
+        32, description="The most pods that one Job, Deployment or StatefulSet may run at once outside the pools."
     )
     storage: Size = Field(
-        "2Ti", validate_default=True, description="What the team's own PersistentVolumeClaims may request in all."
+        "2Ti", validate_default=True, description="The total size of the team's own PersistentVolumeClaims."
     )
-    claims: NonNegativeInt = Field(200, description="The team's own PersistentVolumeClaims.")
-    load_balancers: NonNegativeInt = Field(0, description="Services of type LoadBalancer. 0 also forbids node ports.")
+    claims: NonNegativeInt = Field(200, description="The most PersistentVolumeClaims that the team may create.")
+    load_balancers: NonNegativeInt = Field(0, description="The most LoadBalancer Services. 0 also forbids NodePorts.")
 
 
 class TeamSpec(Model):
+    """A team: its members, quota, stores, network access and workloads. Each team gets a namespace."""
+
     groups: dict[str, Role] = Field({}, description="Kubernetes groups, and the role of each in the team's namespace.")
     aws_roles: dict[str, Role] = Field({}, description="ARNs of IAM roles that may log in, and the role of each.")
     aws_policies: Annotated[tuple[PolicyArn, ...], BeforeValidator(_listed)] = Field(
         (), description="On EKS, ARNs of IAM policies for the team's pods, besides access to its buckets."
     )
-    pod_role: RoleArn | None = Field(None, description="On EKS, an IAM role that exists, for the team's pods.")
+    pod_role: RoleArn | None = Field(None, description="On EKS, the ARN of an existing IAM role for the team's pods.")
     quota: dict[str, Quota] = Field({}, description="Guaranteed devices, by pool. 0 means borrow only.")
     borrow: bool = Field(True, description="Whether the team may use idle quota in the pools that it names.")
     borrowing_limit: dict[str, Quota] = Field({}, description="The most that it borrows beyond its quota, by pool.")
@@ -94,13 +96,13 @@ class TeamSpec(Model):
         1, ge=0.001, le=10**6, description="The team's share of idle quota, against other borrowers'."
     )
     volumes: dict[str, Annotated[Literal["read", "write"], AnyCase]] = Field(
-        {}, description="Shared stores, each of which becomes a claim of its name."
+        {}, description="The team's access to shared stores. Each becomes a PersistentVolumeClaim of the same name."
     )
     pod_security: Annotated[Literal["baseline", "restricted"], AnyCase] = Field(
         "baseline", description="The Pod Security level that the namespace enforces."
     )
     egress: Peers = Field((), description="Where the team's pods may connect, outside the team.")
     ingress: Peers = Field((), description="Who may connect to the team's pods, from outside the team.")
-    limits: LimitsSpec = Field(default_factory=LimitsSpec, description="Caps on the namespace as a whole.")
-    workloads: dict[Name, WorkloadSpec] = Field({}, description="Jobs, model servers and notebooks.")
+    limits: LimitsSpec = Field(default_factory=LimitsSpec, description="Limits on the namespace as a whole.")
+    workloads: dict[Name, WorkloadSpec] = Field({}, description="The team's jobs, model servers and notebooks.")
     protect: bool | None = Field(None, description="Overrides the cluster's `protect` for the team's namespace.")

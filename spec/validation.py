@@ -1,4 +1,4 @@
-"""The validation stage."""
+"""The stack file's `validation` section, which configures the checks that follow an update."""
 
 from typing import Annotated, Any, Literal
 
@@ -11,25 +11,31 @@ PlatformCheck = Annotated[Literal["store", "volume", "queue", "network", "gpu-is
 
 
 class FloorsSpec(Model):
-    """One pool's floors, in place of the catalog's. 0 turns one off."""
+    """The lowest speeds that pass in one pool, in place of the catalog's. 0 turns a floor off."""
 
-    tflops: NonNegativeFloat | None = Field(None, description="Each card's BF16 (or FP16) matmul, in TFLOP/s.")
-    memory_bandwidth: NonNegativeFloat | None = Field(None, description="Each card's memory, in GB/s.")
-    host_copy: NonNegativeFloat | None = Field(None, description="Copies between host and card, in GB/s.")
-    node_bandwidth: NonNegativeFloat | None = Field(None, description="All-reduce inside a node: bus GB/s.")
-    fabric_bandwidth: NonNegativeFloat | None = Field(None, description="All-reduce across nodes: bus GB/s.")
+    tflops: NonNegativeFloat | None = Field(None, description="Each GPU's BF16 (or FP16) matmul rate, in TFLOP/s.")
+    memory_bandwidth: NonNegativeFloat | None = Field(None, description="Each GPU's memory bandwidth, in GB/s.")
+    host_copy: NonNegativeFloat | None = Field(None, description="The rate of copies between host and GPU, in GB/s.")
+    node_bandwidth: NonNegativeFloat | None = Field(None, description="All-reduce bus bandwidth in a node, in GB/s.")
+    fabric_bandwidth: NonNegativeFloat | None = Field(None, description="All-reduce bus bandwidth across nodes, GB/s.")
 
 
 class ValidationSpec(Model):
+    """How the cluster is validated. `true` or `false` alone sets `enabled`."""
+
     enabled: bool = Field(True, description="Whether `pulumi up` validates. `gpuyard validate` works either way.")
-    report_only: bool = Field(False, description="A failure is a warning, and does not fail the update.")
-    wait_minutes: float = Field(30, gt=0, le=720, description="For nodes and their devices, and again for an image.")
-    deadline_seconds: int = Field(300, ge=5, le=7200, description="For each probe, from its container's start.")
+    report_only: bool = Field(False, description="Makes a failed check a warning, so that the update succeeds.")
+    wait_minutes: float = Field(
+        30, gt=0, le=720, description="How long to wait for nodes and their devices, and again for an image pull."
+    )
+    deadline_seconds: int = Field(
+        300, ge=5, le=7200, description="How long each probe may run, from its container's start."
+    )
     wake: bool = Field(False, description="Has the autoscaler start one node in each GPU pool that has none.")
     taint: bool = Field(False, description="Taints faulty nodes `gpuyard.io/faulty:NoSchedule`, until they pass.")
-    image: Image | None = Field(None, description="For the GPU probes, with its registry and tag. It needs torch.")
-    platform_image: Image | None = Field(None, description="For the platform's probes. It needs only Python.")
-    floors: dict[str, FloorsSpec] = Field({}, description="Floors, by pool.")
+    image: Image | None = Field(None, description="The GPU probes' image, with registry and tag. It needs torch.")
+    platform_image: Image | None = Field(None, description="The platform probes' image. It needs only Python.")
+    floors: dict[str, FloorsSpec] = Field({}, description="The lowest speeds that pass, by pool.")
     skip: Annotated[tuple[PlatformCheck, ...], OneOrMore] = Field((), description="Platform checks to leave out.")
 
     @model_validator(mode="before")

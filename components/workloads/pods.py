@@ -48,7 +48,7 @@ def owned(placed: Placed, api_version: str, kind: str, name: str, **fields: Any)
 
 def claim_templates(placed: Placed) -> list[Manifest]:
     """The ResourceClaimTemplate through which pods get their GPUs on a DRA pool. On other pools the list is empty."""
-    if not placed.claims:
+    if not placed.uses_dra:
         return []
     exactly = {"deviceClassName": DRA_DEVICE_CLASS, "allocationMode": "ExactCount", "count": placed.gpus}
     spec = {"spec": {"devices": {"requests": [{"name": "gpus", "exactly": exactly}]}}}
@@ -171,7 +171,7 @@ class Pod:
         container = self.container(
             name, self.image, env=_variables(env), resources=self._resources(), volumeMounts=list(self.mounts), **main
         )
-        claims = [{"name": "gpus", "resourceClaimTemplateName": _claim_template(placed)}] if placed.claims else []
+        claims = [{"name": "gpus", "resourceClaimTemplateName": _claim_template(placed)}] if placed.uses_dra else []
         fabric = placed.pool.fabric_annotations if placed.nodes > 1 else {}
         metadata = {
             "labels": {WORKLOAD_LABEL: placed.name, **(labels or {})},
@@ -190,7 +190,9 @@ class Pod:
         """The main container's resources. There is no CPU limit, which would only throttle data loaders."""
         requests = {name: quantity(name, count) for name, count in self.placed.amounts.items() if name != DRA_GPU}
         limits = {name: count for name, count in requests.items() if name != "cpu"}
-        return {"requests": requests, "limits": limits} | ({"claims": [{"name": "gpus"}]} if self.placed.claims else {})
+        return {"requests": requests, "limits": limits} | (
+            {"claims": [{"name": "gpus"}]} if self.placed.uses_dra else {}
+        )
 
 
 def ports(named: Iterable[tuple[str, int | None]]) -> list[dict[str, Any]]:

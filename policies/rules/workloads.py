@@ -93,12 +93,12 @@ def fits_the_pool_and_the_quota(workload: Placed) -> Problems:
             f"{pods} such pods must run at once, and the pool {pool.name} holds {most}, on {pool.max_nodes} nodes."
         )
         yield Problem(key, message, "Ask for less, or let the pool grow.")
-    elif short := [name for name in reversed(amounts) if pods * amounts[name] > pool.reach.get(name, 0)]:
+    elif short := [name for name in reversed(amounts) if pods * amounts[name] > pool.with_borrowing.get(name, 0)]:
         name = device.resource if device and device.resource in short else short[0]
         yield Problem(
             key,
             f"It needs {_amount(name, pods * amounts[name])} at once, and the team can have at most "
-            f"{_amount(name, pool.reach.get(name, 0))} in {pool.name}, borrowing included. It would wait for ever.",
+            f"{_amount(name, pool.with_borrowing.get(name, 0))} in {pool.name}, borrowing included. It would wait for ever.",
             "Ask for less, or raise the team's quota.",
         )
 
@@ -111,7 +111,7 @@ def server_runs_on_its_own_quota(workload: Placed) -> Problems:
     if (
         isinstance(workload.spec, ServerSpec)
         and workload.spec.replicas.min
-        and own < pods <= workload.pods_within(pool.reach)
+        and own < pods <= workload.pods_within(pool.with_borrowing)
     ):
         message = f"The team's own quota in {pool.name} holds {own} of these {pods} pods. The rest can be evicted."
         yield Problem(key, message, "Lower the minimum, or raise the team's quota.")

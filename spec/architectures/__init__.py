@@ -1,1 +1,1 @@
-"""What a model's config.json says of its weights and its cache, for the architectures in `families.py`."""
+"""Works out a model's weights and KV cache from its config.json, for the architectures in `families.py`."""

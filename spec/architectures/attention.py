@@ -1,4 +1,4 @@
-"""The layers that mix tokens. Each function adds one, whose matrices' names start with `at`, to a shape."""
+"""Attention and recurrent layers. Each function adds one layer to a shape, with `at` before its matrices' names."""
 
 from gpuyard.spec.architectures.config import Config
 from gpuyard.spec.architectures.shape import Cache, Matrix, Shape
@@ -15,7 +15,10 @@ def grouped_query(
     gated: bool = False,
     projections: str = "kv",
 ) -> None:
-    """`projections` is `k` if the keys serve as values too, and empty if the layer reads another's cache."""
+    """Adds multi-head or grouped-query attention.
+
+    `projections` is `k` if the keys serve as values too, and empty if the layer reads another layer's cache.
+    """
     hidden, heads = shape.hidden, config.number(*HEADS)
     head = config.number("head_dim", default=max(hidden // heads, 1))
     cache_heads = config.number("num_key_value_heads", default=heads)
@@ -30,7 +33,10 @@ def grouped_query(
 
 
 def latent(shape: Shape, config: Config, at: str, *, indexed: bool) -> None:
-    """DeepSeek's, which caches one compressed vector for all heads. An indexer picks the tokens to attend to."""
+    """Adds DeepSeek's latent attention, which caches one compressed vector for all heads.
+
+    With `indexed`, the layer also has an indexer, which picks the tokens to attend to.
+    """
     hidden, heads = shape.hidden, config.number(*HEADS)
     rank, query_rank = config.number("kv_lora_rank"), config.stated("q_lora_rank", 0)
     rope, plain, value = map(config.number, ("qk_rope_head_dim", "qk_nope_head_dim", "v_head_dim"))
@@ -51,7 +57,7 @@ def latent(shape: Shape, config: Config, at: str, *, indexed: bool) -> None:
 
 
 def gated_delta_net(shape: Shape, config: Config, at: str) -> None:
-    """Qwen's linear attention."""
+    """Adds Qwen's linear attention, which has a state of fixed size in place of a cache."""
     key_heads, value_heads = config.number("linear_num_key_heads"), config.number("linear_num_value_heads")
     key_head, values = config.number("linear_key_head_dim"), value_heads * config.number("linear_value_head_dim")
     channels, kernel = 2 * key_heads * key_head + values, config.number("linear_conv_kernel_dim")
@@ -66,6 +72,7 @@ def gated_delta_net(shape: Shape, config: Config, at: str) -> None:
 
 
 def mamba2(shape: Shape, config: Config, at: str) -> None:
+    """Adds a Mamba-2 layer, which has a state of fixed size in place of a cache."""
     heads, groups = config.number("mamba_num_heads"), config.number("mamba_n_groups", "n_groups")
     inner, state = heads * config.number("mamba_head_dim"), config.number("ssm_state_size")
     channels, kernel = inner + 2 * groups * state, config.number("mamba_d_conv", "conv_kernel")
@@ -79,5 +86,5 @@ def mamba2(shape: Shape, config: Config, at: str) -> None:
 
 
 def _state_bytes(recurrent: int, channels: int, kernel: int) -> int:
-    """The recurrent state in 32 bits, and the convolution's last inputs in 16."""
+    """The bytes of a layer's recurrent state, in 32 bits, and of its convolution's last inputs, in 16."""
     return 4 * recurrent + 2 * channels * (kernel - 1)

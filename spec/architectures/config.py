@@ -12,7 +12,7 @@ class UnknownShape(ValueError):
 
 @dataclass(frozen=True)
 class Config:
-    """Where a method takes several keys, they are spellings of one setting."""
+    """A config.json, or a section of one. Where a method takes several keys, they are spellings of one setting."""
 
     values: Mapping[str, Any]
 
@@ -20,7 +20,7 @@ class Config:
         return self.values.get(key)
 
     def number(self, *keys: str, default: int | None = None, most: int = 10**8) -> int:
-        """Null and 0 stand for `default`."""
+        """The positive integer under the first of `keys` that has a value. Null and 0 stand for `default`."""
         key = next((key for key in keys if self.get(key) not in (None, 0)), None)
         if key is None and default is not None:
             return default
@@ -32,25 +32,25 @@ class Config:
         return int(value)
 
     def stated(self, key: str, default: int) -> int:
-        """For a key that may be null or 0, but that `transformers` gives some other value when it is left out."""
+        """Like `number`, for a key that must be present: `transformers` treats its absence differently from null or 0."""
         if key not in self.values:
             raise UnknownShape(f"The config has no {key}.")
         return self.number(key, default=default)
 
     def section(self, key: str) -> "Config":
-        """Empty if it is left out."""
+        """The nested config under `key`. Empty if the key is left out."""
         if not isinstance(value := self.get(key) or {}, Mapping):
             raise UnknownShape(f"The config's {key} is not a map.")
         return Config(value)
 
     def items(self, key: str) -> list[Any]:
-        """Empty if it is left out."""
+        """The list under `key`. Empty if the key is left out."""
         if not isinstance(value := self.get(key) or [], list | tuple):
             raise UnknownShape(f"The config's {key} is not a list.")
         return list(value)
 
     def per_layer(self, key: str, layers: int, known: Collection[str]) -> list[str]:
-        """One of `known` for each layer, or nothing if the key is left out."""
+        """The list under `key`, which must hold one of `known` for each layer. Empty if the key is left out."""
         kinds = self.items(key)
         if kinds and len(kinds) != layers:
             raise UnknownShape(f"The config's {key} lists {len(kinds)} layers, and the model has {layers}.")
@@ -60,4 +60,5 @@ class Config:
         return kinds
 
     def over(self, defaults: Mapping[str, Any]) -> "Config":
+        """This config, with `defaults` for the keys that it leaves out."""
         return Config({**defaults, **self.values})

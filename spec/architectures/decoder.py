@@ -1,4 +1,4 @@
-"""How a config's layers are laid out: by `Decoder` for most architectures, and by a function for the odd ones."""
+"""Builds a model's shape from its config: with `Decoder` for most architectures, and a function for each unusual one."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ _FULL, _SLIDING, _CHUNKED, _LINEAR = "full_attention", "sliding_attention", "chu
 
 
 def _empty(config: Config, layers: int = 0) -> Shape:
-    """With the embeddings, the output layer and the norms."""
+    """A shape without layers' matrices, which counts only the embeddings, the output layer and the norms."""
     layers = layers or config.number("num_hidden_layers", "n_layer", most=MOST_LAYERS)
     hidden, vocabulary = config.number("hidden_size", "n_embd", "n_embed"), config.number("vocab_size")
     rows = vocabulary * (1 if config.get("tie_word_embeddings") else 2) + 2 * layers + 1
@@ -20,15 +20,17 @@ def _empty(config: Config, layers: int = 0) -> Shape:
 
 
 def every(period: int, key: str = "sliding_window_pattern", others: str = _SLIDING) -> Callable[[Config, int], str]:
-    """One layer in `period`, or in the config's `key`, has full attention."""
+    """A `kinds` function in which one layer in `period`, or in the config's `key`, has full attention."""
     return lambda config, layer: others if (layer + 1) % config.number(key, default=period) else _FULL
 
 
 def all_sliding(config: Config, layer: int) -> str:
+    """A `kinds` function in which every layer has a sliding window."""
     return _SLIDING
 
 
 def llama4_kinds(config: Config, layer: int) -> str:
+    """The `kinds` function of Llama 4, whose layers with rotary embeddings have chunked attention."""
     if rotated := config.items("no_rope_layers")[layer : layer + 1]:
         return _CHUNKED if rotated[0] else _FULL
     return every(4, "no_rope_layer_interval", _CHUNKED)(config, layer)
@@ -41,19 +43,19 @@ def _window(config: Config, kind: str) -> int | None:
 
 @dataclass(frozen=True)
 class Decoder:
-    """Layers of attention and an MLP. The defaults are Llama's."""
+    """A builder of shapes whose layers each have attention and an MLP. The defaults are Llama's."""
 
     experts: Callable[[Shape, Config, int], None] | None = None
     """Adds a layer's feed-forward part, in place of a plain MLP."""
     kinds: Callable[[Config, int], str] = lambda config, layer: _FULL
-    """A layer's kind of attention, where the config has no `layer_types`."""
+    """A function that gives a layer's kind of attention, for a config that has no `layer_types`."""
     latent: bool = False
     indexed: bool = False
     linear: bool = False
-    """Whether it has Qwen's linear attention, and so a gate on its full attention."""
+    """Whether the model has Qwen's linear attention, and so a gate on its full attention."""
     gated: bool = True
     width: str = "intermediate_size"
-    """The key of the MLP's width. Under any other key it may be left out, for four times the model's width."""
+    """The config's key for the MLP's width. Any but the default key may be left out, for four times the hidden size."""
     learned_positions: bool = False
 
     def __call__(self, config: Config) -> Shape:
@@ -89,7 +91,7 @@ def _has_indexer(config: Config, layer: int, layers: int) -> bool:
 
 
 def multi_query(config: Config) -> Shape:
-    """Falcon and StarCoder, which say with switches how many KV heads they have."""
+    """The shape of Falcon and StarCoder, whose configs give the number of KV heads through switches."""
     falcon, grouped = config.get("model_type") == "falcon", config.get("new_decoder_architecture")
     heads = config.get("num_kv_heads") if grouped else 1 if config.values.get("multi_query", True) else None
     decoder = Decoder(gated=False, width="ffn_hidden_size" if falcon else "n_inner", learned_positions=not falcon)
@@ -97,7 +99,7 @@ def multi_query(config: Config) -> Shape:
 
 
 def opt(config: Config) -> Shape:
-    """Its embeddings may be narrower than its layers."""
+    """The shape of OPT, whose embeddings may be narrower than its layers."""
     config.number("ffn_dim")
     shape = Decoder(gated=False, width="ffn_dim", learned_positions=True)(config)
     if (narrow := config.number("word_embed_proj_dim", default=shape.hidden)) != shape.hidden:
@@ -107,7 +109,10 @@ def opt(config: Config) -> Shape:
 
 
 def gemma4(config: Config) -> Shape:
-    """Its full layers have wider heads, its last layers may share a cache, and each may have embeddings of its own."""
+    """The shape of Gemma 4.
+
+    Its full-attention layers have wider heads, its last layers may share a cache, and each may have its own embeddings.
+    """
     shape = _empty(config)
     kinds = config.per_layer("layer_types", shape.layers, (_FULL, _SLIDING))
     kinds = [*(kinds or [every(6)(config, layer) for layer in range(shape.layers)])[:-1], _FULL]
@@ -136,7 +141,7 @@ _NEMOTRON_LETTERS = {"M": "mamba", "*": "attention", "-": "mlp", "E": "moe"}
 
 
 def nemotron_h(config: Config) -> Shape:
-    """Each layer is one thing only: Mamba, attention, an MLP or experts."""
+    """The shape of Nemotron-H, in which each layer is only one of Mamba, attention, an MLP or experts."""
     key = next((key for key in ("layers_block_type", "layer_types") if config.get(key)), "hybrid_override_pattern")
     if isinstance(pattern := config.get(key), str):
         config = Config({**config.values, key: [_NEMOTRON_LETTERS.get(each, each) for each in pattern]})

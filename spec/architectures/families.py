@@ -1,4 +1,4 @@
-"""The architectures whose size is known, by `model_type`. A test holds each one to `transformers`."""
+"""The architectures whose size gpuyard knows, by `model_type`. A test compares each with `transformers`."""
 
 import reprlib
 from collections.abc import Callable, Mapping
@@ -14,9 +14,11 @@ from gpuyard.spec.architectures.shape import Shape
 
 @dataclass(frozen=True)
 class Family:
+    """A decoder architecture: the function that builds its shape, and its config's defaults."""
+
     build: Callable[[Config], Shape]
     defaults: Mapping[str, Any]
-    """What `transformers` takes for a key that is left out, where that is not what Llama would."""
+    """The values that `transformers` gives keys that are left out, where they differ from Llama's."""
 
 
 def _family(build: Callable[[Config], Shape], *, tied: bool = False, **defaults: int) -> Family:
@@ -25,10 +27,10 @@ def _family(build: Callable[[Config], Shape], *, tied: bool = False, **defaults:
 
 @dataclass(frozen=True)
 class Multimodal:
-    """A decoder, in `text_config`, behind encoders of images or sound."""
+    """An architecture with a decoder, described in `text_config`, behind encoders of images or sound."""
 
     text: str
-    """The decoder's `model_type`, if it names none."""
+    """The decoder's `model_type`, for a config that names none."""
     towers: Callable[[Config, int], int]
     tied: bool = False
     tied_inside: bool = False
@@ -124,6 +126,7 @@ _DIMENSIONS = {*_LLAMA_7B, "vocab_size", "num_key_value_heads", "head_dim", "tie
 
 
 def shape_from_config(values: Mapping[str, Any]) -> Shape:
+    """The shape of the model that a config.json describes. Raises `UnknownShape` if it cannot be relied on."""
     whole = Config(values)
     name = whole.get("model_type") or ("llama" if values.keys() <= _DIMENSIONS else None)
     if whole.get("is_encoder_decoder"):

@@ -15,11 +15,13 @@ _PREFIXES = ("model.", "language_model.model.", "model.language_model.", "backbo
 
 @dataclass(frozen=True)
 class Format:
+    """How a matrix's weights are stored."""
+
     bits: int
     scale_bits: float = 0
-    """For each weight."""
+    """The bits of scales and zero points for each weight."""
     block: tuple[int, int] = (1, 1)
-    """The outputs and inputs that share a scale, where a server cannot divide them among GPUs."""
+    """How many outputs and inputs share a scale. A server cannot divide such a block among GPUs."""
 
 
 UNQUANTIZED = Format(16)
@@ -51,13 +53,14 @@ class _Modules:
 
 
 def quantization_of(values: Mapping[str, Any]) -> Config | None:
+    """The quantization section of a config.json, or None if the checkpoint is not quantized."""
     sections = (Config(values), Config(values).section("text_config"))
     found = (each.section(key) for each in sections for key in ("quantization_config", "compression_config"))
     return next((each for each in found if each.values), None)
 
 
 def formats(config: Config, matrices: Iterable[Matrix]) -> list[Format]:
-    """One for each matrix."""
+    """The format of each matrix, according to the quantization section `config`."""
     dynamic = [str(key) for key in config.section("dynamic").values]
     excluded = _Modules(
         [*(each for key in _EXCLUDED for each in config.items(key)), *(f"re:{key[2:]}" for key in dynamic)]
@@ -92,7 +95,7 @@ def _block(config: Config, key: str) -> tuple[int, int]:
 
 
 def _group_size(config: Config, default: int) -> int:
-    """0 if a whole row shares a scale."""
+    """How many weights share a scale, or 0 if a whole row does."""
     return 0 if config.get("group_size") == -1 else config.number("group_size", "q_group_size", default=default)
 
 

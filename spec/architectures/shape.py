@@ -1,4 +1,4 @@
-"""A model as far as its memory goes: its matrices, and what it keeps for each sequence."""
+"""The dimensions of a model that decide its memory: its matrices, and what it caches for each sequence."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,13 +10,13 @@ class Matrix:
     """A linear layer's weights, which quantization may shrink."""
 
     name: str
-    """As in a checkpoint, from `layers.` on."""
+    """The matrix's name in a checkpoint, from `layers.` on."""
     inputs: int
     outputs: int
     split: Literal["inputs", "outputs"] | None = None
     """The side that tensor parallelism divides, where that side's length limits the number of GPUs."""
     experts: int = 0
-    """How many routed experts have one each."""
+    """How many routed experts each have such a matrix. 0 outside experts."""
 
     @property
     def parameters(self) -> int:
@@ -25,34 +25,34 @@ class Matrix:
 
 @dataclass(frozen=True)
 class Cache:
-    """One attention layer's keys and values."""
+    """One attention layer's KV cache."""
 
     heads: int
-    """Among so many GPUs it divides. More GPUs hold copies."""
+    """The number of KV heads. The cache divides among that many GPUs, and any more hold copies."""
     per_head: int
-    """Numbers for one token."""
+    """How many numbers each head stores for one token."""
     window: int | None = None
     """How many tokens the layer looks back, if not at all of them."""
 
 
 @dataclass
 class Shape:
-    """Filled layer by layer, and only read after that."""
+    """A model's dimensions. It is filled layer by layer, and only read after that."""
 
     layers: int
     hidden: int
     vocabulary: int
     max_context: int | None = None
     guessed: bool = False
-    """Whether it follows only from a number of parameters."""
+    """Whether the shape was guessed from a number of parameters, without a config."""
     matrices: list[Matrix] = field(default_factory=list)
     other_parameters: int = 0
-    """Embeddings, the output layer, norms, routers, and encoders of images and sound: these are not quantized."""
+    """The parameters that are never quantized: embeddings, the output layer, norms, routers, and other encoders."""
     caches: list[Cache] = field(default_factory=list)
     state_bytes: int = 0
-    """What the recurrent layers keep for one sequence, whatever its length."""
+    """The bytes that the recurrent layers hold for one sequence, whatever its length."""
     divided: dict[str, int] = field(default_factory=dict)
-    """Counts that a server's GPUs must divide, by what they count."""
+    """The counts, such as attention heads, that a server's number of GPUs must divide, by what they count."""
 
     @cached_property
     def parameters(self) -> int:

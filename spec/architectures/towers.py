@@ -1,6 +1,7 @@
-"""The parameters of encoders of images and sound, with their projections into a decoder that is `text` wide.
+"""Counts the parameters of image and sound encoders, with their projections into a decoder that is `text` wide.
 
-Each function takes the whole config. A key that is left out has the value that `transformers` gives it.
+Each function is named after an architecture, and takes the whole config. A key that is left out has the value that
+`transformers` gives it.
 """
 
 from gpuyard.spec.architectures.config import Config
@@ -72,7 +73,7 @@ def _merger(config: Config, hidden: int, out: int) -> int:
 
 
 def qwen2(whole: Config, text: int) -> int:
-    """Its `hidden_size` is the width of its output."""
+    """The parameters of Qwen2-VL's encoder, whose `hidden_size` is the width of its output."""
     config = whole.section("vision_config")
     hidden, ratio = config.number("embed_dim", default=1280), config.number("mlp_ratio", default=4)
     layers = config.number("depth", default=32) * hidden**2 * (4 + 2 * ratio)

@@ -1,4 +1,4 @@
-"""What is wrong with a stack file, or unwise in it."""
+"""Findings: the errors and warnings about a stack file."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -15,23 +15,25 @@ Severity = Literal["error", "warning"]
 
 @dataclass(frozen=True)
 class Finding:
+    """One error or warning: the rule that raised it, where it applies, what is wrong, and how to fix it."""
+
     rule: str
     severity: Severity
     path: str
-    """Dotted, below `gpuyard:cluster`."""
+    """The dotted path of the key, below `gpuyard:cluster`."""
     message: str
     fix: str
     line: int | None = None
 
     def text(self, file: str = "") -> str:
-        """As a compiler would put it."""
+        """The finding in a compiler's layout: a heading with its place and rule, then the message and the fix."""
         place = f"{file}:{self.line}" if file and self.line else file
         heading = "  ".join(filter(None, (place, self.severity, self.rule, self.path)))
         return "\n  ".join(filter(None, (heading, self.message, self.fix)))
 
 
 class Refused(ValueError):
-    """A cluster has errors. The text lists every finding."""
+    """The exception for a cluster that has errors. Its text lists every finding."""
 
     def __init__(self, findings: Iterable[Finding], file: str = "") -> None:
         self.findings = list(findings)
@@ -39,11 +41,12 @@ class Refused(ValueError):
 
 
 def errors(findings: Iterable[Finding]) -> list[Finding]:
+    """The findings that are errors, without the warnings."""
     return [finding for finding in findings if finding.severity == "error"]
 
 
 def suggest(typed: str, valid: Iterable[str]) -> str:
-    """The fix for a name that is not one of `valid`: a likely one, and all if they are few. Empty if there are none."""
+    """The fix for a name that is not in `valid`: the likeliest name, and all if they are few. Empty if there are none."""
     names = sorted(valid)
     guess = f"Did you mean {near}?" if (near := nearest(typed, names)) else ""
     if len(names) <= _MOST_CHOICES:

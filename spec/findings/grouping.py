@@ -1,4 +1,4 @@
-"""Findings as people read them: one that repeats is said once."""
+"""Groups similar findings for display, so that a finding that repeats is printed once."""
 
 import re
 import textwrap
@@ -10,7 +10,7 @@ _FEWEST = 3
 
 
 def grouped(findings: Iterable[Finding], file: str = "") -> Iterator[tuple[Finding, str]]:
-    """The first finding of each kind, and a text that covers its repeats too. Every place and every cause is kept."""
+    """The first finding of each group, with a text that also lists the place and cause of each repeat."""
     listed = list(findings)
     kinds = [(each.rule, each.severity, _without_names(each, each.fix)) for each in listed]
     groups: dict[tuple[str, str, str], list[Finding]] = {}
@@ -24,7 +24,7 @@ def grouped(findings: Iterable[Finding], file: str = "") -> Iterator[tuple[Findi
 
 
 def _without_names(finding: Finding, text: str) -> str:
-    """Without the name of the pool, store, team or workload that the finding is about."""
+    """`text`, with a star in place of the name of the pool, store, team or workload that the finding is about."""
     parts = finding.path.split(".")
     names = parts[1:2] if parts[0] in ("pools", "storage", "teams") else []
     for name in names + (parts[3:4] if parts[2:3] == ["workloads"] else []):

@@ -1,1 +1,1 @@
-"""From a file's bytes to the models, with a finding for whatever stands in the way."""
+"""Loads a stack file into the models, and reports a finding for everything that is wrong with its text or its keys."""

@@ -1,4 +1,4 @@
-"""A YAML document as Pulumi reads it, with the line of everything in it."""
+"""Parses a YAML document as Pulumi does, and records the line of every key and value."""
 
 import re
 from collections.abc import Iterator
@@ -14,8 +14,8 @@ DEEPEST = 64
 MOST_VALUES = 300_000
 # Pulumi itself gives up when aliases make a document about 100 times larger.
 _MOST_GROWTH = 50
-# What editors and pasting leave in a line, and the eye does not catch.
-_SLIPS = (
+# Typos that are hard to see in a line, each with its pattern, message and fix.
+_TYPOS = (
     (rb" *\t", "This line is indented with a tab, which YAML forbids.", "Indent with spaces."),
     (rb"( *|[^#]*[:,-])\xc2\xa0", "This line has a no-break space, which YAML takes for text.", "Type a plain space."),
     (rb"```", "This is the fence of a Markdown block, not YAML.", "Remove the lines that start with ```."),
@@ -29,19 +29,23 @@ _SLIPS = (
 
 @dataclass(slots=True)
 class Node:
+    """A YAML value with its line."""
+
     value: "Scalar | list[Node] | dict[str, Entry]"
     line: int
     typed: str | None = None
     """The text of a value that has no quotes."""
     size: int = 1
-    """With aliases expanded, which is known without expanding them."""
+    """How many values it holds with its aliases expanded, counted without expanding them."""
     depth: int = 0
 
     @property
     def entries(self) -> "dict[str, Entry]":
+        """The keys and values of a map, by key. Empty for any other value."""
         return self.value if isinstance(self.value, dict) else {}
 
     def plain(self) -> Any:
+        """The value as plain dicts, lists and scalars."""
         if isinstance(self.value, dict):
             return {name: node.plain() for name, (_, node) in self.value.items()}
         return [node.plain() for node in self.value] if isinstance(self.value, list) else self.value
@@ -52,11 +56,12 @@ Entry = tuple[Node, Node]
 
 
 def unreadable(rule: str, line: int | None, message: str, fix: str) -> NoReturn:
+    """Raises `Refused` with one finding about the file as a whole."""
     raise Refused([Finding(rule, "error", "", message, fix, line)]) from None
 
 
 def read_document(data: bytes) -> Node:
-    """The first document in `data`; Pulumi ignores any other."""
+    """Parses the first YAML document in `data`, since Pulumi ignores any other. Raises `Refused` if it is invalid."""
     events = yaml.parse(data, yaml.CSafeLoader)
     try:
         first = next((event for event in events if isinstance(event, yaml.NodeEvent)), None)
@@ -66,7 +71,7 @@ def read_document(data: bytes) -> Node:
         unreadable("encoding", line, f"This is not UTF-8 text: {error.reason}.", "Save the file as UTF-8.")
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        _name_a_slip(data, line)
+        _report_typo(data, line)
         start = f" from line {error.context_mark.line + 1}" if error.context_mark else ""
         cause = f"{error.problem}, {error.context}{start}" if error.context else error.problem
         fix = "Check the indentation and the brackets, and quote text that holds `: ` or starts with a symbol."
@@ -75,16 +80,16 @@ def read_document(data: bytes) -> Node:
         unreadable("yaml", line, f"This is not YAML: {cause}.", fix)
 
 
-def _name_a_slip(data: bytes, line: int) -> None:
-    """The parser may stumble only on the line after the cause."""
+def _report_typo(data: bytes, line: int) -> None:
+    """Raises `Refused` for a known typo on `line` or the line before it, since the parser may fail a line late."""
     for number, text in reversed(list(enumerate(data.splitlines()[:line], 1))[-2:]):
-        for pattern, message, fix in _SLIPS:
+        for pattern, message, fix in _TYPOS:
             if re.match(pattern, text):
                 unreadable("yaml", number, message, fix)
 
 
 class _Reader:
-    """Works on the parser's events, so that it can stop at a limit before anything large is built."""
+    """Builds nodes from the parser's events, so that it can stop at a size limit before anything large is built."""
 
     def __init__(self, events: Iterator[Any]) -> None:
         self.events = events

@@ -1,4 +1,4 @@
-"""Keys without a value. YAML makes one of `retain:true` between braces, and of a line whose block lost its indent."""
+"""Findings for keys without a value, which YAML makes of `{retain:true}` and of a key whose block lost its indent."""
 
 from collections.abc import Collection, Iterator
 from typing import Any, get_origin
@@ -12,28 +12,28 @@ from gpuyard.spec.secret import is_confidential
 _NARROWING = {
     "apiAccess": "anybody on the internet could reach the API server",
     "callers": "everybody in the team's `ingress` could call the server",
-    "pods": "the opening would be for every pod of the namespace",
+    "pods": "every pod of the namespace would be allowed",
     "ports": "every port would be open",
     "teams": "it would be for every team",
 }
 
 
 def split_at_colon(text: str) -> tuple[str, str]:
-    """The key and the value that `key:value` was meant as. Either may hold colons, but a key does only in a name."""
+    """Splits `key:value` into the intended key and value: at the last colon for an ARN or a group, else at the first."""
     is_name = text.startswith(("arn:", "system:", "oidc:"))
     key, _, value = text.rpartition(":") if is_name else text.partition(":")
     return key, value
 
 
 def lacks_space(place: Place, quoted: Collection[Keys]) -> bool:
-    """In quotes, a key of a chart's values may be anything."""
+    """Whether an empty key is really `key:value` without its space. A quoted key in a chart's values never is."""
     key = place.keys[-1]
-    is_glued = place.value is None and isinstance(key, str) and all(split_at_colon(key))
-    return is_glued and not (place.unchecked and place.keys in quoted)
+    is_one_word = place.value is None and isinstance(key, str) and all(split_at_colon(key))
+    return is_one_word and not (place.unchecked and place.keys in quoted)
 
 
 def missing_space(keys: Keys) -> Finding:
-    """`keys` ends with the whole of `key:value`."""
+    """The finding for a `key:value` without its space, which is the last of `keys`."""
     key, value = split_at_colon(str(keys[-1]))
     if is_confidential((*keys[:-1], key), value):
         keys, value = (*keys[:-1], key), "..."
@@ -42,7 +42,10 @@ def missing_space(keys: Keys) -> Finding:
 
 
 def empty_key(place: Place, is_blank: bool) -> Iterator[Finding]:
-    """`is_blank` says that nothing follows the colon. A `null`, or None in Python, asks for the default on purpose."""
+    """The finding, if any, for a key without a value.
+
+    `is_blank` says that nothing follows the colon. A `null`, or None in Python, asks for the default on purpose.
+    """
     keys, field, key = place.keys, place.field, str(place.keys[-1])
 
     def found(severity: Severity, message: str, fix: str) -> Finding:
@@ -74,5 +77,5 @@ def empty_key(place: Place, is_blank: bool) -> Iterator[Finding]:
 
 
 def _is_section(kinds: list[Any]) -> bool:
-    """Whether it only holds other keys, so that being empty says all."""
+    """Whether a key only holds other keys, so that leaving it empty is harmless."""
     return bool(fields_of(kinds)) or all(get_origin(kind) is dict for kind in kinds)

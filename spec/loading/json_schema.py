@@ -1,4 +1,4 @@
-"""The JSON Schema of a stack file, for editors. It has the usual spellings; `check` takes more, and judges more."""
+"""The JSON Schema of a stack file, for editors. `check` accepts more spellings than it does, and applies more rules."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -14,7 +14,7 @@ _SAMPLES: tuple[Any, ...] = ("text", 1, True, ["text"], {"key": "text"})
 
 
 def _expansions(validator: Callable[[Any], Any]) -> Iterator[tuple[Any, Any]]:
-    """Shorthands are validators, which have no schema. What they make of a sample shows what they stand for."""
+    """Each sample that a shorthand's validator accepts, with its expansion. A validator has no schema to read."""
     for sample in _SAMPLES:
         with suppress(ValueError):
             if type(expanded := validator(sample)) is not type(sample):
@@ -22,6 +22,8 @@ def _expansions(validator: Callable[[Any], Any]) -> Iterator[tuple[Any, Any]]:
 
 
 class _WithShorthands(GenerateJsonSchema):
+    """A schema generator that also allows each model's shorthands, such as a count for `{min, max}`."""
+
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 
@@ -42,12 +44,12 @@ class _WithShorthands(GenerateJsonSchema):
     def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
         whole = super().model_schema(schema)
         if "anyOf" in whole:
-            # It holds only for the properties that stand beside it.
+            # `additionalProperties` applies only to the `properties` in the same schema object.
             long_form(whole)["additionalProperties"] = whole.pop("additionalProperties")
         return whole
 
     def get_default_value(self, schema: core_schema.WithDefaultSchema) -> Any:
-        """A size is bytes in the model, and `100Gi` in a file."""
+        """A default as a file would write it: a size is bytes in the model, and `100Gi` in a file."""
         default = super().get_default_value(schema)
         writer = schema["schema"].get("serialization", {}).get("function")
         return writer(default) if writer and isinstance(default, int | float) else default
@@ -59,11 +61,12 @@ def long_form(schema: JsonSchemaValue) -> JsonSchemaValue:
 
 
 def cluster_schema() -> JsonSchemaValue:
-    """Of the value of `gpuyard:cluster`."""
+    """The JSON Schema of the value of `gpuyard:cluster`."""
     return ClusterSpec.model_json_schema(schema_generator=_WithShorthands)
 
 
 def stack_file_schema() -> JsonSchemaValue:
+    """The JSON Schema of a whole stack file."""
     cluster = cluster_schema()
     definitions = cluster.pop("$defs")
     return {

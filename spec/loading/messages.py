@@ -1,4 +1,4 @@
-"""Pydantic's errors, said in the stack file's terms."""
+"""Turns pydantic's validation errors into findings in the stack file's terms."""
 
 import re
 from typing import Any
@@ -13,7 +13,7 @@ from gpuyard.spec.loading.paths import Keys, dotted
 from gpuyard.spec.loading.scalars import as_text
 from gpuyard.spec.secret import is_confidential
 
-# By the first word of an error's type.
+# What was expected and how to write it, by the first word of a pydantic error's type.
 _KINDS = {
     "int": ("a whole number", "Write it in digits alone, such as 4."),
     "float": ("a number", "Write it in digits, with a point for decimals, such as 1.5."),
@@ -28,6 +28,7 @@ _BOUNDS = {"ge": "at least", "gt": "more than", "le": "at most", "lt": "less tha
 
 
 def explain(error: ErrorDetails, keys: Keys) -> Finding:
+    """The finding for one of pydantic's errors, whose place in the file is `keys`."""
     rule, message, fix = _explain(error, keys)
     return Finding(rule, "error", dotted(keys), message, fix)
 
@@ -43,10 +44,10 @@ def _shown(value: Any, keys: Keys) -> str:
 
 
 def _explain(error: ErrorDetails, keys: Keys) -> tuple[str, str, str]:
-    kind, facts, value, location = error["type"], error.get("ctx", {}), error["input"], error["loc"]
+    kind, context, value, location = error["type"], error.get("ctx", {}), error["input"], error["loc"]
     shown = _shown(value, keys)
-    if "fix" in facts:
-        return kind, facts["message"], facts["fix"] or "Correct it, or remove it."
+    if "fix" in context:
+        return kind, context["message"], context["fix"] or "Correct it, or remove it."
     if kind == "extra_forbidden":
         valid, typed = fields_at(location[:-1]), str(location[-1])
         if any(name.lower() == typed.replace("_", "") for name in valid if "_" in typed and name != name.lower()):
@@ -60,20 +61,20 @@ def _explain(error: ErrorDetails, keys: Keys) -> tuple[str, str, str]:
     if kind == "union_tag_not_found":
         return "missing-key", "The required key `kind` is missing.", "Say what kind it is, as in {kind: efs}."
     if kind in ("literal_error", "union_tag_invalid"):
-        choices = re.findall(r"[\w.+-]+", facts.get("expected_tags") or facts["expected"].replace(" or ", " "))
-        typed = facts.get("tag", value)
+        choices = re.findall(r"[\w.+-]+", context.get("expected_tags") or context["expected"].replace(" or ", " "))
+        typed = context.get("tag", value)
         return "value", f"{_shown(typed, keys)} is not one of the choices.", suggest(str(typed), choices)
-    if bound := next((name for name in _BOUNDS if name in facts), None):
-        limit = str(facts[bound]).removesuffix(".0")
+    if bound := next((name for name in _BOUNDS if name in context), None):
+        limit = str(context[bound]).removesuffix(".0")
         return "value", f"{shown} is out of range.", f"Write a number that is {_BOUNDS[bound]} {limit}."
-    if "pattern" in facts:
-        return "value", f"{shown} is not in the right form.", f"It must match {facts['pattern']}"
-    if facts.get("min_length") == 1:
+    if "pattern" in context:
+        return "value", f"{shown} is not in the right form.", f"It must match {context['pattern']}"
+    if context.get("min_length") == 1:
         return "value", f"`{_key(keys)}` is empty, and must not be.", "Give it a value."
-    if most := facts.get("max_length"):
+    if most := context.get("max_length"):
         unit = "characters" if isinstance(value, str) else "entries"
         return "value", f"`{_key(keys)}` has more than {most} {unit}.", f"Shorten it to {most} or fewer."
-    if kind.partition("_")[0] in _KINDS and not facts.keys() & {"min_length", "max_length"}:
+    if kind.partition("_")[0] in _KINDS and not context.keys() & {"min_length", "max_length"}:
         noun, fix = _KINDS[kind.partition("_")[0]]
         if noun == "a map" and isinstance(value, str) and re.match(r"[\w.-]+:(?!//)\S", value):
             fix = "To make it a key with a value, add a space after the colon."
@@ -86,7 +87,7 @@ def _key(keys: Keys) -> str:
 
 
 def _for_unknown_key(location: Keys, keys: Keys) -> str:
-    """A key that is valid one level further in, or further out, was probably indented wrongly."""
+    """The fix for an unknown key. One that is valid a level further in, or further out, was probably indented wrongly."""
     valid, typed = fields_at(location[:-1]), str(location[-1])
     fix, name = suggest(typed, valid) or "Remove it.", to_camel(typed) if "_" in typed else typed
     if nearest(typed, valid):

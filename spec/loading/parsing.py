@@ -1,4 +1,4 @@
-"""Validates a cluster's keys, and keeps what is sound of a faulty one, so that the rules can still judge that."""
+"""Validates a cluster's keys. It keeps the valid parts of a faulty cluster, so that the rules can still check those."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -21,8 +21,8 @@ from gpuyard.spec.loading.scalars import as_text, read_plain
 from gpuyard.spec.loading.stack_file import StackFile, misread
 
 MOST_FINDINGS = 500
-# Required, and of no bearing on any other key.
-_STAND_INS: dict[Keys, str] = {
+# Values for required keys that affect no other key, so that parsing can go on when one of them is wrong.
+_PLACEHOLDERS: dict[Keys, str] = {
     ("name",): "cluster",
     ("existing", "context"): "any",
     ("existing", "distribution"): "k3s",
@@ -31,21 +31,23 @@ _STAND_INS: dict[Keys, str] = {
 
 @dataclass
 class Parsed:
+    """The result of `parse`."""
+
     spec: ClusterSpec | None = None
-    """If there are errors, it is fit only for judging."""
+    """The cluster. If there are errors it is incomplete, and fit only for finding more of them."""
     findings: list[Finding] = field(default_factory=list)
     dropped: list[Keys] = field(default_factory=list)
-    """What `spec` lacks, because it was at fault."""
+    """The keys that were left out of `spec` because they are invalid."""
 
 
 def parse(raw: Any, file: StackFile | None = None) -> Parsed:
-    """`file` is where `raw` was read from."""
+    """Validates the value of `gpuyard:cluster`. `file` is the stack file that `raw` was read from, if there is one."""
     if _is_too_deep(raw):
         message = f"The cluster is nested more than {DEEPEST} levels deep."
         return Parsed(findings=[Finding("file-size", "error", "", message, "Flatten it.")])
     parsed, data, retyped = Parsed(), _copy(raw), file.retyped if file else {}
-    # Where an error only follows from one that was reported.
-    excused = _judge_empty_keys(data, file, parsed)
+    # Paths that have a finding already. Another error there only follows from the first.
+    reported = _check_empty_keys(data, file, parsed)
     most = len(parsed.findings) + MOST_FINDINGS
     while len(parsed.findings) < most:
         try:
@@ -54,7 +56,7 @@ def parse(raw: Any, file: StackFile | None = None) -> Parsed:
         except ValidationError as failure:
             errors = sorted(failure.errors(include_url=False), key=lambda error: error["type"] != "extra_forbidden")
         dropped: list[Keys] = []
-        mended: list[Keys] = []
+        repaired: list[Keys] = []
         for error, keys in [(error, _keys(data, error)) for error in errors]:
             if _as_text(data, keys, error):
                 if keys in retyped:
@@ -62,15 +64,15 @@ def parse(raw: Any, file: StackFile | None = None) -> Parsed:
                 continue
             if len(parsed.findings) >= most:
                 return parsed
-            if keys in mended:
+            if keys in repaired:
                 continue
-            if not any(within(dotted(keys), path) or within(path, dotted(keys)) for path in excused):
+            if not any(within(dotted(keys), path) or within(path, dotted(keys)) for path in reported):
                 parsed.findings.append(explain(error, keys))
             if error["type"] == "extra_forbidden" and isinstance(_at(data, keys[:-1]), dict) and keys:
-                mended += _respell(data, keys, error)
-            elif keys in _STAND_INS and isinstance(section := _at(data, keys[:-1]), dict):
-                section[keys[-1]] = _STAND_INS[keys]
-                mended.append(keys)
+                repaired += _respell(data, keys, error)
+            elif keys in _PLACEHOLDERS and isinstance(section := _at(data, keys[:-1]), dict):
+                section[keys[-1]] = _PLACEHOLDERS[keys]
+                repaired.append(keys)
             else:
                 dropped.append(_whole_value(keys[:-1] if error["type"] == "missing" else keys))
         if () in dropped:
@@ -79,13 +81,13 @@ def parse(raw: Any, file: StackFile | None = None) -> Parsed:
             if isinstance(section := _at(data, keys[:-1]), dict):
                 section.pop(keys[-1], None)
         parsed.dropped += dropped
-        excused += map(dotted, dropped + mended)
+        reported += map(dotted, dropped + repaired)
     return parsed
 
 
-def _judge_empty_keys(data: Any, file: StackFile | None, parsed: Parsed) -> list[str]:
-    """Puts in each missing space, and returns the paths of the keys that come of that."""
-    mended = []
+def _check_empty_keys(data: Any, file: StackFile | None, parsed: Parsed) -> list[str]:
+    """Reports keys without a value. It repairs each `key:value` in `data`, and returns the repaired keys' paths."""
+    repaired = []
     for place in [each for each in places(data) if each.value is None]:
         if lacks_space(place, file.quoted if file else ()):
             parsed.findings.append(missing_space(place.keys))
@@ -93,14 +95,14 @@ def _judge_empty_keys(data: Any, file: StackFile | None, parsed: Parsed) -> list
             del section[place.keys[-1]]
             with suppress(ValueError):
                 section.setdefault(key, read_plain(text))
-            mended.append(dotted((*place.keys[:-1], key)))
+            repaired.append(dotted((*place.keys[:-1], key)))
         else:
             parsed.findings += empty_key(place, is_blank=bool(file and place.keys in file.blank))
-    return mended
+    return repaired
 
 
 def _is_too_deep(value: Any, depth: int = 0) -> bool:
-    """JSON text and maps from Python have not met the limit on files."""
+    """Whether a value is nested deeper than a file may be. JSON text and Python maps have not been checked for that."""
     items = value.values() if isinstance(value, Mapping) else value if isinstance(value, list | tuple) else ()
     return depth > DEEPEST or any(_is_too_deep(item, depth + 1) for item in items)
 
@@ -122,7 +124,7 @@ def _at(data: Any, keys: Keys) -> Any:
 
 
 def _keys(data: Any, error: ErrorDetails) -> Keys:
-    """An error's location also names union members and what shorthands expand to, which the file does not have."""
+    """An error's path in the file. Its `loc` also names union members and expanded shorthands, which the file lacks."""
     keys: Keys = ()
     for part in error["loc"][:-1] if error["type"] == "missing" else error["loc"]:
         if _has(data, part):
@@ -131,12 +133,12 @@ def _keys(data: Any, error: ErrorDetails) -> Keys:
 
 
 def _whole_value(keys: Keys) -> Keys:
-    """A list goes as a whole, which leaves the positions in others' errors true."""
+    """The path to drop for an error at `keys`. A list is dropped whole, so that other errors' indexes stay right."""
     return next((keys[:index] for index, key in enumerate(keys) if isinstance(key, int)), keys)
 
 
 def _as_text(data: Any, keys: Keys, error: ErrorDetails) -> bool:
-    """Takes a number or a boolean for the text that is wanted: `pulumi config set --path` never quotes one."""
+    """Converts a number or a boolean to text where text is wanted, since `pulumi config set --path` never quotes one."""
     if error["type"] != "string_type" or not isinstance(error["input"], int | float):
         return False
     if not keys or _at(data, keys) is not error["input"]:
@@ -146,7 +148,7 @@ def _as_text(data: Any, keys: Keys, error: ErrorDetails) -> bool:
 
 
 def _respell(data: Any, keys: Keys, error: ErrorDetails) -> list[Keys]:
-    """Goes on with the key that was probably meant, whose absence would cause findings of its own."""
+    """Renames an unknown key to the one that was probably meant, whose absence would cause findings of its own."""
     section = _at(data, keys[:-1])
     value, meant = section.pop(keys[-1], None), nearest(str(keys[-1]), fields_at(error["loc"][:-1]))
     if not meant or section.get(meant) is not None or section.get(to_snake(meant)) is not None:

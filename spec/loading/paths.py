@@ -1,4 +1,4 @@
-"""Places in a stack file: dotted in findings, and as keys where they must be exact, since a key may hold dots."""
+"""Paths in a stack file. Findings show them dotted. Code keeps them as tuples of keys, since a key may hold dots."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ Keys = tuple[str | int, ...]
 
 
 def dotted(keys: Keys) -> str:
+    """A path as findings show it, such as `pools.train.nodes`."""
     return ".".join(map(str, keys))
 
 
@@ -19,7 +20,7 @@ def within(path: str, parent: str) -> bool:
 
 
 def locate(data: Any, path: str) -> tuple[Keys, Any]:
-    """As much of `path` as `data` has, and the value there."""
+    """The keys of the longest part of a dotted path that exists in `data`, and the value there."""
     keys: Keys = ()
     parts = path.split(".")
     while parts and isinstance(data, dict | list):

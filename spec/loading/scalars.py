@@ -1,4 +1,4 @@
-"""Unquoted YAML values as Pulumi reads them. PyYAML would differ on `no`, `1e3`, `089`, `1:30` and dates."""
+"""Reads unquoted YAML values as Pulumi does. PyYAML would differ on `no`, `1e3`, `089`, `1:30` and dates."""
 
 import re
 from contextlib import suppress
@@ -18,6 +18,7 @@ _DATE = re.compile(r"([0-9]{4})-([0-9]{1,2})-([0-9]{1,2})([Tt ][0-9]{1,2}:[0-9]{
 
 
 def read_plain(text: str) -> Scalar:
+    """The value of an unquoted scalar. Raises `ValueError` for infinity and NaN, which Pulumi cannot hold."""
     if text in _WORDS:
         return _WORDS[text]
     if text[0] not in "+-.0123456789":
@@ -34,7 +35,7 @@ def read_plain(text: str) -> Scalar:
 
 
 def is_date(text: str) -> bool:
-    """Pulumi hands the program `2026-01-02 00:00:00 +0000 UTC` for 2026-01-02."""
+    """Whether Pulumi takes unquoted text for a date. It then passes 2026-01-02 on as `2026-01-02 00:00:00 +0000 UTC`."""
     if match := _DATE.fullmatch(text):
         with suppress(ValueError):
             return bool(date(*map(int, match.groups()[:3])))
@@ -42,4 +43,5 @@ def is_date(text: str) -> bool:
 
 
 def as_text(value: Scalar) -> str:
+    """A scalar as text, with booleans in lower case as YAML writes them."""
     return str(value).lower() if isinstance(value, bool) else str(value)

@@ -1,4 +1,4 @@
-"""A Pulumi stack file: what it gives gpuyard, and what only its text can tell."""
+"""Reads a Pulumi stack file: its cluster and region, and the mistakes that show only in its text."""
 
 import json
 import re
@@ -32,29 +32,32 @@ class NoCluster(Refused):
 
 @dataclass
 class StackFile:
+    """A stack file's cluster and region, with what is needed to relate findings to its text."""
+
     cluster: Any
     """The value of `gpuyard:cluster`, with secrets still as `{secure: ...}`."""
     region: str | None
     findings: list[Finding] = field(default_factory=list)
     lines: dict[Keys, int] = field(default_factory=dict)
     retyped: dict[Keys, str] = field(default_factory=dict)
-    """Values that Pulumi hands on in another spelling, such as `1.30`, as they were typed."""
+    """The original text of each value that Pulumi passes on in another spelling, such as `1.30`."""
     blank: set[Keys] = field(default_factory=set)
     """Keys with nothing after their colon."""
     quoted: set[Keys] = field(default_factory=set)
     """Keys in quotes."""
 
     def line(self, path: str) -> int:
-        """Of `path`, or of the nearest parent that the file has."""
+        """The line of a dotted path, or of its nearest parent that the file has."""
         return self.lines.get(locate(self.cluster, path)[0], self.lines[()])
 
 
 def is_secret(value: Any) -> bool:
+    """Whether a value is encrypted, in Pulumi's form `{secure: ...}`."""
     return isinstance(value, dict) and list(value) == ["secure"] and isinstance(value["secure"], str)
 
 
 def read_stack_file(path: Path) -> StackFile:
-    """Raises `Refused` if Pulumi could not read it either, or if it declares no cluster."""
+    """Reads a stack file. Raises `Refused` if Pulumi could not read it either, or if it declares no cluster."""
     root = _read(path)
     config = root.entries["config"][1].entries if "config" in root.entries else {}
     if KEY not in config:
@@ -66,7 +69,11 @@ def read_stack_file(path: Path) -> StackFile:
         # `pulumi config set` without --path keeps an object as JSON text.
         with suppress(ValueError, RecursionError):
             file.cluster = json.loads(file.cluster)
-    file.findings += [*_walk(file, (), key, node), *secrets_in_clear(file.cluster), *_strays(root, config, node)]
+    file.findings += [
+        *_walk(file, (), key, node),
+        *secrets_in_clear(file.cluster),
+        *_misplaced_keys(root, config, node),
+    ]
     return file
 
 
@@ -82,7 +89,7 @@ def _read(path: Path) -> Node:
 
 
 def _project_region(path: Path) -> Any:
-    """Pulumi.yaml may give every stack a region."""
+    """The `aws:region` of the Pulumi.yaml beside the stack file, which applies to every stack. None if it has none."""
     with suppress(Refused, KeyError):
         node = _read(path.with_name(f"Pulumi{path.suffix}")).entries["config"][1].entries["aws:region"][1]
         return node.entries["value"][1].plain() if node.entries else node.plain()
@@ -99,7 +106,7 @@ def _no_cluster(root: Node, config: dict[str, Entry]) -> Finding:
     return Finding("no-cluster", "error", "", f"The file has no {KEY} in its config.", fix, line)
 
 
-def _strays(root: Node, config: dict[str, Entry], cluster: Node) -> Iterator[Finding]:
+def _misplaced_keys(root: Node, config: dict[str, Entry], cluster: Node) -> Iterator[Finding]:
     sections = fields_at(())
     for name, (key, _) in (*root.entries.items(), *config.items()):
         section = name.removeprefix("gpuyard:")
@@ -107,10 +114,10 @@ def _strays(root: Node, config: dict[str, Entry], cluster: Node) -> Iterator[Fin
             # Without its section, an update would delete what the section declares.
             is_lost = name not in _COMMON_WORDS and not {section, known} & cluster.entries.keys()
             severity: Severity = "error" if is_lost else "warning"
-            message = f"`{name}` stands outside {KEY}, so gpuyard does not see it."
+            message = f"`{name}` is outside {KEY}, so gpuyard does not see it."
             yield Finding("misplaced-key", severity, section, message, f"Indent `{section}` below {KEY}.", key.line)
         elif name == "aws:region" and name in root.entries:
-            message = "`aws:region` stands outside `config`, so Pulumi does not see it."
+            message = "`aws:region` is outside `config`, so Pulumi does not see it."
             yield Finding("misplaced-key", "warning", "", message, "Indent it below `config`.", key.line)
     if "environment" in root.entries:
         message = "Only this file was checked, without what its Pulumi ESC environments add."
@@ -119,6 +126,7 @@ def _strays(root: Node, config: dict[str, Entry], cluster: Node) -> Iterator[Fin
 
 
 def misread(keys: Keys, typed: str, read: str) -> Finding:
+    """The finding for an unquoted value that Pulumi reads as something other than what was typed."""
     message = f"Without quotes, Pulumi reads {typed} as {read}."
     return Finding("needs-quotes", "error", dotted(keys), message, f'If it is text, write "{typed}".')
 
@@ -129,8 +137,8 @@ def _is_password(keys: Keys) -> bool:
     return len(keys) == 3 and keys[0] in ("pullSecrets", "pull_secrets") and keys[2] == "password"
 
 
-def _slip(keys: Keys, key: Node, node: Node) -> Finding | None:
-    """Text without quotes that is more likely something else, with a space, a quote or a comma missing."""
+def _likely_typo(keys: Keys, key: Node, node: Node) -> Finding | None:
+    """The finding for unquoted text that probably lacks a space, a quote or a comma."""
     text, rule = node.typed or "", "needs-quotes"
     if node.line > key.line and re.match(r"(?!arn:)[\w./-]+:(?!//)\S", text):
         rule, fix = "unknown-key", "To make it a key, add a space after the colon."
@@ -141,7 +149,7 @@ def _slip(keys: Keys, key: Node, node: Node) -> Finding | None:
         message, fix = f"`{text}` is one entry of its list.", "Put a comma between the numbers."
     else:
         return None
-    return Finding(rule, "error", dotted(keys), message, f"{fix} If it is meant as it stands, quote it.", node.line)
+    return Finding(rule, "error", dotted(keys), message, f"{fix} If it is meant as written, quote it.", node.line)
 
 
 def _walk(file: StackFile, keys: Keys, key: Node, node: Node) -> Iterator[Finding]:
@@ -154,7 +162,7 @@ def _walk(file: StackFile, keys: Keys, key: Node, node: Node) -> Iterator[Findin
         yield misread(keys, key.typed, "a date" if is_date(key.typed) else str(keys[-1]))
     if list(node.entries) == ["secure"] and is_secret(node.plain()):
         if keys[:2] != ("monitoring", "receivers") and not _is_password(keys):
-            message = "This is a secret (`secure:`), but it would stand in clear in resources and in Pulumi's state."
+            message = "This is a secret (`secure:`), but it would be in clear text in resources and Pulumi's state."
             fix = "Set it again with `pulumi config set --plaintext --path`. Receivers and passwords take secrets."
             yield Finding("secret", "error", dotted(keys), message, fix)
     elif _is_password(keys):
@@ -165,8 +173,8 @@ def _walk(file: StackFile, keys: Keys, key: Node, node: Node) -> Iterator[Findin
     elif isinstance(node.value, list):
         for index, item in enumerate(node.value):
             yield from _walk(file, (*keys, index), item, item)
-    elif slip := _slip(keys, key, node):
-        yield slip
+    elif typo := _likely_typo(keys, key, node):
+        yield typo
     elif node.typed and is_date(node.typed):
         yield misread(keys, node.typed, "a date, and adds a time and a zone")
     elif node.typed and node.value is not None and node.typed != (read := as_text(node.value)):

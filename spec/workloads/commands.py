@@ -1,4 +1,4 @@
-"""Finds a launcher in a job's command: a program that starts a node's ranks itself, and must run once on each node."""
+"""Finds a launcher in a job's command: a program that starts a node's ranks itself, and so must run once on each node."""
 
 import re
 import shlex
@@ -23,22 +23,24 @@ _MODULES: dict[str, Kind] = {
     "deepspeed.launcher.runner": "deepspeed",
 }
 _SHELLS = {"sh", "bash", "dash", "ash", "zsh", "source", "."}
-# What runs the command that follows its own arguments, and the shell's words that may stand before one.
+# Programs that run the command after their own arguments, and shell keywords that may precede a command.
 _WRAPPERS = {"env", "exec", "time", "timeout", "nohup", "nice", "stdbuf", "numactl", "taskset", "nsys"}
 _WRAPPERS |= {"if", "then", "else", "do", "!", "{"}
 _ENVIRONMENTS = {"uv", "poetry", "pipenv", "pdm", "pixi", "conda", "mamba", "micromamba"}
 
 
 class OwnLauncher(NamedTuple):
+    """A launcher that the job's own command starts, such as torchrun or deepspeed."""
+
     kind: Kind
     options_at: int
     """Where in `words` the launcher's options begin."""
     words: Sequence[str]
     shell: str | None = None
-    """The shell line or script that `words` are from, unless they are the job's command itself."""
+    """The shell line or script that `words` come from. None if they are the job's command itself."""
 
     def option(self, *names: str) -> str | None:
-        """What the command gives the launcher for one of `names`; for a switch, the word after it."""
+        """The value of the launcher's option with one of `names`, or None. For a switch, it is the word after it."""
         words = [*self.words[self.options_at :], ""]
         for index, word in enumerate(words):
             name, equals, value = word.partition("=")
@@ -50,11 +52,15 @@ class OwnLauncher(NamedTuple):
 
 
 def is_python(word: str) -> bool:
+    """Whether a word of a command is a Python interpreter."""
     return bool(re.fullmatch(r"python(3(\.\d+)?)?", PurePosixPath(word).name))
 
 
 def own_launcher(words: Sequence[str], files: Mapping[str, str]) -> OwnLauncher | None:
-    """It also reads a shell's `-c` line, and scripts among `files`. A script in the image is out of its sight."""
+    """The launcher that a command starts, or None.
+
+    A shell's `-c` line and scripts among `files` are searched too. A script inside the image cannot be seen.
+    """
     wrapped = False
     for index, word in enumerate(words):
         program, rest = PurePosixPath(word).name or word, words[index + 1 :]

@@ -1,4 +1,4 @@
-"""The keys that every workload has."""
+"""The keys and value types that all kinds of workload share."""
 
 import re
 import shlex
@@ -29,9 +29,9 @@ def _passable(text: str) -> str:
 
 
 Text = Annotated[str, AfterValidator(_passable)]
-"""An argument of a process, or the value of a variable."""
+"""Text that a container can be given, as an argument or as the value of a variable."""
 Words = Annotated[tuple[Text, ...], BeforeValidator(_split)]
-"""A list, or one line that is split as a shell would split it. No shell runs it."""
+"""A command's words: a list, or one line that is split as a shell would split it. No shell runs it."""
 
 
 def _source(text: str) -> str:
@@ -44,9 +44,11 @@ def _source(text: str) -> str:
 
 
 Source = Annotated[str, AfterValidator(_source)]
+"""Where a model or a data set is: `volume://NAME/FOLDER`, `s3://BUCKET/PREFIX` or `hf://OWNER/MODEL`."""
 
 
 def volume_of(source: str) -> str | None:
+    """The NAME in a `volume://NAME/FOLDER` source. None for any other source."""
     return source.split("/")[2] if source.startswith("volume://") else None
 
 
@@ -74,8 +76,8 @@ TimeZone = Annotated[str, StringConstraints(pattern=r"^(UTC|[A-Z][A-Za-z]+(/[A-Z
 class Bounds(Model):
     """A count, or `{min, max}`."""
 
-    min: int = Field(1, ge=0, description="The fewest.")
-    max: int = Field(ge=1, le=100_000, description="The most.")
+    min: int = Field(1, ge=0, description="The lowest count.")
+    max: int = Field(ge=1, le=100_000, description="The highest count.")
 
     @model_validator(mode="before")
     @classmethod
@@ -94,6 +96,7 @@ class Bounds(Model):
 
 
 def one() -> Bounds:
+    """The bounds of a count that is always 1."""
     return Bounds(max=1)
 
 
@@ -104,20 +107,24 @@ def _pod_memory(size: int) -> int:
 
 
 class PodKeys(Model):
-    pool: str = Field(description="The pool that it runs in.")
+    """The keys that every workload has: its pool, and each pod's resources and environment."""
+
+    pool: str = Field(description="The pool that the workload runs in.")
     gpus: PositiveInt | None = Field(
         None,
         le=10**5,
         description="GPUs of each pod. By default one, or all of a node's for a workload on several nodes.",
     )
-    profile: Annotated[str | None, AnyCase] = Field(None, description="The slice, on a pool with several MIG profiles.")
+    profile: Annotated[str | None, AnyCase] = Field(
+        None, description="The MIG profile to use, if the pool has several."
+    )
     cpu: float | None = Field(
         None, ge=0.01, le=10**5, description="CPUs of each pod. By default, in proportion to its GPUs."
     )
     memory: Annotated[Size, AfterValidator(_pod_memory)] | None = Field(
         None, description="Memory of each pod. By default, in proportion to its GPUs or CPUs."
     )
-    priority: str | None = Field(None, description="One of the cluster's priorities. Each kind has a default.")
+    priority: str | None = Field(None, description="One of the cluster's priorities. The default depends on `kind`.")
     env: dict[Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][\w.-]*$")], Text] = Field(
         {}, description="Environment variables."
     )

@@ -1,4 +1,4 @@
-"""The least of each pool that holds a model."""
+"""Finds the fewest GPUs in each pool that hold a model."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -10,26 +10,31 @@ from gpuyard.spec.workloads.team_info import Device, PoolInfo
 
 @dataclass(frozen=True)
 class Fit:
+    """A number of GPUs and nodes in one pool on which a model fits."""
+
     pool: PoolInfo
     device: Device
     gpus: int
-    """On each node."""
+    """The GPUs on each node."""
     nodes: int
     needed: int
-    """Bytes on each GPU."""
+    """The bytes of memory that the model needs on each GPU."""
     whole_experts: bool
     """Whether the engine must give each GPU whole experts."""
 
     @property
     def usd_per_hour(self) -> float | None:
-        """Its part of the nodes' price. A slice's part is that of its compute."""
+        """The hourly price of the GPUs used. A MIG slice costs its share of the GPU's compute."""
         if self.pool.usd_per_node_hour is None:
             return None
         return self.pool.usd_per_node_hour * self.nodes * self.gpus * self.device.cpu_millis / self.pool.cpu_millis
 
 
 def fits(model: SizedModel, pools: Iterable[PoolInfo], *, train: bool = False) -> list[Fit]:
-    """One for each kind of device, within the pool's `reach`. Cheapest first, or without a price smallest."""
+    """The smallest fit on each kind of device, within the quota that the team can borrow up to.
+
+    The cheapest comes first, or the smallest where there is no price.
+    """
     found = [next(_fitting(model, pool, device, train), None) for pool in pools for device in pool.devices]
     return sorted(
         filter(None, found),
@@ -43,12 +48,12 @@ def _fitting(model: SizedModel, pool: PoolInfo, device: Device, train: bool) -> 
     layouts = [(count, 1) for count in counts] + [(counts[-1], nodes) for nodes in range(2, most_nodes + 1)]
     for gpus, nodes in [(1, 1)] if pool.divided else layouts:
         needed = model.training(gpus * nodes) if train else model.serving(gpus, nodes)
-        if needed.total <= device.gpu_bytes and gpus * nodes <= pool.reach.get(device.resource, 0):
+        if needed.total <= device.gpu_bytes and gpus * nodes <= pool.with_borrowing.get(device.resource, 0):
             yield Fit(pool, device, gpus, nodes, needed.total, not train and needs_whole_experts(model, gpus))
 
 
 def _divides(model: SizedModel, gpus: int) -> bool:
-    """Where the heads are unknown, a power of two is safest."""
+    """Whether the model can be split among `gpus`. If its heads are unknown, only a power of two is safe."""
     if model.shape.guessed:
         return gpus.bit_count() == 1
     return not why_indivisible(model, gpus)

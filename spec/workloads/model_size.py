@@ -1,4 +1,4 @@
-"""What an estimate of GPU memory starts from."""
+"""A workload's `size` key, from which its GPU memory is estimated."""
 
 import re
 import reprlib
@@ -34,6 +34,7 @@ def _count(value: Any) -> int:
 
 
 def nested_too_deeply(value: Any) -> bool:
+    """Whether a config is nested more deeply than any real model's."""
     level = [value]
     for _ in range(_DEEPEST):
         inner = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list))
@@ -42,15 +43,19 @@ def nested_too_deeply(value: Any) -> bool:
 
 
 class ModelSize(Model):
+    """A model's size, and how it is served or trained."""
+
     parameters: Annotated[int, BeforeValidator(_count, json_schema_input_type=str | int)] | None = Field(
-        None, description="Such as `70B`. With `config`, it replaces the count that follows from that."
+        None, description="The number of parameters, such as `70B`. It overrides the count from `config`."
     )
-    config: dict[str, Any] | None = Field(None, description="The model's config.json.")
-    precision: Precision | None = Field(None, description="Of the weights. By default the config's, or bf16.")
-    cache_precision: Precision | None = Field(None, description="Of a server's KV cache. By default 16 bits.")
-    context: PositiveInt = Field(4096, le=10**8, description="Tokens in one sequence. If given, a server's limit.")
+    config: dict[str, Any] | None = Field(None, description="The contents of the model's config.json.")
+    precision: Precision | None = Field(None, description="The weights' precision. By default the config's, or bf16.")
+    cache_precision: Precision | None = Field(
+        None, description="The precision of a server's KV cache. By default 16 bits."
+    )
+    context: PositiveInt = Field(4096, le=10**8, description="Tokens in one sequence. If given, a server enforces it.")
     batch: PositiveInt = Field(
-        1, le=10**6, description="Sequences at once: for training, on each GPU. If given, a server's limit."
+        1, le=10**6, description="Sequences at once; in training, on each GPU. If given, a server enforces it."
     )
     sharding: Annotated[Literal["none", "optimizer", "gradients", "full"], AnyCase] = Field(
         "full", description="What training divides among its GPUs: `none` is DDP, and `full` is FSDP or ZeRO stage 3."

@@ -1,4 +1,4 @@
-"""What one pod of a workload takes of its pool, and how many pods there are."""
+"""Works out what one pod of a workload requests in its pool, and how many pods there are."""
 
 import math
 from dataclasses import dataclass
@@ -11,14 +11,18 @@ from gpuyard.spec.versions import WORKLOAD_IMAGES
 from gpuyard.spec.workloads import JobSpec, NotebookSpec, ServerSpec
 from gpuyard.spec.workloads.team_info import Device, PoolInfo, TeamInfo, team_info
 
-# The rest is slack for DaemonSets that the pool's figures do not know. Without it, a whole node's pod may never fit.
-_TAKEN = 0.9
+# A pod requests this much of its part of a node by default. The rest is for DaemonSets that the pool's figures omit;
+# without it, a pod that takes a whole node might never fit.
+_REQUESTED_SHARE = 0.9
 _PRIORITY = {"job": "training-standard", "server": "production-inference", "notebook": "development"}
 
 
 @dataclass(frozen=True)
 class Placed:
-    """All but `name`, `spec` and `team` need the pool to be one of the team's, which the rules check first."""
+    """A workload in its team and pool, with its defaults worked out.
+
+    Every member but `name`, `spec` and `team` needs the pool to be one of the team's, which the rules check first.
+    """
 
     name: str
     spec: JobSpec | ServerSpec | NotebookSpec
@@ -34,38 +38,43 @@ class Placed:
 
     @property
     def nodes(self) -> int:
-        """Of one run or replica, at most."""
+        """The most nodes that one run or one replica uses."""
         if isinstance(self.spec, JobSpec):
             return self.spec.nodes.max
         return self.spec.nodes if isinstance(self.spec, ServerSpec) else 1
 
     @cached_property
     def device(self) -> Device | None:
-        """None on a CPU pool, and if the profile does not say which."""
+        """The device that each pod requests. None on a CPU pool, or if `profile` does not select exactly one."""
         found = [each for each in self.pool.devices if self.spec.profile in (None, each.profile)]
         return found[0] if len(found) == 1 else None
 
     @property
     def gpus(self) -> int:
+        """How many devices each pod requests."""
         if not self.device:
             return 0
         return self.spec.gpus or (self.device.per_node if self.nodes > 1 and not self.pool.divided else 1)
 
     @property
-    def claims(self) -> bool:
+    def uses_dra(self) -> bool:
+        """Whether the pods get their GPUs through a ResourceClaim."""
         return bool(self.device and self.device.resource == DRA_GPU)
 
     @cached_property
     def amounts(self) -> dict[str, int]:
-        """One pod's, by resource: CPU in millicores and memory in MiB."""
+        """One pod's requests, by resource: CPU in millicores and memory in MiB."""
         spec, pool, device = self.spec, self.pool, self.device
         asked = round(spec.cpu * 1000) if spec.cpu else None
         if device:
-            cpu, memory = asked or int(self.gpus * device.cpu_millis * _TAKEN), self.gpus * device.memory_mib * _TAKEN
+            cpu, memory = (
+                asked or int(self.gpus * device.cpu_millis * _REQUESTED_SHARE),
+                self.gpus * device.memory_mib * _REQUESTED_SHARE,
+            )
         else:
-            whole = int(pool.cpu_millis * _TAKEN)
+            whole = int(pool.cpu_millis * _REQUESTED_SHARE)
             cpu = asked or (whole if self.nodes > 1 else min(whole, 1000))
-            memory = pool.memory_mib * min(cpu / max(pool.cpu_millis, 1), 1) * _TAKEN
+            memory = pool.memory_mib * min(cpu / max(pool.cpu_millis, 1), 1) * _REQUESTED_SHARE
         amounts = {"cpu": cpu, "memory": math.ceil(spec.memory / MIB) if spec.memory else int(memory)}
         if device:
             amounts[device.resource] = self.gpus
@@ -75,7 +84,7 @@ class Placed:
         return amounts
 
     def pods_within(self, quota: dict[str, int]) -> int:
-        """How many of its pods `quota` and the pool's nodes hold."""
+        """How many of the workload's pods fit both in `quota` and on the pool's nodes."""
         node = {"cpu": self.pool.cpu_millis, "memory": self.pool.memory_mib}
         node |= {self.device.resource: self.device.per_node} if self.device else {}
         per_node = min(room // max(self.amounts[resource], 1) for resource, room in node.items())
@@ -83,11 +92,12 @@ class Placed:
         return min(granted, per_node * self.pool.max_nodes)
 
     def stock_image(self, key: str) -> str:
+        """One of the pinned default images, from the mirror if there is one."""
         return self.team.mirror.image(WORKLOAD_IMAGES[key])
 
     @property
     def volumes(self) -> list[str]:
-        """Those that it mounts whole."""
+        """The team's volumes that the pods mount whole, at `/volumes/NAME`."""
         if isinstance(self.spec, ServerSpec):
             return []
         named = self.team.volumes if self.spec.volumes is None else self.spec.volumes
@@ -96,7 +106,10 @@ class Placed:
 
     @property
     def checkpoints(self) -> str | None:
-        """Mountpoint cannot rename a file, so a bucket is never the default."""
+        """The volume for checkpoints: the named one, or else the only writable one.
+
+        An S3 store is never the default, because Mountpoint cannot rename a file.
+        """
         if isinstance(self.spec, JobSpec) and self.spec.checkpoints:
             return self.spec.checkpoints
         volumes = self.team.volumes
@@ -105,7 +118,7 @@ class Placed:
 
 
 def declared_workloads(cluster: Cluster) -> list[Placed]:
-    """Those of the stack file."""
+    """The workloads that the stack file declares, for all teams."""
     return [
         Placed(name, spec, facts)
         for team in cluster.teams.values()

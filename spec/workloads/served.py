@@ -37,7 +37,7 @@ _SHORT = {
 
 
 def given_options(server: ServerSpec) -> dict[str, str]:
-    """Those in `args`, by their long names. A switch's value is empty."""
+    """The options in the server's `args`, by their long names. A switch's value is empty."""
     found = {}
     for word, following in zip(server.args, [*server.args[1:], ""], strict=False):
         if re.match(r"--?[a-z]", word):
@@ -48,14 +48,14 @@ def given_options(server: ServerSpec) -> dict[str, str]:
 
 
 def bits_in_name(name: str) -> int | None:
-    """What a checkpoint's or a quantization method's name says of its weights."""
+    """The bits for each weight that the name of a checkpoint or a quantization method implies, such as 4 for AWQ."""
     words = {4: r"awq|gptq|(nv|mx)?fp4|int4|nf4|4-?bits?|w4a\d+", 8: r"(mx)?fp8|int8|8-?bits?|w8a\d+|eetq"}
     found = [bits for bits, word in words.items() if re.search(rf"(?<![a-z0-9])({word})(?![a-z0-9])", name, re.I)]
     return max(found, default=None)
 
 
 def _number(text: str | None) -> int | None:
-    """vLLM reads 32k as 32,000 and 32K as 32,768."""
+    """A positive number from an option's value, or None. Like vLLM, it reads 32k as 32,000 and 32K as 32,768."""
     if not (match := re.fullmatch(r"(\d{1,9}(?:\.\d{1,9})?)([kKmM]?)", text or "", re.A)):
         return None
     return int(float(match[1]) * {"": 1, "k": 10**3, "K": 2**10, "m": 10**6, "M": 2**20}[match[2]]) or None
@@ -63,26 +63,30 @@ def _number(text: str | None) -> int | None:
 
 @dataclass(frozen=True)
 class Served:
+    """A server or its canary, with `size` and `args` combined into what the engine will do."""
+
     placed: Placed
     server: ServerSpec
-    """The workload's, or the same with its canary's keys."""
+    """The workload's spec, or for its canary the same spec with the canary's keys."""
 
     @cached_property
     def given(self) -> dict[str, str]:
+        """The options in `args`. Empty for an engine whose options gpuyard does not know."""
         return given_options(self.server) if self.server.engine in _OPTIONS else {}
 
     @property
     def tensor_gpus(self) -> int:
+        """The tensor-parallel size: how many GPUs each layer is split among."""
         return _number(self.given.get("tensor-parallel-size") or self.given.get("num-shard")) or self.placed.gpus or 1
 
     @property
     def stages(self) -> int:
-        """Among how many groups of `tensor_gpus` the layers are divided."""
+        """The pipeline-parallel size: how many groups of `tensor_gpus` the layers are divided among."""
         return _number(self.given.get("pipeline-parallel-size")) or self.server.nodes
 
     @cached_property
     def model(self) -> SizedModel | None:
-        """`size`, with what `args` change in it."""
+        """The model in `size`, with the context and precisions that `args` override. None without a `size`."""
         if not (size := self.server.size):
             return None
         changes: dict[str, object] = {}
@@ -98,12 +102,13 @@ class Served:
         return SizedModel(size.model_copy(update=changes))
 
     def estimate(self, model: SizedModel) -> Estimate:
+        """The memory that `model` needs on each of the server's GPUs."""
         windows = self.server.engine == "vllm" and "disable-hybrid-kv-cache-manager" not in self.given
         return model.serving(self.tensor_gpus, self.stages, windows=windows)
 
     @property
     def memory_part(self) -> float:
-        """How much of the card `args` let the engine take."""
+        """The fraction of each GPU's memory that `args` let the engine take."""
         part = self.given.get("gpu-memory-utilization") or self.given.get("cuda-memory-fraction") or ""
         return float(part) if re.fullmatch(r"0?\.\d+", part, re.A) else 1
 
@@ -120,7 +125,7 @@ class Served:
 
     @property
     def stored_quantized(self) -> bool:
-        """Whether the checkpoint's config or its name says that it is."""
+        """Whether the checkpoint is quantized, according to its config or its name."""
         return self._config_is_quantized or bool(bits_in_name(self.server.model))
 
     @property
@@ -131,13 +136,13 @@ class Served:
 
     @cached_property
     def options(self) -> dict[str, str | int | bool]:
-        """What the engine is told of `size`, apart from what `args` tell it. True stands for a switch."""
+        """The engine options that follow from `size`, without those that `args` set. True stands for a switch."""
         engine, size = self.server.engine, self.server.size
         if engine not in _OPTIONS:
             return {}
         names, options = _OPTIONS[engine], dict[str, str | int | bool | None]()
         if engine == "vllm" and "config" not in self.given:
-            # Otherwise it takes the model's longest context, and fails if that does not fit. TGI finds one by itself.
+            # Otherwise vLLM takes the model's longest context, and fails if that does not fit. TGI finds one itself.
             options[names["context"]] = "auto"
         if size:
             options |= {names[key]: getattr(size, key) for key in ("context", "batch") if key in size.model_fields_set}
@@ -153,14 +158,14 @@ class Served:
         return {name: value for name, value in options.items() if value and name not in self.given}
 
     def _dtype(self, precision: str) -> str | None:
-        """On a card without bf16 the engine takes fp16 by itself, and TGI has no fp32."""
-        no_bf16 = any(card.title == self.placed.pool.gpu and not card.bf16 for card in GPUS.values())
+        """The value for `--dtype`, or None to let the engine choose: a GPU may lack bf16, and TGI has no fp32."""
+        no_bf16 = any(gpu.title == self.placed.pool.gpu and not gpu.bf16 for gpu in GPUS.values())
         unable = (precision == "bf16" and no_bf16) or (precision == "fp32" and self.server.engine == "tgi")
         return None if unable or self.stored_quantized or self._quantizer else _DTYPES.get(precision)
 
 
 def served_forms(placed: Placed) -> dict[str, Served]:
-    """A server and its canary, by what comes before their keys' paths. Nothing for other workloads."""
+    """A server under the key "" and its canary under "canary.", the prefixes of their paths. Empty for other kinds."""
     if not isinstance(server := placed.spec, ServerSpec):
         return {}
     forms = {"": Served(placed, server)}

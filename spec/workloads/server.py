@@ -1,4 +1,4 @@
-"""A model server."""
+"""The keys of a model server."""
 
 from typing import Annotated, Literal
 
@@ -9,44 +9,48 @@ from gpuyard.spec.workloads.common import Bounds, Image, ObjectName, PodKeys, Sc
 
 
 class CanarySpec(Model):
-    """Some of the replicas run something else, and get their share of the connections."""
+    """A variant of the server that some replicas run. They get their share of the connections."""
 
-    percent: int = Field(ge=1, le=99, description="The share of the replicas.")
-    model: Source | None = Field(None, description="In place of the server's.")
-    image: Image | None = Field(None, description="In place of the server's.")
-    args: Words | None = Field(None, description="In place of the server's.")
+    percent: int = Field(ge=1, le=99, description="The percentage of the replicas that run the canary.")
+    model: Source | None = Field(None, description="The canary's model, in place of the server's.")
+    image: Image | None = Field(None, description="The canary's image, in place of the server's.")
+    args: Words | None = Field(None, description="The canary's arguments, in place of the server's.")
 
     def replicas(self, total: int) -> int:
-        """At least one, and never all."""
+        """How many of `total` replicas run the canary: at least one, and never all of several."""
         return max(1, min(total - 1, round(total * self.percent / 100)))
 
 
 class HoursSpec(Model):
+    """The hours in which a server keeps at least one replica."""
+
     start: Schedule = Field(description="When one replica starts, in cron's notation.")
-    end: Schedule = Field(description="When it may stop.")
-    time_zone: TimeZone = Field("UTC", description="Of both.")
+    end: Schedule = Field(description="When that replica may stop, in cron's notation.")
+    time_zone: TimeZone = Field("UTC", description="The time zone of `start` and `end`.")
 
 
 class ScalingSpec(Model):
-    """What moves `replicas` between its bounds: whichever of these asks for most. By default, `queue: 5`."""
+    """The targets that scale a server. The one that asks for most replicas wins. By default, `queue: 5`."""
 
-    queue: PositiveFloat | None = Field(None, description="Requests that may wait at each replica.")
-    latency: PositiveFloat | None = Field(None, description="Seconds for a request: the p95, or on Triton the mean.")
+    queue: PositiveFloat | None = Field(None, description="How many requests may wait at each replica.")
+    latency: PositiveFloat | None = Field(None, description="The target in seconds: the p95, or on Triton the mean.")
     gpu: int | None = Field(None, ge=1, le=100, description="How busy the GPUs should be, in percent.")
     awake: HoursSpec | None = Field(None, description="Hours in which a server that may scale to zero runs.")
     wake_query: str | None = Field(None, min_length=1, description="PromQL that wakes it from zero while above 0.")
 
 
 class ServerSpec(PodKeys):
+    """A workload that serves a model over HTTP."""
+
     kind: Literal["server"] = "server"
-    engine: Annotated[Literal["vllm", "triton", "tgi"], AnyCase] = Field("vllm", description="The server's program.")
+    engine: Annotated[Literal["vllm", "triton", "tgi"], AnyCase] = Field("vllm", description="The inference engine.")
     model: Source = Field(description="`hf://OWNER/MODEL`, `volume://NAME/FOLDER` or `s3://BUCKET/PREFIX`.")
     token_secret: ObjectName | None = Field(None, description="A Secret whose key `token` is a Hugging Face token.")
-    image: Image | None = Field(None, description="By default the engine's own, at the pinned version.")
+    image: Image | None = Field(None, description="The container image. By default the engine's, at the pinned tag.")
     args: Words = Field((), description="More arguments for the engine.")
     nodes: PositiveInt = Field(1, description="Nodes of each replica. Several need vLLM and LeaderWorkerSet.")
     replicas: Bounds = Field(default_factory=one, description="A count, or `{min, max}`, which needs KEDA.")
-    scaling: ScalingSpec = Field(default_factory=ScalingSpec, description="What the replicas follow.")
+    scaling: ScalingSpec = Field(default_factory=ScalingSpec, description="The targets that scale `replicas`.")
     canary: CanarySpec | None = Field(None, description="Tries a change on a share of the replicas.")
     kserve: bool = Field(False, description="Declares an InferenceService in place of a Deployment.")
     callers: Annotated[tuple[str, ...] | None, OneOrMore] = Field(

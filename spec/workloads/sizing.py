@@ -1,4 +1,4 @@
-"""GPU memory for serving or training a decoder.
+"""Estimates the GPU memory for serving or training a decoder model.
 
 Training's states are counted as in the ZeRO paper (Rajbhandari et al. 2020), and its activations as in Korthikanti et
 al. 2022, without the attention matrix, which fused attention never stores.
@@ -18,13 +18,15 @@ from gpuyard.spec.workloads.model_size import BITS, ModelSize
 RUNTIME_BYTES = GIB
 """Our allowance on each GPU for the CUDA context, workspaces and a server's activations."""
 _PREFILL_TOKENS = 8192
-"""How much of a prompt vLLM reads in one step on an H100. A layer with a window holds that beside the window."""
+"""How many prompt tokens vLLM reads in one step on an H100. A sliding-window layer caches them besides its window."""
 
 
 @dataclass(frozen=True)
 class Estimate:
+    """The memory that a model needs on each GPU."""
+
     parts: dict[str, int]
-    """Bytes on each GPU."""
+    """The bytes on each GPU, by what they hold, such as `weights` or `KV cache`."""
 
     @property
     def total(self) -> int:
@@ -33,12 +35,13 @@ class Estimate:
 
 @dataclass(frozen=True)
 class SizedModel:
-    """Reads a size's config once, for estimates on any number of GPUs. Its members may raise `UnknownShape`."""
+    """A `size` with its config parsed, for estimates on any number of GPUs. Its members may raise `UnknownShape`."""
 
     size: ModelSize
 
     @cached_property
     def shape(self) -> Shape:
+        """The model's dimensions: from its config, or else guessed from its number of parameters."""
         return shape_from_config(self.size.config) if self.size.config else _typical(self.size.parameters or 0)
 
     @property
@@ -47,13 +50,16 @@ class SizedModel:
 
     @property
     def context(self) -> int:
-        """The default is cut to what the model can take."""
+        """The tokens in one sequence: the given number, or the default cut to what the model can take."""
         stated = "context" in self.size.model_fields_set
         return self.size.context if stated else min(self.size.context, self.shape.max_context or self.size.context)
 
     @cached_property
     def formats(self) -> list[Format]:
-        """One for each of the shape's matrices. A `precision` that agrees with the checkpoint's changes nothing."""
+        """The storage format of each of the shape's matrices.
+
+        A `precision` that agrees with the checkpoint's is ignored.
+        """
         bits, matrices = BITS[self.size.precision or "bf16"], self.shape.matrices
         if quantization := quantization_of(self.size.config or {}):
             try:
@@ -67,11 +73,12 @@ class SizedModel:
 
     @property
     def _plain_bits(self) -> int:
-        """Of what is not quantized. Servers load a float32 checkpoint in 16 bits unless told otherwise."""
+        """The bits of an unquantized number. Servers load a float32 checkpoint in 16 bits unless told otherwise."""
         return 32 if self.size.precision == "fp32" else 16
 
     @cached_property
     def weight_bytes(self) -> float:
+        """The size of all the weights, with their quantization scales."""
         shape = self.shape
         if shape.guessed:
             return self.parameters * BITS[self.size.precision or "bf16"] / 8
@@ -80,7 +87,7 @@ class SizedModel:
         return (bits + shape.other_parameters * self._plain_bits) / 8 * self.parameters / shape.parameters
 
     def serving(self, gpus: int = 1, stages: int = 1, *, windows: bool = True) -> Estimate:
-        """Tensors are divided among `gpus`, and layers among `stages`.
+        """The memory for serving, with tensors divided among `gpus` and layers among `stages`.
 
         `windows` says whether the engine frees the tokens that a sliding or chunked layer no longer looks at.
         """
@@ -89,34 +96,34 @@ class SizedModel:
         cache = prefill = 0.0
         for layer in shape.caches:
             token = math.ceil(layer.heads / gpus) * layer.per_head * bits / 8
-            kept = min(context, layer.window) if windows and layer.window else context
-            cache += token * kept * size.batch
-            prefill += token * min((context - kept) * size.batch, _PREFILL_TOKENS)
+            stored = min(context, layer.window) if windows and layer.window else context
+            cache += token * stored * size.batch
+            prefill += token * min((context - stored) * size.batch, _PREFILL_TOKENS)
         parts = {"weights": self.weight_bytes / gpus, "KV cache": cache}
         some = {"prefill": prefill, "state": shape.state_bytes * size.batch / gpus}
         parts |= {name: each for name, each in some.items() if each}
         return _estimate({name: each / stages for name, each in parts.items()})
 
     def training(self, gpus: int = 1) -> Estimate:
-        """All weights, with Adam, data-parallel on `gpus` in all. Any precision but fp32 means mixed precision."""
+        """The memory for training all weights with Adam, data-parallel on `gpus`. Any precision but fp32 means mixed."""
         size, shape, width = self.size, self.shape, self._plain_bits // 8
         stage = ("none", "optimizer", "gradients", "full").index(size.sharding)
         tokens = self.context * size.batch
         layer = 17 * width * tokens * shape.hidden
-        kept = shape.layers * width * tokens * shape.hidden + layer if size.recompute else shape.layers * layer
+        stored = shape.layers * width * tokens * shape.hidden + layer if size.recompute else shape.layers * layer
         return _estimate(
             {
                 "weights": self.parameters * width / (gpus if stage >= 3 else 1),
                 "gradients": self.parameters * width / (gpus if stage >= 2 else 1),
                 # Two moments in fp32, and in mixed precision a copy of the weights.
                 "optimizer": self.parameters * (16 - 2 * width) / (gpus if stage >= 1 else 1),
-                "activations": kept + 4 * tokens * shape.vocabulary,
+                "activations": stored + 4 * tokens * shape.vocabulary,
             }
         )
 
 
 def _typical(parameters: int) -> Shape:
-    """Llama's proportions: a layer for every 128 of the width, and 8 KV heads of 128."""
+    """A shape with Llama's proportions: a layer for every 128 of the width, and 8 KV heads of 128."""
     layers = max(1, round((parameters / 12 / 128**2) ** (1 / 3)))
     return Shape(layers, 128 * layers, 128_000, guessed=True, caches=[Cache(min(layers, 8), 2 * 128)] * layers)
 
@@ -126,4 +133,5 @@ def _estimate(parts: dict[str, float]) -> Estimate:
 
 
 def gigabytes(size: int) -> str:
+    """Bytes as text in GB, such as `17.2 GB`."""
     return f"{size / 10**9:,.1f} GB"

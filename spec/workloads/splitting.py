@@ -9,11 +9,15 @@ _VOCABULARY_PADDING = 64
 
 
 def why_indivisible(model: SizedModel, gpus: int, engine: str = "vllm") -> str | None:
-    """A sentence, or None if it can. vLLM gives each GPU whole experts where they cannot be cut."""
+    """A sentence on why the engine cannot split the model among `gpus`, or None if it can.
+
+    Experts that cannot be split are no obstacle to vLLM, which then gives each GPU whole ones.
+    """
     return next(_obstacles(model, gpus, engine), None) if gpus > 1 and not model.shape.guessed else None
 
 
 def needs_whole_experts(model: SizedModel, gpus: int) -> bool:
+    """Whether the model's experts cannot be split among `gpus`, so that the engine needs expert parallelism."""
     return gpus > 1 and any(_uneven(model, gpus, experts=True))
 
 

@@ -1,30 +1,30 @@
-"""The cards that the images in `WORKLOAD_IMAGES` are built for. Check these when a pin changes."""
+"""The GPUs that the default workload images are built for. Check these when an image's pin changes."""
 
 import math
 from dataclasses import dataclass
 
 from gpuyard.spec.catalog import GpuModel
 
-_ARM_CARDS = ("T4G",)
+_ARM_GPUS = ("T4G",)
 
 
 @dataclass(frozen=True)
 class Build:
-    """Bounds of CUDA's compute capability."""
+    """The range of CUDA compute capabilities that an image has kernels for."""
 
     oldest: float
     oldest_on_arm: float | None
-    """None if there is no image for Arm."""
+    """The lowest capability of the image's Arm build. None if there is no image for Arm."""
     newest: float = math.inf
 
-    def why_not(self, card: GpuModel) -> str | None:
-        """The end of a sentence about the image, or None if it runs on that card."""
-        oldest = self.oldest_on_arm if card.name in _ARM_CARDS else self.oldest
+    def why_not(self, gpu: GpuModel) -> str | None:
+        """Why the image does not run on a GPU, as the end of a sentence about the image. None if it does run."""
+        oldest = self.oldest_on_arm if gpu.name in _ARM_GPUS else self.oldest
         if oldest is None:
-            return f"is not built for Arm, which nodes with the {card.title} have"
-        if not oldest <= card.capability <= self.newest:
-            build = " in its Arm build" if card.name in _ARM_CARDS else ""
-            return f"has no kernels{build} for the {card.title}, whose compute capability is {card.capability:.1f}"
+            return f"is not built for Arm, which nodes with the {gpu.title} have"
+        if not oldest <= gpu.capability <= self.newest:
+            build = " in its Arm build" if gpu.name in _ARM_GPUS else ""
+            return f"has no kernels{build} for the {gpu.title}, whose compute capability is {gpu.capability:.1f}"
         return None
 
 

@@ -1,6 +1,7 @@
-"""All that a workload needs to know of its team and the team's pools.
+"""What a workload needs to know about its team and the team's pools.
 
-The same facts follow from the stack file, stand in the platform stack's outputs, and lie in the team's namespace.
+It is worked out from the stack file, and published both in the platform stack's outputs and in a ConfigMap in the
+team's namespace. So a team can check and submit workloads without the stack file.
 """
 
 from typing import Any, Literal
@@ -20,7 +21,7 @@ from gpuyard.spec.team import PeerSpec
 
 CONFIG_MAP, CONFIG_MAP_KEY = "gpuyard", "facts.json"
 OUTPUT = "workloads"
-"""The platform stack's output that holds the facts, by team."""
+"""The name of the platform stack's output that holds each team's `TeamInfo`."""
 
 
 class _Info(Model):
@@ -28,24 +29,27 @@ class _Info(Model):
     model_config = ConfigDict(extra="ignore")
 
     def plain(self) -> dict[str, Any]:
+        """The model as JSON values, in the form in which it is published."""
         return self.model_dump(mode="json", by_alias=True, exclude_none=True)
 
 
 class Device(_Info):
-    """A GPU, slice or share, with its part of a node's CPU and memory."""
+    """What a pod can request in a pool: a GPU, a MIG slice or a share of one, with its part of a node's CPU and memory."""
 
     resource: str
     profile: str | None = None
     per_node: int
     shares: int
-    """How many use its card or slice at once."""
+    """How many pods use the GPU or slice at once."""
     gpu_bytes: int
-    """What it may count on. Time-sliced shares are not held to it."""
+    """The GPU memory that a pod can count on. Time-slicing does not enforce it."""
     cpu_millis: int
     memory_mib: int
 
 
 class PoolInfo(_Info):
+    """One pool as a team sees it. CPU, memory, disk and fabric are those of one node."""
+
     name: str
     gpu: str | None = None
     devices: tuple[Device, ...] = ()
@@ -54,33 +58,37 @@ class PoolInfo(_Info):
     cpu_millis: int
     memory_mib: int
     disk_gib: int | None = None
-    """What holds a node's images and `emptyDir` volumes. It is known only on EKS."""
+    """The size of the disk that holds a node's images and `emptyDir` volumes. It is known only on EKS."""
     scheduler: Literal["kueue", "volcano"] | None = None
-    """None on a pool that is open to all."""
+    """The queueing system that admits the pool's pods. None for an unqueued pool, which is open to all teams."""
     packed: bool = False
     tolerations: tuple[dict[str, str], ...] = ()
     fabric: dict[str, int] = Field({})
     fabric_annotations: dict[str, str] = Field({})
     usd_per_node_hour: float | None = None
     guaranteed: dict[str, int] = Field({})
-    """The team's, by resource: CPU in millicores and memory in MiB."""
-    reach: dict[str, int] = Field({})
-    """The same, with all that it may borrow."""
+    """The team's guaranteed quota, by resource: CPU in millicores and memory in MiB."""
+    with_borrowing: dict[str, int] = Field({}, validation_alias="reach", serialization_alias="reach")
+    """The most that the team can use: its guaranteed quota and all that it may borrow."""
 
 
 class Volume(_Info):
+    """A shared store that the team can mount."""
+
     kind: str
     writable: bool
 
 
 class TeamInfo(_Info):
+    """A team's pools, volumes and limits, against which its workloads are checked and built."""
+
     name: str
     pools: dict[str, PoolInfo] = Field({})
     volumes: dict[str, Volume] = Field({})
     restricted: bool = False
     """Whether the namespace enforces the restricted Pod Security level."""
     callers: tuple[str, ...] = ()
-    """Whom a server may name."""
+    """The names that a server's `callers` may list: the team's own, and those of its `ingress` peers."""
     https: bool = False
     """Whether pods may reach any address outside the cluster on port 443."""
     priorities: tuple[str, ...] = ()
@@ -91,11 +99,11 @@ class TeamInfo(_Info):
     operators: tuple[str, ...] = ()
     prometheus: str | None = None
     env: dict[str, str] = Field({})
-    """How pods find the platform's services."""
+    """The environment variables by which pods find the platform's services."""
     meshed: tuple[str, ...] = ()
     """Servers that get an Istio sidecar."""
     waivers: dict[str, str] = Field({})
-    """The stack file's, which hold for a workload wherever it is declared."""
+    """The stack file's waivers, which apply to a workload wherever it is declared."""
 
 
 def team_environment(cluster: Cluster, team: str) -> dict[str, str]:
@@ -105,10 +113,12 @@ def team_environment(cluster: Cluster, team: str) -> dict[str, str]:
 
 
 def caller_name(peer: PeerSpec) -> str:
+    """The name of an ingress peer in a server's `callers`: its CIDR or its namespace."""
     return str(peer.cidr or peer.namespace)
 
 
 def team_info(cluster: Cluster, team: Team) -> TeamInfo:
+    """The `TeamInfo` of one of the cluster's teams."""
     spec, addons = cluster.spec, cluster.addons_in_use.values()
     pools = [pool for pool in cluster.pools.values() if pool.name in team.pools or not pool.queued]
     return TeamInfo(
@@ -141,7 +151,7 @@ def team_info(cluster: Cluster, team: Team) -> TeamInfo:
 
 
 def pool_info(pool: Pool, team: Team | None = None) -> PoolInfo:
-    """Without a team, the quota is the whole pool."""
+    """A pool as `team` sees it. Without a team, the quota is the whole pool."""
     sharing, shared = pool.spec.sharing, team and pool.queued
     return PoolInfo(
         name=pool.name,
@@ -159,7 +169,7 @@ def pool_info(pool: Pool, team: Team | None = None) -> PoolInfo:
         fabric_annotations=pool.fabric.annotations if pool.fabric else {},
         usd_per_node_hour=pool.usd_per_node_hour,
         guaranteed=queue_quota(team, pool).guaranteed if team and shared else pool_total(pool),
-        reach=reach(team, pool) if team and shared else pool_total(pool),
+        with_borrowing=reach(team, pool) if team and shared else pool_total(pool),
     )
 
 
@@ -187,5 +197,5 @@ def _devices(pool: Pool) -> tuple[Device, ...]:
 
 
 def usable_bytes(nominal_gb: int) -> int:
-    """Cards offer between their nominal figure in GB (an L4, with ECC) and in GiB (an A100). This is the lower."""
+    """A GPU's nominal memory read as GB. Real GPUs offer from that (an L4, with ECC) up to as many GiB (an A100)."""
     return nominal_gb * 10**9
