@@ -1,4 +1,4 @@
-"""Kueue's controller, and the priorities that jobs choose from."""
+"""Kueue's controller, and the priority classes that jobs choose from."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -26,7 +26,10 @@ _IMAGE = "registry.k8s.io/kueue/kueue"
 
 
 class Kueue(Component):
-    """Queue objects depend on `ready`: the release, once its webhooks answer, unless the cluster has its own Kueue."""
+    """Kueue's Helm release, unless the cluster has its own Kueue, and the priority classes.
+
+    Queue objects must depend on `ready`, which holds the release: Helm returns once Kueue's webhooks answer.
+    """
 
     def __init__(
         self,
@@ -56,6 +59,7 @@ class Kueue(Component):
 
 
 def chart_values(cluster: Cluster, system_selector: Mapping[str, str]) -> dict[str, Any]:
+    """The values of Kueue's chart: two replicas on the system nodes, and the controller's configuration."""
     kinds = (kind for addon in cluster.addons_in_use.values() for kind in addon.job_kinds)
     frameworks = [kind.framework for kind in kinds if kind.framework]
     image = {"repository": _IMAGE, "tag": f"v{_CHART.version}", "pullPolicy": "IfNotPresent"}
@@ -81,7 +85,10 @@ def chart_values(cluster: Cluster, system_selector: Mapping[str, str]) -> dict[s
 
 
 def configuration(queues: QueuesSpec, frameworks: Sequence[str] = ()) -> dict[str, Any]:
-    """The chart takes it as one string, so its defaults for ports, leadership and rates must be repeated."""
+    """Kueue's Configuration. `frameworks` are the operators' job kinds that Kueue also manages.
+
+    The chart takes it as one string, so the chart's defaults for ports, leader election and rates must be repeated.
+    """
     workers = dict.fromkeys(("Job.batch", "Pod", "LocalQueue.kueue.x-k8s.io", "ClusterQueue.kueue.x-k8s.io"), 5)
     settings: dict[str, Any] = {
         "apiVersion": "config.kueue.x-k8s.io/v1beta2",
@@ -108,7 +115,10 @@ def configuration(queues: QueuesSpec, frameworks: Sequence[str] = ()) -> dict[st
 
 
 def priority_classes(name: str, value: int) -> tuple[Manifest, Manifest]:
-    """For a pod's `priorityClassName`, and for Kueue's label. Only Kueue preempts: the scheduler knows no quota."""
+    """A PriorityClass for a pod's `priorityClassName`, and a WorkloadPriorityClass for Kueue's label.
+
+    The PriorityClass never preempts. Only Kueue may, since the scheduler knows nothing of quota.
+    """
     return (
         manifest("scheduling.k8s.io/v1", "PriorityClass", name, value=value, preemptionPolicy="Never"),
         manifest(KUEUE_API, "WorkloadPriorityClass", name, value=value),
@@ -116,9 +126,10 @@ def priority_classes(name: str, value: int) -> tuple[Manifest, Manifest]:
 
 
 def uninstall_guard() -> tuple[Manifest, Manifest]:
-    """Kubernetes' aggregation controller can re-create two of the chart's roles just after Helm deletes them.
+    """An admission policy that keeps two of the chart's ClusterRoles from coming back during an uninstall.
 
-    The uninstall then waits for ever. That controller writes only `rules`, which tells its attempt from Helm's.
+    Kubernetes' aggregation controller can re-create them just after Helm deletes them, and the uninstall then waits for
+    ever. That controller writes only `rules`, which tells its request from Helm's.
     """
     roles = resources("rbac.authorization.k8s.io", ["clusterroles"], ["CREATE"])
     roles["resourceNames"] = ["kueue-batch-admin-role", "kueue-batch-user-role"]

@@ -9,63 +9,58 @@ import json
 import time
 from base64 import b64decode
 from collections.abc import Iterator
-from typing import Any
 
 import pulumi
 import yaml
-from pulumi.dynamic import CreateResult, DiffResult, Resource, ResourceProvider, UpdateResult
+from pulumi.dynamic import Resource
 
 from gpuyard.components.base import KubeAccess
-from gpuyard.components.dynamic.nodes import Props, node_api
+from gpuyard.components.dynamic.kube_api import ReleaseInputs, connect
+from gpuyard.components.dynamic.provider import Outputs, Provider
+from gpuyard.kube.client import Json, KubeClient
 from gpuyard.spec.addons.chart import Chart
 
 _WAIT_SECONDS = 900
 
 
-class ChartCrdsProvider(ResourceProvider):
-    serialize_as_secret_always = False
+class ChartCrdsProvider(Provider[ReleaseInputs]):
+    """Applies the CRDs of the new chart version, which it reads from Helm's release Secret."""
 
-    def create(self, props: Props) -> CreateResult:
-        return CreateResult(props["release"], props)
+    id_key = "release"
+    watched = ("version", "kubeconfig", "context")
 
-    def diff(self, _id: str, _olds: Props, _news: Props) -> DiffResult:
-        return DiffResult(changes=any(_olds.get(key) != _news.get(key) for key in ("version", "kubeconfig", "context")))
+    def on_create(self, new: ReleaseInputs) -> Outputs:
+        # Helm itself installs the CRDs of a new release.
+        return new
 
-    def update(self, _id: str, _olds: Props, _news: Props) -> UpdateResult:
-        from kubernetes.client import ApiextensionsV1Api
-
-        core = node_api(_news)
-        for crd in _crds(_chart(core, _news)):
-            ApiextensionsV1Api(core.api_client).patch_custom_resource_definition(
-                crd["metadata"]["name"],
-                crd,
-                field_manager="gpuyard",
-                force=True,
-                _content_type="application/apply-patch+yaml",
-            )
-        return UpdateResult(_news)
+    def on_update(self, old: ReleaseInputs | None, new: ReleaseInputs) -> Outputs:
+        api = connect(new)
+        for crd in _crds(_wait_for_chart(api, new)):
+            api.apply(crd, "gpuyard", force="true", fieldValidation="Warn")
+        return new
 
 
-def _chart(core: Any, props: Props) -> Props:
+def _wait_for_chart(api: KubeClient, inputs: ReleaseInputs) -> Json:
+    """The chart with its files, once Helm has recorded a revision of the release at the wanted version."""
+    secrets, selector = f"/api/v1/namespaces/{inputs['namespace']}/secrets", f"owner=helm,name={inputs['release']}"
     deadline = time.monotonic() + _WAIT_SECONDS
     while time.monotonic() < deadline:
-        selector = f"owner=helm,name={props['release']}"
-        for record in core.list_namespaced_secret(props["namespace"], label_selector=selector).items:
-            chart: Props = json.loads(gzip.decompress(b64decode(b64decode(record.data["release"]))))["chart"]
-            if chart["metadata"]["version"].removeprefix("v") == props["version"].removeprefix("v"):
+        for secret in api.items(secrets, labelSelector=selector):
+            chart: Json = json.loads(gzip.decompress(b64decode(b64decode(secret["data"]["release"]))))["chart"]
+            if chart["metadata"]["version"].removeprefix("v") == inputs["version"].removeprefix("v"):
                 return chart
         time.sleep(1)
-    raise TimeoutError(f"Helm did not begin to upgrade {props['release']} to {props['version']}.")
+    raise TimeoutError(f"Helm did not begin to upgrade {inputs['release']} to {inputs['version']}.")
 
 
-def _crds(chart: Props) -> Iterator[Props]:
+def _crds(chart: Json) -> Iterator[Json]:
     for file in chart.get("files") or ():
         if file["name"].startswith("crds/") and file["name"].endswith((".yaml", ".yml", ".json")):
             yield from filter(None, yaml.safe_load_all(b64decode(file["data"])))
 
 
 class ChartCrds(Resource, module="gpuyard", name="ChartCrds"):
-    """For the release of `chart`. It must not depend on that release."""
+    """Keeps the CRDs of `chart` at the chart's version. It must not depend on the chart's release."""
 
     def __init__(self, name: str, chart: Chart, access: KubeAccess, opts: pulumi.ResourceOptions) -> None:
         release = {"release": chart.key, "namespace": chart.namespace, "version": chart.version}

@@ -1,67 +1,69 @@
-"""Gives a PriorityClass to the pods of a chart that has no value for one.
+"""Gives a PriorityClass to the pods of a chart whose values cannot set one.
 
 Helm's upgrades keep a field that the chart does not set, so patching each workload once is enough.
 """
 
 import time
-from typing import Any
 
 import pulumi
-from pulumi.dynamic import CreateResult, DiffResult, Resource, ResourceProvider, UpdateResult
+from pulumi.dynamic import Resource
 
 from gpuyard.components.base import KubeAccess
-from gpuyard.components.dynamic.nodes import Props, node_api
+from gpuyard.components.dynamic.kube_api import ReleaseInputs, connect
+from gpuyard.components.dynamic.provider import Outputs, Provider
+from gpuyard.kube.client import Json, KubeClient
 from gpuyard.spec.addons.chart import Chart
 
 _WAIT_SECONDS = 900
 
 
-class ChartPriorityProvider(ResourceProvider):
-    serialize_as_secret_always = False
+class ChartPriorityInputs(ReleaseInputs):
+    priorityClass: str
 
-    def create(self, props: Props) -> CreateResult:
-        return CreateResult(props["release"], self.update("", {}, props).outs)
 
-    def diff(self, _id: str, _olds: Props, _news: Props) -> DiffResult:
-        keys = ("version", "priorityClass", "kubeconfig", "context")
-        return DiffResult(changes=any(_olds.get(key) != _news.get(key) for key in keys))
+class ChartPriorityProvider(Provider[ChartPriorityInputs]):
+    """Patches the release's Deployments and DaemonSets that name no PriorityClass, and waits for the Deployments."""
 
-    def update(self, _id: str, _olds: Props, _news: Props) -> UpdateResult:
-        from kubernetes.client import AppsV1Api
+    id_key = "release"
+    watched = ("version", "priorityClass", "kubeconfig", "context")
 
-        apps = AppsV1Api(node_api(_news).api_client)
-        patch = {"spec": {"template": {"spec": {"priorityClassName": _news["priorityClass"]}}}}
-        for kind in ("deployment", "daemon_set"):
-            for each in _of_release(apps, kind, _news):
-                if not each.spec.template.spec.priority_class_name:
-                    getattr(apps, f"patch_namespaced_{kind}")(
-                        each.metadata.name, _news["namespace"], patch, _content_type="application/merge-patch+json"
-                    )
-        # What follows may call the controllers' webhooks. DaemonSets are not awaited, since a node may be dead.
+    def on_update(self, old: ChartPriorityInputs | None, new: ChartPriorityInputs) -> Outputs:
+        api, apps = connect(new), f"/apis/apps/v1/namespaces/{new['namespace']}"
+        deployments, daemon_sets = f"{apps}/deployments", f"{apps}/daemonsets"
+        patch = {"spec": {"template": {"spec": {"priorityClassName": new["priorityClass"]}}}}
+        for path in (deployments, daemon_sets):
+            for name, workload in _in_release(api, path, new["release"]).items():
+                if not workload["spec"]["template"]["spec"].get("priorityClassName"):
+                    api.merge(f"{path}/{name}", patch)
+        # Later resources may call the controllers' webhooks. DaemonSets are not awaited, since a node may be dead.
         deadline = time.monotonic() + _WAIT_SECONDS
-        while rolling := [each.metadata.name for each in _of_release(apps, "deployment", _news) if _rolls(each)]:
+        while rolling := [name for name, each in _in_release(api, deployments, new["release"]).items() if _rolls(each)]:
             if time.monotonic() > deadline:
-                names = ", ".join(f"{_news['namespace']}/{name}" for name in rolling)
+                names = ", ".join(f"{new['namespace']}/{name}" for name in rolling)
                 raise TimeoutError(f"These Deployments were not ready within {_WAIT_SECONDS} seconds: {names}.")
             time.sleep(1)
-        return UpdateResult(_news)
+        return new
 
 
-def _of_release(apps: Any, kind: str, props: Props) -> list[Any]:
-    found = getattr(apps, f"list_namespaced_{kind}")(props["namespace"]).items
-    return [
-        each for each in found if (each.metadata.annotations or {}).get("meta.helm.sh/release-name") == props["release"]
-    ]
+def _in_release(api: KubeClient, path: str, release: str) -> dict[str, Json]:
+    """The objects of the collection at `path` that belong to a Helm release, by name."""
+    return {
+        each["metadata"]["name"]: each
+        for each in api.items(path)
+        if each["metadata"].get("annotations", {}).get("meta.helm.sh/release-name") == release
+    }
 
 
-def _rolls(deployment: Any) -> bool:
-    status = deployment.status
-    counts = {count or 0 for count in (status.replicas, status.updated_replicas, status.available_replicas)}
-    return (status.observed_generation or 0) < deployment.metadata.generation or counts != {deployment.spec.replicas}
+def _rolls(deployment: Json) -> bool:
+    """Whether a Deployment's rollout is still in progress."""
+    status = deployment["status"]
+    counts = {status.get(key, 0) for key in ("replicas", "updatedReplicas", "availableReplicas")}
+    unseen = status.get("observedGeneration", 0) < deployment["metadata"]["generation"]
+    return bool(unseen or counts != {deployment["spec"]["replicas"]})
 
 
 class ChartPriority(Resource, module="gpuyard", name="ChartPriority"):
-    """For the release of `chart`. It must depend on that release, and on the PriorityClass of that name."""
+    """Gives the pods of `chart` a PriorityClass. It must depend on the chart's release and on that class."""
 
     def __init__(
         self, name: str, chart: Chart, priority_class: str, access: KubeAccess, opts: pulumi.ResourceOptions

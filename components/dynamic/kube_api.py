@@ -15,6 +15,14 @@ Answer = TypeVar("Answer")
 NODES = "/api/v1/nodes"
 
 
+class ReleaseInputs(KubeInputs):
+    """The inputs that name a Helm release and the version of its chart."""
+
+    release: str
+    namespace: str
+    version: str
+
+
 def connect(inputs: KubeInputs) -> KubeClient:
     """A client for the cluster that a provider's inputs name."""
     return KubeClient.connect(inputs.get("kubeconfig"), inputs.get("context"))
