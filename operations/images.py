@@ -5,30 +5,34 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from gpuyard.operations.render import render
+from gpuyard.operations.render import Resource, render
 from gpuyard.spec.addons.chart import Chart
 from gpuyard.spec.charts import MirrorSpec, qualified
 from gpuyard.spec.resolved import Cluster
 from gpuyard.stacks.ai_cluster import AiCluster
 
-Resources = Sequence[Mapping[str, Any]]
+Resources = Sequence[Resource]
 
 _REFERENCE = r"[\w.:/-]+[:@]\w[\w.:@-]*"
-# In a manifest that is held as text, such as a ConfigMap's, or in validation's plan.
+# Finds an image in a manifest that is held as text, such as a ConfigMap's, or in validation's plan.
 _IN_TEXT = re.compile(rf"""\bimage["']?: *["']?({_REFERENCE})""")
 
 
 @dataclass(frozen=True, order=True)
 class Copy:
+    """An image or a chart to copy into a mirror."""
+
     source: str
     target: str | None
-    """Where the cluster expects it in the mirror. None if it pulls the source itself."""
+    """The name that the cluster expects in the mirror. None if the cluster pulls the source itself."""
     version: str | None = None
-    """A chart's. An image's is part of its name."""
+    """A chart's version. An image's version is part of its name."""
 
 
 @dataclass(frozen=True)
 class Inventory:
+    """Everything that a cluster pulls, as `gpuyard images --json` prints it."""
+
     images: list[Copy]
     charts: list[Copy]
     unlisted: list[str]
@@ -36,7 +40,10 @@ class Inventory:
 
 
 def inventory(cluster: Cluster) -> Inventory:
-    """The targets are what the stack really asks for, so an image that escapes the mirror shows."""
+    """Lists the cluster's images and charts, by rendering it with and without its mirror.
+
+    An image that the rendered resources do not pull from the mirror has no target.
+    """
     mirror = cluster.spec.mirror
     known = {chart.key: chart for addon in cluster.addons.values() for chart in addon.charts}
     plain = _resources(replace(cluster, spec=cluster.spec.model_copy(update={"mirror": MirrorSpec()})))
@@ -54,7 +61,8 @@ def inventory(cluster: Cluster) -> Inventory:
 
 
 def images_in(resources: Resources, charts: Mapping[str, Chart]) -> set[str]:
-    found = {image for resource in resources for image in _named(resource["inputs"])}
+    """The full names of the images that the resources' inputs name, and of those that their charts run."""
+    found = {image for resource in resources for image in _named_images(resource["inputs"])}
     for release in _releases(resources):
         found.update(charts[release["name"]].running_images(release.get("values", {})))
     return set(map(qualified, found))
@@ -73,17 +81,17 @@ def _chart(release: Mapping[str, Any]) -> str:
     return f"{repository.rstrip('/')}/{release['chart']}" if repository else str(release["chart"])
 
 
-def _named(value: Any, key: str = "") -> Iterator[str]:
+def _named_images(value: Any, key: str = "") -> Iterator[str]:
     if isinstance(value, str):
         is_image = key.lower().endswith("image") and re.fullmatch(_REFERENCE, value)
         yield from [value] if is_image else _IN_TEXT.findall(value)
     elif isinstance(value, list):
         for item in value:
-            yield from _named(item)
+            yield from _named_images(item)
     elif isinstance(value, dict) and key != "values" and {"repository", "image", "version"} <= value.keys():
-        # An operand of the Network Operator, which ends the driver's tag with the nodes' system.
+        # An operand of the Network Operator, which appends the nodes' OS and architecture to the driver's tag.
         suffix = "-<os>-<arch>" if key == "ofedDriver" else ""
         yield f"{value['repository']}/{value['image']}:{value['version']}{suffix}"
     elif isinstance(value, dict):
         for name, item in value.items():
-            yield from _named(item, name)
+            yield from _named_images(item, name)

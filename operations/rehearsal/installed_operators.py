@@ -1,4 +1,4 @@
-"""In a rehearsal, the operators that the stack file says the cluster already has."""
+"""Gives the sandbox the operators that the stack file says an existing cluster already has."""
 
 import json
 from functools import partial
@@ -29,15 +29,15 @@ from gpuyard.components.kubernetes import release
 from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.charts import ChartSettings
 
-given = json.loads(Path("given.json").read_bytes())
-opts = pulumi.ResourceOptions(provider=Provider("cluster", context=given["context"]))
-for key, values in given["charts"].items():
-    release(key, CHARTS[key], values, ChartSettings(mirror=given["mirror"]), opts, create_namespace=True)
+inputs = json.loads(Path("inputs.json").read_bytes())
+opts = pulumi.ResourceOptions(provider=Provider("cluster", context=inputs["context"]))
+for key, values in inputs["charts"].items():
+    release(key, CHARTS[key], values, ChartSettings(mirror=inputs["mirror"]), opts, create_namespace=True)
 """
 
 
 def add_prometheus_operator(sandbox: Sandbox, namespace: str) -> None:
-    """What `monitoring.existing` counts on: the operator's CRDs, and the namespace of its Prometheus."""
+    """Creates what `monitoring.existing` needs: the Prometheus Operator's CRDs, and its Prometheus's namespace."""
     api = KubeClient.local(sandbox.layout.admin_kubeconfig)
     crds = chart_crds("kube-prometheus-stack", sandbox.layout.upstream_files)
     for body in ({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}}, *crds):
@@ -47,19 +47,22 @@ def add_prometheus_operator(sandbox: Sandbox, namespace: str) -> None:
 
 
 def install(sandbox: Sandbox, cluster: Cluster, existing: ExistingSpec) -> None:
-    """As a stack of their own. Nothing says how yours are set up, so they get the values that gpuyard's would."""
-    given = {
+    """Installs the operators of `existing.installed`, as a Pulumi stack of their own.
+
+    The stack file does not say how they are configured, so they get the values that gpuyard would give them.
+    """
+    inputs = {
         "context": existing.context,
         "charts": _chart_values(cluster, existing),
         "mirror": {"charts": str(sandbox.layout.charts)} if sandbox.layout.upstream else {},
     }
     folder = Path(sandbox.layout.folder, "tmp", "installed")
     folder.mkdir()
-    files = {"Pulumi.yaml": "name: installed\nruntime: python\n", "Pulumi.given.yaml": "config: {}\n"}
-    for name, text in (files | {"__main__.py": _PROGRAM, "given.json": json.dumps(given)}).items():
+    files = {"Pulumi.yaml": "name: installed\nruntime: python\n", "Pulumi.installed.yaml": "config: {}\n"}
+    for name, text in (files | {"__main__.py": _PROGRAM, "inputs.json": json.dumps(inputs)}).items():
         (folder / name).write_text(text, encoding="utf-8")
     project = Project(sandbox.layout, folder)
-    project.create_stack(folder / "Pulumi.given.yaml", sandbox.processes)
+    project.create_stack(folder / "Pulumi.installed.yaml", sandbox.processes)
     if not (update := project.run(sandbox.processes, "up", "--yes", "--skip-preview")).ok:
         raise SandboxError(f"Could not install {', '.join(existing.installed)} in the sandbox:\n{update.output}")
 
