@@ -1,6 +1,7 @@
 """A random password that is generated once, and kept in the state as a secret."""
 
 import secrets
+from typing import TypedDict
 
 import pulumi
 from pulumi.dynamic import Resource
@@ -8,12 +9,17 @@ from pulumi.dynamic import Resource
 from gpuyard.components.dynamic.provider import Outputs, Provider
 
 
-class PasswordProvider(Provider[Outputs]):
+class PasswordInputs(TypedDict):
+    result: str
+    """Output: the password."""
+
+
+class PasswordProvider(Provider[PasswordInputs]):
     """Generates the password on creation. It has no inputs, and never updates."""
 
     fixed_id = "password"
 
-    def on_create(self, new: Outputs) -> Outputs:
+    def on_create(self, new: PasswordInputs) -> Outputs:
         return {"result": secrets.token_hex(20)}
 
 

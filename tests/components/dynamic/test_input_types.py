@@ -2,7 +2,7 @@
 
 import importlib
 import pkgutil
-from typing import get_args, get_type_hints, is_typeddict
+from typing import get_args, get_type_hints
 
 import pytest
 
@@ -18,10 +18,9 @@ def declared_keys():
     keys = {}
     for found in pkgutil.iter_modules(dynamic.__path__):
         for name, cls in vars(importlib.import_module(f"{dynamic.__name__}.{found.name}")).items():
-            if isinstance(cls, type) and issubclass(cls, Provider) and {"id_key", "fixed_id"} & vars(cls).keys():
+            if isinstance(cls, type) and issubclass(cls, Provider) and (cls.id_key or hasattr(cls, "fixed_id")):
                 (inputs,) = get_args(cls.__orig_bases__[0])
-                if is_typeddict(inputs):
-                    keys[name.removesuffix("Provider")] = cls, set(get_type_hints(inputs))
+                keys[name.removesuffix("Provider")] = cls, set(get_type_hints(inputs))
     return keys
 
 

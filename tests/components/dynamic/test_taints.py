@@ -54,7 +54,7 @@ def test_a_taint_that_was_there_first_stays_theirs(node):
     assert node.taints() == {"nvidia.com/gpu=present"}
 
 
-def test_one_set_between_our_read_and_our_write_is_kept(node, monkeypatch):
+def test_a_taint_set_between_our_read_and_our_write_is_kept(node, monkeypatch):
     edited, rivals = taints.edited, ["meanwhile=theirs:NoSchedule"]
 
     def racing(*arguments):

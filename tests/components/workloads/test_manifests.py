@@ -144,7 +144,7 @@ def test_the_hubs_token_is_a_file_and_no_variable():
     assert "secretKeyRef" not in json.dumps(main)
 
 
-def test_a_server_on_a_share_takes_only_its_part_of_the_card():
+def test_a_server_on_a_share_takes_only_its_part_of_the_gpus_memory():
     assert "--gpu-memory-utilization=0.225" in container(objects(SERVER | {"pool": "shares"}))["args"]
     assert "--cuda-memory-fraction=0.45" in container(objects(SERVER | {"pool": "mps", "engine": "tgi"}))["args"]
 
@@ -241,7 +241,7 @@ def test_a_server_across_nodes_is_replaced_only_for_what_kueue_holds_fixed(chang
     assert (shape({}) != shape(change)) == replaced
 
 
-def test_the_facts_survive_a_stacks_outputs_and_a_newer_platforms_additions():
+def test_the_team_info_survives_a_stacks_outputs_and_a_newer_platforms_additions():
     # Pulumi hands every number back as a float.
     carried = json.loads(json.dumps(describe(platform())["workloads"]["research"]), parse_int=float)
     assert TeamInfo.model_validate(carried | {"newer": 1}) == team_info(platform(), platform().teams["research"])

@@ -105,7 +105,7 @@ IN_THE_WAY = {
 
 
 @pytest.mark.parametrize("case", IN_THE_WAY)
-def test_no_pod_stands_in_the_platforms_way(engineer, case):
+def test_a_pod_that_would_keep_platform_pods_from_being_scheduled_is_refused(engineer, case):
     body, reason = IN_THE_WAY[case]
     for kind in KINDS:
         assert reason in engineer.refusal(wrapped(kind, body)), kind
@@ -174,7 +174,7 @@ def test_a_team_may_claim_two_tebibytes_beside_its_shared_stores(scientist):
         eventually(lambda size=size: "exceeded quota" in scientist.refusal(claim(size)))
 
 
-def test_only_an_administrator_changes_what_gpuyard_keeps_in_the_namespace(admin, scientist, engineer):
+def test_only_an_administrator_changes_what_gpuyard_declares_in_the_namespace(admin, scientist, engineer):
     for user, path in ((scientist, f"{HOME}/configmaps/gpuyard"), (engineer, f"{HOME}/services/gpuyard-ranks")):
         attempts = [
             lambda user=user, path=path: user.delete(path),

@@ -12,7 +12,7 @@ from support.tenancy import User, refusal
 
 pytestmark = pytest.mark.sandbox
 
-MAKERS = ("Job", "CronJob", "Deployment", "StatefulSet")
+TEMPLATE_KINDS = ("Job", "CronJob", "Deployment", "StatefulSet")
 GPU = asking("nvidia.com/gpu")
 GATE = [{"name": "kueue.x-k8s.io/admission"}]
 TOLERATION = {"key": "nvidia.com/gpu", "operator": "Exists"}
@@ -77,7 +77,7 @@ UNQUEUED = {
 
 @pytest.mark.parametrize("case", UNQUEUED)
 def test_without_a_queue_nothing_reaches_a_pool_and_the_refusal_names_the_label(engineer, case):
-    for kind in ("Pod", *MAKERS):
+    for kind in ("Pod", *TEMPLATE_KINDS):
         reason = engineer.refusal(wrapped(kind, UNQUEUED[case]))
         assert WHICH_LABEL in reason and "This team's pools: claims, cpu, dgx, infer." in reason, kind
 
@@ -94,7 +94,9 @@ def test_without_a_queue_nothing_reaches_a_pool_and_the_refusal_names_the_label(
     ],
 )
 def test_one_label_is_enough(engineer, queue, body):
-    assert {kind: engineer.refusal(wrapped(kind, body, queue)) for kind in MAKERS} == dict.fromkeys(MAKERS, "")
+    assert {kind: engineer.refusal(wrapped(kind, body, queue)) for kind in TEMPLATE_KINDS} == dict.fromkeys(
+        TEMPLATE_KINDS, ""
+    )
     assert engineer.refusal(merged(wrapped("Pod", body, queue), {"spec": {"schedulingGates": GATE}})) == ""
 
 
@@ -116,8 +118,8 @@ def test_one_label_is_enough(engineer, queue, body):
         ("dgx", pod(GPU, metadata={"annotations": {"kueue.x-k8s.io/prebuilt-workload-name": "a"}}), "Only Kueue"),
     ],
 )
-def test_the_label_is_no_licence(engineer, queue, body, reason):
-    for kind in MAKERS:
+def test_a_workload_with_the_queue_label_must_still_pass_the_other_checks(engineer, queue, body, reason):
+    for kind in TEMPLATE_KINDS:
         assert reason in engineer.refusal(wrapped(kind, body, queue)), kind
 
 
@@ -126,7 +128,7 @@ def test_a_team_cannot_name_a_pool_that_only_another_has(admin):
     assert "no queue infer" in User(admin, "bo", "linguists").refusal(job)
 
 
-def test_a_job_cannot_ride_on_another_s_admission(engineer):
+def test_a_job_cannot_use_the_admission_of_another(engineer):
     job = wrapped("Job", pod(GPU), "dgx")
     assert "its owner's admission" in engineer.refusal(merged(job, {"metadata": owned_by("Job")}))
     prebuilt = {"metadata": {"labels": {"kueue.x-k8s.io/prebuilt-workload-name": "a"}}}
@@ -210,7 +212,7 @@ def test_an_operator_s_kind_runs_only_through_a_queue(admin, engineer, kueue):
     assert "go on running" in refusal(lambda: engineer.delete(path, propagationPolicy="Orphan"))
 
 
-def test_only_a_named_operator_passes_on_kueue_s_marks(admin):
+def test_only_a_named_operator_passes_on_kueues_admission_labels(admin):
     named, other = controller(admin, "gangs:controller"), controller(admin, "gangs:other")
     member = pod(GPU, metadata=owned_by("Gang"))
     assert named.refusal(merged(member, ADMISSION)) == named.refusal(wrapped("Job", pod(GPU))) == ""

@@ -15,7 +15,7 @@ def test_a_team_costs_at_most_14_resources_and_2_for_each_pool_and_store():
     assert 2 * (4 + 1) < len(own) <= 14 + 2 * (4 + 1)
 
 
-def test_nobody_is_let_in_before_the_guards_are_up():
+def test_role_bindings_come_after_the_quota_and_the_network_policies():
     resources = tenants()
     guards = [*resources.of("NetworkPolicy"), *resources.of("ResourceQuota"), *resources.of("LimitRange")]
     binding = resources.one("RoleBinding", "language")
