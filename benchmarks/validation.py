@@ -61,7 +61,8 @@ def api_calls(count: int) -> int:
     from gpuyard.kube.client import KubeClient
     from gpuyard.operations.rehearsal.sandbox import sandbox_for
     from gpuyard.sandbox.project import DEFAULT_PROGRAM, DEFAULT_PROJECT, Project
-    from gpuyard.validation.jobs.runner import Runner, Timeouts
+    from gpuyard.validation.jobs.runner import Runner
+    from gpuyard.validation.jobs.timeouts import Timeouts
     from gpuyard.validation.pool.run import PoolRun
     from gpuyard.validation.pool.stage import validate_pool
     from gpuyard.validation.report import Outcome

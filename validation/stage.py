@@ -9,7 +9,8 @@ from gpuyard.kube.errors import ApiError
 from gpuyard.validation.checks import validate_platform
 from gpuyard.validation.checks.base import Platform
 from gpuyard.validation.evaluation import PoolEvaluator, pass_or_fail
-from gpuyard.validation.jobs.runner import Runner, Say, Timeouts
+from gpuyard.validation.jobs.runner import Runner, Say
+from gpuyard.validation.jobs.timeouts import Timeouts
 from gpuyard.validation.nodes import has_simulated_gpus, has_simulated_nodes
 from gpuyard.validation.plan import PLATFORM, PlatformPlan, PoolPlan
 from gpuyard.validation.pool.run import PoolRun

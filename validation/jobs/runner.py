@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from typing import Self
 
 from gpuyard.kube.client import Json, KubeClient
 from gpuyard.kube.errors import ApiError
@@ -16,6 +16,7 @@ from gpuyard.validation.jobs.logs import MAX_LOGS, read_log
 from gpuyard.validation.jobs.manifests import JOB_LABEL, VALIDATION_LABEL, Manifests, Probe
 from gpuyard.validation.jobs.pod_state import PodState, pod_state
 from gpuyard.validation.jobs.results import EndedProbe
+from gpuyard.validation.jobs.timeouts import Timeouts
 from gpuyard.validation.plan import PLATFORM, ProbeSettings
 from gpuyard.validation.report import Log
 
@@ -28,29 +29,6 @@ _CONFIG_MAPS = "/api/v1/namespaces/{}/configmaps"
 _SERVICES = f"/api/v1/namespaces/{VALIDATION}/services"
 _CLAIM_TEMPLATES = f"/apis/resource.k8s.io/v1/namespaces/{VALIDATION}/resourceclaimtemplates"
 _PROGRESS_SECONDS = 20
-
-
-class Timeouts(NamedTuple):
-    """How long validation waits for each thing, in seconds."""
-
-    devices: float
-    """The wait for nodes to join and to advertise their devices."""
-    start: float
-    """The wait for a container to start, which includes pulling its image."""
-    grace: float
-    """The wait for anything that should be quick, such as scheduling a pod or admitting a job."""
-    deadline: float
-    """The time that a probe may run."""
-    poll: float
-    """The interval between two looks at the cluster."""
-
-    @classmethod
-    def of(cls, settings: ProbeSettings, in_sandbox: bool) -> Self:
-        """The stack file's timeouts, or shorter ones in a sandbox."""
-        wait, deadline = settings.wait_seconds, settings.deadline_seconds
-        if in_sandbox:
-            return cls(min(wait, 25), 120, 30, min(deadline, 30), 0.3)
-        return cls(wait, max(wait, 120), min(max(wait, 20), 120), deadline, 2)
 
 
 @dataclass

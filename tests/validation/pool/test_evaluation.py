@@ -199,10 +199,10 @@ def test_the_figures_published_for_healthy_p4d_nodes_pass(nodes, gb_per_s, passe
     """From NVIDIA/nccl issue 527."""
     evaluator, ranks = evaluator_for(edits={"pools.train.instanceType": "p4d.24xlarge"}), 8 * nodes
     seconds = 2**32 / 1e9 * 2 * (ranks - 1) / ranks / gb_per_s
-    trial = CollectivesJob(
+    job = CollectivesJob(
         evaluator, "pair" if nodes == 2 else "pool", [collectives_end(f"n{i}", ranks, seconds) for i in range(nodes)]
     )
-    assert (failures(trial.checks()) == []) == passes
+    assert (failures(job.checks()) == []) == passes
 
 
 @pytest.mark.parametrize(("networks", "named"), [(["Socket"], True), (["Libfabric"], False), ([], False)])
