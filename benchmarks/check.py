@@ -1,7 +1,7 @@
-"""`gpuyard check` on prod, against importing its two libraries: `python benchmarks/check.py`.
+"""Times `gpuyard check` on prod, against importing its two libraries: `python benchmarks/check.py`.
 
-Times are processor time, which other work on the machine disturbs less than the clock. Runs alternate, and
-both have their bytecode cached, as an installed package has.
+Times are processor time, which other work on the machine disturbs less than the clock. Runs alternate, and both have
+their bytecode cached, as an installed package has.
 """
 
 import os

@@ -22,6 +22,7 @@ def kind(resource: Resource) -> str:
 
 
 def longest_chain(resources: list[Resource], counted: set[str]) -> list[Resource]:
+    """The chain of dependencies that has the most resources whose URNs are in `counted`."""
     by_id = {each["id"]: each for each in resources}
 
     @cache

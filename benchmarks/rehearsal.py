@@ -31,7 +31,7 @@ class Run(NamedTuple):
 
 
 def sample(root: psutil.Process, cpu: dict[int, float]) -> float:
-    """The gigabytes in use. Notes each process's CPU time in `cpu`."""
+    """The gigabytes that `root` and its descendants use. It also records each process's CPU time in `cpu`."""
     total = 0
     with suppress(psutil.Error):
         for process in (root, *root.children(recursive=True)):

@@ -1,4 +1,4 @@
-"""`gpuyard render` from 20 teams and 5 pools to 200 and 50: `python benchmarks/scale.py`.
+"""Measures how `gpuyard render` grows from 20 teams and 5 pools to 200 and 50: `python benchmarks/scale.py`.
 
 Starting Python and Pulumi would hide any growth, so the figures of 1 team and 1 pool are taken off both. Linux only.
 """

@@ -1,4 +1,7 @@
-"""The environment variables of a sandbox's processes. They start empty, so that none of the user's credentials get in."""
+"""The environment variables of a sandbox's processes.
+
+They start empty, so that none of the user's credentials get in.
+"""
 
 import os
 import shlex

@@ -60,14 +60,20 @@ def stack_name(file: Path) -> str:
 
 
 def pulumi_program(layout: Layout) -> Path:
-    """The `pulumi` executable of the sandbox's tier. For the upstream tier, this also installs the official provider."""
+    """The `pulumi` executable of the sandbox's tier.
+
+    For the upstream tier, this also installs the official provider.
+    """
     if layout.upstream:
         builds.install_provider(Path(environment(layout)["PULUMI_HOME"]))
     return builds.pulumi() if layout.upstream else programs.program("tools", "pulumi")
 
 
 class Project:
-    """The sandbox's copy of the project in `source`. Pulumi writes to a project's files, so it runs only on the copy."""
+    """The sandbox's copy of the project in `source`.
+
+    Pulumi writes to a project's files, so it runs only on the copy.
+    """
 
     def __init__(self, layout: Layout, source: Path) -> None:
         self.layout, self.source = layout, source.absolute()

@@ -1,4 +1,4 @@
-"""The base of the sandbox's Pulumi providers: the gRPC server, and conversion between the engine's values and Python's."""
+"""The base of the sandbox's Pulumi providers: the gRPC server, and conversion of the engine's values."""
 
 import traceback
 from collections.abc import Callable, Iterable, Mapping

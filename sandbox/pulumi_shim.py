@@ -1,4 +1,7 @@
-"""The `pulumi` command on a sandbox's PATH. It updates the sandbox's copy of the project, and runs the real one there."""
+"""The `pulumi` command on a sandbox's PATH.
+
+It updates the sandbox's copy of the project, and runs the real one there.
+"""
 
 import argparse
 import os

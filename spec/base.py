@@ -1,4 +1,4 @@
-"""The base of every model, and the small types that they share."""
+"""The base class of the stack file's models, and the small types that they share."""
 
 import re
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ from gpuyard.spec.findings import suggest
 
 
 class Model(BaseModel):
-    """camelCase in a stack file, snake_case in Python; either is accepted in both."""
+    """An immutable model whose keys are camelCase in a stack file and snake_case in Python. Both accept either."""
 
     model_config = ConfigDict(
         alias_generator=to_camel,
@@ -30,7 +30,7 @@ class Model(BaseModel):
         if value is None:
             return {}
         if isinstance(value, dict):
-            # An unknown key stays, to be refused: to YAML, `{retain:true}` is an unknown key that is empty.
+            # An empty key that is unknown stays, so that it is refused: YAML reads `{retain:true}` as such a key.
             given = {key: item for key, item in value.items() if item is not None or not cls._has_key(key)}
             return {key: cls._not_a_number(key, item) for key, item in given.items()}
         return value
@@ -41,7 +41,7 @@ class Model(BaseModel):
 
     @classmethod
     def _not_a_number(cls, key: str, item: Any) -> Any:
-        """Python takes true for 1. As text, it is refused."""
+        """Turns a boolean in a numeric field into text, so that it is refused. Python would take true for 1."""
         field = cls.model_fields.get(to_snake(str(key))) if isinstance(item, bool) else None
         return str(item).lower() if field and _is_number(field.annotation) else item
 
@@ -51,12 +51,12 @@ def _is_number(annotation: Any) -> bool:
 
 
 def refuse(rule: str, message: str, fix: str) -> NoReturn:
-    """Fail a validator with all that a finding needs."""
+    """Fails a pydantic validator with the rule name, message and fix of a finding."""
     raise PydanticCustomError(rule, "{message}", {"message": message, "fix": fix})
 
 
 def spelled(typed: str, valid: Iterable[str], rule: str, noun: str) -> str:
-    """The one of `valid` that was typed, whatever its case."""
+    """The entry of `valid` that equals `typed` but for case. Otherwise it fails the validator, with a suggestion."""
     names = {name.lower(): name for name in valid}
     if typed.strip().lower() not in names:
         refuse(rule, f"{typed!r} is not a known {noun}.", suggest(typed, names.values()))
@@ -98,9 +98,10 @@ def _dns_label(name: str) -> str:
 
 
 Name = Annotated[str, AfterValidator(_dns_label)]
+"""The name of a cluster, pool, store, team or workload: a DNS label of at most 30 characters."""
 
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
-"""For a `Literal` of lower-case words."""
+"""A validator that lower-cases text, so that a `Literal` of lower-case words accepts any case."""
 
 OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
-"""For a list that is often of one."""
+"""A validator that lets a single string stand for a list of one."""

@@ -5,7 +5,10 @@ from pathlib import PurePosixPath
 
 
 def folder(path: str) -> PurePosixPath:
-    """A normalized absolute path, without `..`, `.` or repeated slashes. Symbolic links on the node are not resolved."""
+    """A normalized absolute path, without `..`, `.` or repeated slashes.
+
+    Symbolic links on the node are not resolved.
+    """
     return PurePosixPath(posixpath.normpath(f"/{path.lstrip('/')}"))
 
 

@@ -37,7 +37,10 @@ class Guardrails(Model):
     )
 
     def usd_per_node_hour(self, pool: "Pool") -> float | None:
-        """The hourly price of one node: the pool's own, or that of its dearest instance type. None if any is unknown."""
+        """The hourly price of one node: the pool's own, or that of its dearest instance type.
+
+        None if any is unknown.
+        """
         if pool.name in self.prices:
             return self.prices[pool.name]
         prices = [self.prices.get(each.name, each.usd_per_hour) for each in pool.instance_types]

@@ -23,7 +23,10 @@ def oidc_login(client: OidcClient) -> Login:
 
 
 def kubeconfig(cluster: str, server: Mapping[str, Any], login: Login, team: str | None = None) -> dict[str, Any]:
-    """A kubeconfig for the cluster. A team's user and context are named after it, so that teams' files can be merged."""
+    """A kubeconfig for the cluster.
+
+    A team's user and context are named after it, so that teams' files can be merged.
+    """
     name = f"{cluster}.{team}" if team else cluster
     token = {"apiVersion": "client.authentication.k8s.io/v1beta1", "command": login[0], "args": login[1:]}
     context = {"cluster": cluster, "user": name, **({"namespace": team} if team else {})}

@@ -15,7 +15,10 @@ def _issuer(url: str) -> str:
 
 
 class OidcClient(Model):
-    """The OIDC client that a kubeconfig logs in with. It must be a public client, because a kubeconfig holds no secret."""
+    """The OIDC client that a kubeconfig logs in with.
+
+    It must be a public client, because a kubeconfig holds no secret.
+    """
 
     issuer: Annotated[str, AfterValidator(_issuer)] = Field(description="The provider's issuer URL.")
     client_id: str = Field(min_length=1, description="The id of the client that tokens are issued to.")

@@ -48,7 +48,7 @@ def manifest(job: Job) -> Json:
 
 
 class Recorder:
-    """Turns pods' changes into runs. A gang's run ends with the first of its pods."""
+    """Turns pods' changes into runs. A job's run ends when the first of its pods does."""
 
     def __init__(self, trace: Trace) -> None:
         self.runs: list[Run] = []
@@ -80,6 +80,7 @@ def _is_ready(api: KubeClient) -> bool:
 
 
 def replay(trace: Trace, cluster: Cluster) -> Replay:
+    """Submits the trace's jobs in real time to a new upstream sandbox, and returns what ran when."""
     with sandbox_for(cluster, upstream=True) as sandbox:
         install(sandbox, render(lambda: AiCluster(cluster.name, cluster)))
         api = KubeClient.local(sandbox.layout.admin_kubeconfig)

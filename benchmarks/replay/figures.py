@@ -1,4 +1,4 @@
-"""From what ran when, to the benchmark's figures."""
+"""Computes the allocation benchmark's figures from the record of which job ran when."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ STEP_SECONDS = 0.1
 
 @dataclass
 class Run:
-    """A time in which every pod of a job had its node. It has no `end` if the replay ended first."""
+    """A period in which every pod of a job had a node. Its `end` is infinite if the replay ended first."""
 
     job: Job
     start: float
@@ -23,13 +23,15 @@ class Run:
 
 @dataclass(frozen=True)
 class Moment:
+    """The GPUs that each team holds at one time, and the jobs that wait."""
+
     time: float
     held: dict[str, int]
-    """GPUs, by team."""
+    """The number of GPUs in use, by team."""
     waiting: list[Job]
 
     def is_owed(self, team: str) -> bool:
-        """Whether a job of the team waits that its guarantee has room for."""
+        """Whether the team has a waiting job that would fit within its guarantee."""
         return any(job.team == team and self.held[team] + job.gpus <= GUARANTEE for job in self.waiting)
 
 
@@ -57,8 +59,8 @@ class Replay:
     @property
     def useful(self) -> float:
         """The share of all GPU time that went to runs which were not preempted."""
-        kept = (run for run in self.runs if not run.preempted)
-        seconds = sum(run.job.gpus * max(min(run.end, self.trace.seconds) - run.start, 0) for run in kept)
+        completed = (run for run in self.runs if not run.preempted)
+        seconds = sum(run.job.gpus * max(min(run.end, self.trace.seconds) - run.start, 0) for run in completed)
         return seconds / (GPUS * self.trace.seconds)
 
     @property
@@ -71,7 +73,7 @@ class Replay:
 
     @property
     def mean_wait(self) -> float:
-        """A job's seconds of waiting, at first and after preemptions, up to the end of the replay."""
+        """The mean seconds that a job waits, at first and after preemptions, up to the end of the replay."""
         return sum(len(moment.waiting) for moment in self.moments) * STEP_SECONDS / len(self.trace.jobs)
 
     @property

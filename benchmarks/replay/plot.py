@@ -1,4 +1,4 @@
-"""Who held the GPUs, over the time of a replay."""
+"""Plots which team held the GPUs over the time of a replay."""
 
 from collections.abc import Mapping
 from pathlib import Path

@@ -38,7 +38,7 @@ class Trace:
 
 
 def trace(seed: int, stretch: float = 1) -> Trace:
-    """`stretch` multiplies every time in it."""
+    """The trace for a seed. `stretch` multiplies every time in it."""
     dice = random.Random(seed)
     turns = dice.sample(TEAMS, len(TEAMS))
     jobs = [

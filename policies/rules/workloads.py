@@ -98,7 +98,8 @@ def fits_the_pool_and_the_quota(workload: Placed) -> Problems:
         yield Problem(
             key,
             f"It needs {_amount(name, pods * amounts[name])} at once, and the team can have at most "
-            f"{_amount(name, pool.with_borrowing.get(name, 0))} in {pool.name}, borrowing included. It would wait for ever.",
+            f"{_amount(name, pool.with_borrowing.get(name, 0))} in {pool.name}, borrowing included. "
+            "It would wait for ever.",
             "Ask for less, or raise the team's quota.",
         )
 

@@ -65,7 +65,10 @@ def create_existing_vpc(layout: Layout, vpc_id: str, subnets: Mapping[str, str])
 
 
 def eks_change_file(layout: Layout) -> Path:
-    """A file that holds the cluster's region. It is rewritten at every change in EKS, so that nobody need poll the API."""
+    """A file that holds the cluster's region.
+
+    It is rewritten at every change in EKS, so that nobody need poll the API.
+    """
     return layout.folder / "eks-changed"
 
 

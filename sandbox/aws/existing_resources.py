@@ -1,4 +1,4 @@
-"""The resources that a stack file names in the user's AWS account, which the sandbox creates before the first update."""
+"""The existing AWS resources that a stack file names, which the sandbox creates before the first update."""
 
 import json
 from dataclasses import dataclass, field

@@ -85,7 +85,10 @@ class Plugins:
 
 
 def _forwarded(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings that are passed on: the region and the tags. Credentials, endpoints and proxies would lead to AWS."""
+    """The settings that are passed on: the region and the tags.
+
+    Credentials, endpoints and proxies would lead to AWS.
+    """
     if not settings.get("region"):
         raise ProviderError("No AWS region: set aws:region in the stack file, or `region` on the provider")
     forwarded = {"region": settings["region"]}

@@ -106,7 +106,10 @@ def errors(response: Any) -> list[str]:
 
 
 def pack(value: Any) -> dict[str, bytes]:
-    """Encodes a value as a DynamicValue. `UNKNOWN`, the only thing that msgpack cannot write, becomes its extension 0."""
+    """Encodes a value as a DynamicValue.
+
+    `UNKNOWN`, the only thing that msgpack cannot write, becomes its extension 0.
+    """
     return {"msgpack": msgpack.packb(value, default=lambda _: msgpack.ExtType(0, b"\0"))}
 
 

@@ -1,4 +1,7 @@
-"""The sandbox's `aws eks get-token`, and the check of its tokens. It runs as a script, with only the standard library."""
+"""The sandbox's `aws eks get-token`, and the check of its tokens.
+
+It runs as a script, with only the standard library.
+"""
 
 import argparse
 import base64

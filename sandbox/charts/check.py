@@ -64,7 +64,7 @@ class ChartCheck:
     _unrendered: set[str] = field(default_factory=set, init=False)
 
     def run(self, releases: Sequence[Release]) -> Iterator[Result]:
-        """Checks `releases`, which must be in the order of installation: each chart's CRDs stay for those that follow."""
+        """Checks `releases`, given in the order of installation: each chart's CRDs stay for those that follow."""
         programs.environment("helm")
         server = Server(self.sandbox.layout)
         sources = Sources(self.project, self.sandbox.layout.folder / "tmp", self.sandbox.processes)

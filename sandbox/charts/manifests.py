@@ -76,7 +76,7 @@ def hooks(body: Json) -> list[str]:
 
 
 def title(body: Json) -> str:
-    """The object's name in messages, such as `Deployment kueue-controller-manager`, with its namespace if it names one."""
+    """The object's name in messages, such as `Deployment kueue-controller-manager`, with any namespace."""
     name = dig(body, "metadata.name") or dig(body, "metadata.generateName") or "(no name)"
     namespace = dig(body, "metadata.namespace")
     return f"{body.get('kind') or 'Object'} {f'{namespace}/' if namespace else ''}{name}"

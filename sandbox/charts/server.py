@@ -69,7 +69,10 @@ class Server:
         return "." not in group or any(dig(each, "spec.group") == group for each in services["items"])
 
     def _log_in(self, controller: str) -> KubeClient:
-        """A client with a controller's ServiceAccount. Admission policies ask who creates a pod, and may exempt admins."""
+        """A client with a controller's ServiceAccount.
+
+        Admission policies ask who creates a pod, and may exempt admins.
+        """
         # The controller manager makes each account only when its controller first has work.
         account = {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": controller}}
         self.create(account, "kube-system", dry_run=False)

@@ -36,7 +36,10 @@ def _volume(pod: Json, name: str) -> Json:
 
 
 class Kueue:
-    """The Kueue process. One serves all replicas of the newest revision, since only the leader works in a real cluster."""
+    """The Kueue process.
+
+    One serves all replicas of the newest revision, since only the leader works in a real cluster.
+    """
 
     def __init__(self, layout: Layout, webhook_port: int) -> None:
         self._layout, self._api = layout, KubeClient.local(layout.admin_kubeconfig)

@@ -8,7 +8,10 @@ from contextlib import suppress
 
 
 def serve(port: int, webhook_port: int) -> None:
-    """Starts an HTTPS proxy that sends every connection to Kueue's webhook. Calls to other Services then fail in TLS."""
+    """Starts an HTTPS proxy that sends every connection to Kueue's webhook.
+
+    Calls to other Services then fail in TLS.
+    """
 
     class Tunnel(socketserver.StreamRequestHandler):
         def handle(self) -> None:

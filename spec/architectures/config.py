@@ -32,7 +32,7 @@ class Config:
         return int(value)
 
     def stated(self, key: str, default: int) -> int:
-        """Like `number`, for a key that must be present: `transformers` treats its absence differently from null or 0."""
+        """Like `number`, for a key that must be present: to `transformers`, its absence differs from null or 0."""
         if key not in self.values:
             raise UnknownShape(f"The config has no {key}.")
         return self.number(key, default=default)

@@ -1,4 +1,4 @@
-"""Builds a model's shape from its config: with `Decoder` for most architectures, and a function for each unusual one."""
+"""Builds a model's shape from its config: with `Decoder` for most architectures, or else with a function."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -46,7 +46,10 @@ def errors(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def suggest(typed: str, valid: Iterable[str]) -> str:
-    """The fix for a name that is not in `valid`: the likeliest name, and all if they are few. Empty if there are none."""
+    """The fix for a name that is not in `valid`: the likeliest name, and all if they are few.
+
+    Empty if there are none.
+    """
     names = sorted(valid)
     guess = f"Did you mean {near}?" if (near := nearest(typed, names)) else ""
     if len(names) <= _MOST_CHOICES:

@@ -19,7 +19,7 @@ _NARROWING = {
 
 
 def split_at_colon(text: str) -> tuple[str, str]:
-    """Splits `key:value` into the intended key and value: at the last colon for an ARN or a group, else at the first."""
+    """Splits `key:value` into key and value: at the last colon for an ARN or a group, or else at the first."""
     is_name = text.startswith(("arn:", "system:", "oidc:"))
     key, _, value = text.rpartition(":") if is_name else text.partition(":")
     return key, value

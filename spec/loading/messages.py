@@ -87,7 +87,10 @@ def _key(keys: Keys) -> str:
 
 
 def _for_unknown_key(location: Keys, keys: Keys) -> str:
-    """The fix for an unknown key. One that is valid a level further in, or further out, was probably indented wrongly."""
+    """The fix for an unknown key.
+
+    One that is valid a level further in, or further out, was probably indented wrongly.
+    """
     valid, typed = fields_at(location[:-1]), str(location[-1])
     fix, name = suggest(typed, valid) or "Remove it.", to_camel(typed) if "_" in typed else typed
     if nearest(typed, valid):

@@ -138,7 +138,7 @@ def _whole_value(keys: Keys) -> Keys:
 
 
 def _as_text(data: Any, keys: Keys, error: ErrorDetails) -> bool:
-    """Converts a number or a boolean to text where text is wanted, since `pulumi config set --path` never quotes one."""
+    """Converts a number or a boolean where text is wanted, since `pulumi config set --path` never quotes one."""
     if error["type"] != "string_type" or not isinstance(error["input"], int | float):
         return False
     if not keys or _at(data, keys) is not error["input"]:

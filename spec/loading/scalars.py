@@ -35,7 +35,10 @@ def read_plain(text: str) -> Scalar:
 
 
 def is_date(text: str) -> bool:
-    """Whether Pulumi takes unquoted text for a date. It then passes 2026-01-02 on as `2026-01-02 00:00:00 +0000 UTC`."""
+    """Whether Pulumi takes unquoted text for a date.
+
+    It then passes 2026-01-02 on as `2026-01-02 00:00:00 +0000 UTC`.
+    """
     if match := _DATE.fullmatch(text):
         with suppress(ValueError):
             return bool(date(*map(int, match.groups()[:3])))

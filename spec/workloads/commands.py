@@ -1,4 +1,4 @@
-"""Finds a launcher in a job's command: a program that starts a node's ranks itself, and so must run once on each node."""
+"""Finds a launcher in a job's command: a program that starts a node's ranks, and so must run once on each node."""
 
 import re
 import shlex

@@ -105,7 +105,10 @@ class SizedModel:
         return _estimate({name: each / stages for name, each in parts.items()})
 
     def training(self, gpus: int = 1) -> Estimate:
-        """The memory for training all weights with Adam, data-parallel on `gpus`. Any precision but fp32 means mixed."""
+        """The memory for training all weights with Adam, data-parallel on `gpus`.
+
+        Any precision but fp32 means mixed.
+        """
         size, shape, width = self.size, self.shape, self._plain_bits // 8
         stage = ("none", "optimizer", "gradients", "full").index(size.sharding)
         tokens = self.context * size.batch

@@ -34,7 +34,7 @@ class _Info(Model):
 
 
 class Device(_Info):
-    """What a pod can request in a pool: a GPU, a MIG slice or a share of one, with its part of a node's CPU and memory."""
+    """A GPU, MIG slice or share that a pod can request, with its part of a node's CPU and memory."""
 
     resource: str
     profile: str | None = None

@@ -1,4 +1,4 @@
-"""The test cluster keeps to itself."""
+"""The test cluster neither reaches nor changes the machine that it runs on."""
 
 import subprocess
 import sys

@@ -35,7 +35,7 @@ RESTRICTED = {
 
 
 class Peer:
-    """An end of some flows. It listens on `ports`, which are like `53/UDP`."""
+    """A pod or an outside address at one end of some flows. It listens on `ports`, which are like `53/UDP`."""
 
     def __init__(self, cluster, cleanup, end, name, node, ports):
         self.layout, self.end, self.name = cluster.layout, end, name
@@ -67,7 +67,7 @@ class Peer:
         return eventually(lambda: dig(pod := self._pod(), "status.phase") == "Running" and pod["status"]["podIP"])
 
     def reaches(self, targets):
-        """By the names of `targets`, which are like `10.0.0.1:53/UDP`."""
+        """Whether it can connect to each of `targets`, by name. A target is like `10.0.0.1:53/UDP`."""
         command = ["-c", PEER, "connect", self.address(), json.dumps(targets)]
         if not self.end.namespace:
             return json.loads(subprocess.check_output([sys.executable, *command]))
@@ -104,17 +104,17 @@ def test_exactly_the_needed_flows_are_open(real_cluster, cleanup, name):
             results = threads.map(Peer.reaches, by_source, by_source.values())
         return [flow for each in results for flow, connected in each.items() if connected != expected(flow)]
 
-    def settles(expected):
-        """Rules reach the nodes a moment after the API server."""
+    def assert_eventually(expected):
+        """Asserts that each flow connects as expected. Rules reach the nodes a moment after the API server."""
         for _ in range(10):
             if not (wrong := differing(expected)):
                 break
         assert wrong == []
 
     # A refusal proves nothing unless the same connection is made when there is no policy.
-    settles(lambda _: True)
+    assert_eventually(lambda _: True)
     rendered = [each["inputs"] for each in policies(*site)]
     for namespace in {each["metadata"]["namespace"] for each in rendered}:
         cleanup.callback(kubectl, real_cluster.layout, "delete", "networkpolicies", "--all", f"--namespace={namespace}")
     apply(real_cluster.layout, *rendered)
-    settles(lambda flow: table[flow][0])
+    assert_eventually(lambda flow: table[flow][0])

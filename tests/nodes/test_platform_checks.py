@@ -19,7 +19,7 @@ pytestmark = pytest.mark.nodes
 
 
 def run(lab, name, **settings):
-    """The one result of that check. A check that is to fail gets a short `wait_seconds`."""
+    """Runs one platform check alone, and returns its result. A check that is to fail gets a short `wait_seconds`."""
     others = set(get_args(get_args(PlatformCheck)[0])) - {name}
     plan = platform_plan(load_cluster(STACK_FILE)).model_copy(update={"skip": others, **settings})
     outcome = stage.run(plan, lab.layout.kubeconfig.read_text(), CONTEXT, print)

@@ -35,14 +35,14 @@ def test_a_preempted_job_resumes_from_its_checkpoint_and_reaches_the_same_loss(l
 
 
 def second_pod(lab, name):
-    """Once training is under way."""
+    """The job's second pod, once training is under way."""
     eventually(lab.checkpoint(name).exists, timeout=300)
     (pod,) = (pod for pod in running(lab, name) if pod["spec"]["hostname"] == f"{name}-1")
     return pod
 
 
 def assert_went_on(lab, name, ranks):
-    """Without a new start of the first pod."""
+    """Asserts that training resumed and finished on `ranks` ranks, without a restart of the first pod."""
     result = lab.result(name)
     assert result["ranks"] == ranks
     assert 0 < result["resumedAt"] < STEPS

@@ -1,4 +1,4 @@
-"""The sandbox's AWS on its own, inside the test's process."""
+"""Fixtures that run the sandbox's AWS alone, inside the test's process."""
 
 import json
 import os
@@ -37,7 +37,7 @@ def aws(cloud, monkeypatch):
 
 
 def role_and_subnets(aws, name, region):
-    """What a cluster and its node group need first: a role that EKS and EC2 may assume, and subnets in two zones."""
+    """Creates a role that EKS and EC2 may assume, and returns it with subnets in two zones, for a cluster."""
     trust = {"Effect": "Allow", "Principal": {"Service": ["eks.amazonaws.com", "ec2.amazonaws.com"]}}
     role = aws("iam").create_role(RoleName=name, AssumeRolePolicyDocument=json.dumps({"Statement": [trust]}))["Role"]
     subnets = aws("ec2", region).describe_subnets()["Subnets"]

@@ -40,21 +40,21 @@ BASE = {
     }
 }
 
-_KEPT = {"protect": False, "retain": True, "kmsKey": KEY}
-_KEEPS_DATA = {"protect": False, "deleteData": True}
+_STORE_EDITS = {"protect": False, "retain": True, "kmsKey": KEY}
+_SERVICE_EDITS = {"protect": False, "deleteData": True}
 NEW_VALUES = {
-    "storage.datasets": _KEPT
+    "storage.datasets": _STORE_EDITS
     | {"backup": True, "size": "7200Gi", "zone": "us-west-2b", "throughput": 500, "s3": f"s3://{THEIR_BUCKET}/a"},
-    "storage.home": _KEPT | {"backup": False, "path": "/other", "owner": 2000, "id": THEIR_EFS},
-    "storage.models": _KEPT | {"backup": True, "lifecycle": False, "bucket": THEIR_BUCKET},
+    "storage.home": _STORE_EDITS | {"backup": False, "path": "/other", "owner": 2000, "id": THEIR_EFS},
+    "storage.models": _STORE_EDITS | {"backup": True, "lifecycle": False, "bucket": THEIR_BUCKET},
     "storage.scratch": {"type": "io2", "iops": 4000, "throughput": 250, "kmsKey": KEY},
     "storage.archive": {"protect": False, "server": "nas2.lab.example", "path": "/other", "size": "2Ti"},
-    "services.mlflow": _KEEPS_DATA
+    "services.mlflow": _SERVICE_EDITS
     | {"teams": [], "instanceClass": "db.m7g.large", "multiAz": True, "objectStore": _OBJECT_STORE}
     | {"database": {"host": "postgres.lab.example", "password": _SECRET}},
-    "services.velero": _KEEPS_DATA | {"schedule": "0 4 * * *", "keep": "7d", "replicaRegion": "eu-west-1"},
-    "services.argoWorkflows": _KEEPS_DATA | {"egress": _PEERS, "objectStores": {"research": _OBJECT_STORE}},
-    "services.custom.labels": _KEEPS_DATA
+    "services.velero": _SERVICE_EDITS | {"schedule": "0 4 * * *", "keep": "7d", "replicaRegion": "eu-west-1"},
+    "services.argoWorkflows": _SERVICE_EDITS | {"egress": _PEERS, "objectStores": {"research": _OBJECT_STORE}},
+    "services.custom.labels": _SERVICE_EDITS
     | {"repository": "https://other.example", "chart": "other", "version": "2.0.0", "values": {"a": 1}}
     | {"bucket": False, "serviceAccount": "other", "port": 80, "metricsPort": "http", "podSecurity": "restricted"},
     "teams.research": {"protect": False, "podSecurity": "restricted", "volumes.home": "read", "volumes.models": None},
@@ -70,12 +70,12 @@ def _section(document, path):
 
 
 def _set(values):
-    """None removes a key."""
+    """An edit that sets these dotted paths. None removes a key."""
     return lambda document: edited(document, copy.deepcopy(values))
 
 
 def _move(path, name):
-    """Renames, or without a name removes. Teams' volumes follow their store."""
+    """An edit that renames a section, or removes it if `name` is None. Teams' volumes follow their store."""
     parent, _, key = path.rpartition(".")
 
     def move(document):
@@ -87,7 +87,7 @@ def _move(path, name):
     return move
 
 
-# By name: the section whose `protect` guards against the edit, and the edit.
+# The edits by name, each as the section whose `protect` guards against it and the function that applies it.
 EDITS = {
     **{
         f"{section}.{key}": (section, _set({f"{section}.{key}": value}))
@@ -120,9 +120,12 @@ EDITS = {
     "name": ("eks", _set({"name": "t"})),
 }
 NEW_CLUSTER = {"name"}
-"""Without a preview, a new name builds a second cluster before the deletion of the first is refused."""
+"""Edits that random walks leave out.
+
+Without a preview, a new name builds a second cluster before the first's deletion is refused.
+"""
 _ONE_WAY = {"storage.datasets.size", "storage.added", "teams.added"}
-"""If another edit of the same update is refused, these may be done already, and the old file cannot take them back."""
+"""Edits that the old file cannot undo. They may be done already when another edit of the same update is refused."""
 
 
 def applied(document, *names, lift=False):
@@ -151,7 +154,7 @@ def judged(document):
 
 
 def random_edit(document, chance):
-    """Up to three edits that leave a valid file, and their description."""
+    """A copy of `document` with up to three edits that leave it valid, and their description."""
     while True:
         names = chance.sample(sorted(EDITS.keys() - NEW_CLUSTER), chance.randint(1, 3))
         lift = chance.random() < 0.5

@@ -25,9 +25,9 @@ from support.data_edits import (
 from support.lifecycle import aws, objects
 from support.sandbox_fixtures import project, start_sandbox
 
-# The types whose replacement the plan foretells. Creation and deletion it foretells for all.
-# Claims are left out: in an update, they are replaced by the volumes' gate and not by a step of their own.
-_FORETOLD = (*IMMUTABLE, ":Namespace", ":PersistentVolume", ":StorageClass")
+# The types whose replacement the plan predicts. It predicts creation and deletion for all types.
+# PersistentVolumeClaims are left out: the check of volume conflicts replaces them, and no step of their own.
+_PREDICTED = (*IMMUTABLE, ":Namespace", ":PersistentVolume", ":StorageClass")
 _EXISTING = ExistingResources(
     "us-west-2",
     VPC,
@@ -41,6 +41,8 @@ _EXISTING = ExistingResources(
 
 @dataclass
 class Trial:
+    """One edit of a deployed stack: what the plan predicted, and what the engine did."""
+
     name: str
     plan: list
     update: Update
@@ -73,19 +75,23 @@ def _steps(steps):
     return {
         (op, _place(urn))
         for op, urn, type_ in steps
-        if type_ not in BOOKKEEPING and (op in ("create", "delete") or (op == "replace" and type_.endswith(_FORETOLD)))
+        if type_ not in BOOKKEEPING and (op in ("create", "delete") or (op == "replace" and type_.endswith(_PREDICTED)))
     }
 
 
 class Deployed:
+    """A deployed stack on which edits are tried."""
+
     def __init__(self, stack):
         self.stack, self.document = stack, BASE
         self._write(BASE)
         stack.up()
         self.protected = self._protected(stack.resources())
 
-    def held(self):
-        """By id, what AWS and Kubernetes hold, with something that a successor of the same id would not have."""
+    def inventory(self):
+        """The stores, databases, clusters and namespaces that exist, by id, each with a mark that a replacement would
+        change.
+        """
         stack = self.stack
         systems = (aws(stack, service).describe_file_systems()["FileSystems"] for service in ("efs", "fsx"))
         clusters = (
@@ -108,11 +114,11 @@ class Deployed:
         return Trial(name, self._plan(document), self.stack.preview(check=False), set())
 
     def update(self, name, document):
-        """Without a preview. After a refusal the last file is deployed again, which must work."""
+        """Deploys an edit without a preview. After a refusal the last file is deployed again, which must work."""
         self._write(document)
         plan, update, state = self._plan(document), self.stack.up(check=False), self.stack.resources()
-        condemned = {each["id"] for each in state if each.get("delete") and "id" in each}
-        lost = dict(self.protected.items() - self.held().items()).keys() | (condemned & self.protected.keys())
+        to_delete = {each["id"] for each in state if each.get("delete") and "id" in each}
+        lost = dict(self.protected.items() - self.inventory().items()).keys() | (to_delete & self.protected.keys())
         if update.ok:
             self.document = document
         elif update.changes:
@@ -123,7 +129,7 @@ class Deployed:
         return Trial(name, plan, update, lost)
 
     def walk(self, seed, length):
-        """Each edit that goes through is the base of the next."""
+        """Tries `length` random edits in a row, each on top of those that succeeded."""
         chance = random.Random(seed)
         for _ in range(length):
             document, name = random_edit(self.document, chance)
@@ -134,7 +140,7 @@ class Deployed:
 
     def _protected(self, state):
         ids = {each.get("id") for each in state if each.get("protect") and each["type"] != RECORD}
-        return {identifier: mark for identifier, mark in self.held().items() if identifier in ids}
+        return {identifier: mark for identifier, mark in self.inventory().items() if identifier in ids}
 
     def _write(self, document):
         self.stack.file.write_text(yaml.safe_dump(document))

@@ -1,4 +1,4 @@
-"""Edits of the onprem stack, one for each way to a fabric."""
+"""Edits of the onprem stack, one for each kind of RDMA fabric."""
 
 _ADDRESSES = {"pools.dgx.fabric.addresses": "192.168.0.0/16"}
 _ROCE = _ADDRESSES | {"pools.dgx.fabric.kind": "roce", "pools.dgx.fabric.mtu": 9000}

@@ -1,4 +1,4 @@
-"""A cluster with each fault, and a near miss of it, on a node or workload that is named for it."""
+"""The metrics of a cluster with each fault and a near miss of it, on nodes and workloads named after them."""
 
 from support.fleet import Fleet, since
 
@@ -11,14 +11,14 @@ POOLS = {
     "pools.prep": {"instanceType": "m7i.4xlarge", "nodes": 1},
     "prices": {"quad": 8, "serve": 6, "notebooks": 2, "claims": 3},
 }
-"""Edits of the dev stack."""
+"""The edits of the dev stack that declare this cluster's pools."""
 
 XID_CLASSES = {
     "fatal": (46, 48, 62, 64, 95, 109, 110, 119, 120, 136, 140, 143, 155, 156, 158, 79, 151),
     "warning": (45, 74, 144, 150, 154, 54, 142, 13, 31, 94),
     "ignored": (43, 63, 92, 121),
 }
-"""After NVIDIA's Xid catalog."""
+"""Xid codes by severity, according to NVIDIA's Xid catalog."""
 
 
 def faulty_fleet(now):

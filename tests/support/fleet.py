@@ -1,4 +1,4 @@
-"""Ninety minutes of a cluster, as its exporters would report them after relabelling.
+"""Ninety minutes of a cluster's metrics, as its exporters would report them after relabelling.
 
 Names and labels are those of dcgm-exporter 4.8.3, kube-state-metrics, Kueue 0.19 and vLLM. A value is a number, or a
 function of the minute (0 is now) that gives None while there is no series.
@@ -37,7 +37,7 @@ FIRST_TOKEN_BUCKETS = (0.1, 0.25, 0.5, 0.75, 1.0, "+Inf")
 
 
 def since(minutes, value, before=None):
-    """`value` for the last `minutes`, and `before` until then."""
+    """A series that has `value` for the last `minutes`, and `before` until then."""
     return lambda minute: value if minute >= -minutes else before
 
 
@@ -55,7 +55,7 @@ class Fleet:
             self.series.append(({"__name__": name, **labels}, lambda minute: at(minute) if during(minute) else None))
 
     def node(self, node, pool="train", advertised=None, cards=None, age=1000, **first_card):
-        """`first_card` is what sets the first card apart; on a MIG node, all of its slices."""
+        """Adds a node and its GPUs. `first_card` overrides the first GPU's values, or on a MIG node all its slices'."""
         alive = since(age, True)
         self.add("kube_node_labels", 1, alive, node=node, label_gpuyard_io_pool=pool)
         for resource, count in ({"cpu": 16} | ADVERTISED.get(pool, {}) | (advertised or {})).items():
@@ -112,7 +112,7 @@ class Fleet:
             self.add("kubelet_volume_stats_capacity_bytes", 100 * 10**9, **labels)
 
     def training(self, workload, last_step=lambda minute: minute, samples=1000, norm=1.5, during=lambda minute: True):
-        """`last_step` gives the minute of the last step, or None before the first."""
+        """Adds a training job. `last_step` gives the minute of the last step, or None before the first."""
         labels = {"team": "research", "workload": workload, "pod": f"{workload}-0", "node": "quad-0"}
 
         def timestamp(minute):
@@ -124,7 +124,7 @@ class Fleet:
         self.add("training_loss", 2.1, during, **labels)
 
     def serving(self, workload, latency=None, first_token=None, failed=0, failed_probes=0, vllm=True):
-        """Counts are for a minute, of 10,000 requests. `latency` and `first_token` give them by bucket."""
+        """Adds a server with 10,000 requests a minute. `latency` and `first_token` give their counts by bucket."""
         labels = {"team": "product", "workload": workload, "pod": f"{workload}-5d-x", "node": "serve-0"}
         api = {"handler": "/v1/completions", "method": "POST", **labels}
         self.add("http_requests_total", counter(10000 - failed), status="2xx", **api)

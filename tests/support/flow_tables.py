@@ -65,4 +65,4 @@ PROD = {
 }
 
 TABLES = {"lab": (("onprem", EDITS, [OPERATOR]), LAB), "prod": (("prod",), PROD)}
-"""Each table, after the arguments of `policies` that it holds for."""
+"""Each table by name, with the arguments of `policies` that it applies to."""

@@ -9,13 +9,13 @@ from ipaddress import ip_address, ip_network
 
 @dataclass(frozen=True)
 class End:
-    """A pod, or without a namespace an address outside the cluster."""
+    """One end of a connection: a pod, or without a namespace an address outside the cluster."""
 
     namespace: str | None = None
     labels: dict = field(default_factory=dict)
     address: str = "10.40.1.1"
     ports: dict = field(default_factory=dict)
-    """Its named ports."""
+    """The pod's named ports."""
 
 
 def allowed(resources, source, target, port, protocol="TCP"):
@@ -45,8 +45,10 @@ def _is_peer(peer, own, other):
         return inside[0] and not any(inside[1:])
     if other.namespace is None:
         return False
-    home = {"matchLabels": {"kubernetes.io/metadata.name": own.namespace}}
-    in_namespace = _selects(peer.get("namespaceSelector", home), {"kubernetes.io/metadata.name": other.namespace})
+    own_namespace = {"matchLabels": {"kubernetes.io/metadata.name": own.namespace}}
+    in_namespace = _selects(
+        peer.get("namespaceSelector", own_namespace), {"kubernetes.io/metadata.name": other.namespace}
+    )
     return in_namespace and _selects(peer.get("podSelector", {}), other.labels)
 
 

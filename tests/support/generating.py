@@ -11,7 +11,7 @@ from gpuyard.spec.loading.paths import locate
 
 REGION = "us-west-2"
 ZONES = ["us-west-2a", "us-west-2b"]
-# The longest, some that YAML or Kubernetes could take for something else, and those of the platform's own parts.
+# Awkward names: the longest, some that YAML or Kubernetes could misread, and those of the platform's own parts.
 NAMES = st.sampled_from(["a", "a-b", "x" * 30, "0", "1e3", "true", "nodes", "efs", "ebs", "karpenter", "access", "gpu"])
 TAINTS = [
     "team=a:NoExecute",
@@ -97,7 +97,7 @@ def _teams(pools, stores):
 
 @st.composite
 def clusters(draw):
-    """Likely values in unlikely combinations, many of which `check` refuses."""
+    """Clusters with likely values in unlikely combinations, many of which `check` refuses."""
     nfs = {"kind": "nfs", "server": "nas.example", "path": "/a b", "size": "4.8T"}
     if draw(st.booleans()):
         site, pool = {"existing": {"context": "lab", "distribution": draw(one_of("kubeadm", "rke2"))}}, existing_pools()

@@ -1,4 +1,4 @@
-"""For tests that follow an EKS stack through several updates."""
+"""Helpers for tests that follow an EKS stack through several updates."""
 
 import json
 import subprocess
@@ -15,7 +15,7 @@ def aws(stack, service):
 
 
 def watched(stack, watch, *arguments, **options):
-    """Runs `pulumi` without its preview, and shows `watch` the update as it goes."""
+    """Runs `pulumi` without its preview, and calls `watch` with the update's progress."""
     stack.project.copy()
     arguments = (*arguments, "--yes", "--skip-preview", "--stack", stack.name)
     return stack.project.run(stack.sandbox.processes, *arguments, watch=watch, **options)
@@ -26,12 +26,12 @@ def kind(step):
 
 
 def changes(update):
-    """As (operation, kind, name), without components."""
+    """The update's changes as (operation, kind, name), without components."""
     return {(step.op, kind(step), step.name) for step in update.changes if not step.component}
 
 
 def node_groups(stack, cluster):
-    """By pool."""
+    """The cluster's node groups, by pool."""
     eks = aws(stack, "eks")
     names = eks.list_nodegroups(clusterName=cluster)["nodegroups"]
     groups = [eks.describe_nodegroup(clusterName=cluster, nodegroupName=name)["nodegroup"] for name in names]
@@ -39,7 +39,7 @@ def node_groups(stack, cluster):
 
 
 def machines(stack, cluster):
-    """By pool, all that EKS replaces nodes for."""
+    """For each pool, the settings whose change makes EKS replace its nodes."""
     return {
         pool: (group["nodegroupName"], group["releaseVersion"], group["launchTemplate"]["version"])
         for pool, group in node_groups(stack, cluster).items()
@@ -51,7 +51,7 @@ def objects(stack, kinds):
 
 
 def audit(stack):
-    """The exit code and the leftovers of the real command, which can reach only the sandbox."""
+    """Runs `gpuyard audit` against the sandbox, and returns its exit code and the leftovers."""
     command = [Path(sys.executable).with_name("gpuyard"), "audit", stack.file, "--json"]
     result = subprocess.run(command, env=environment(stack.sandbox.layout), capture_output=True, text=True)
     assert result.stdout, result.stderr

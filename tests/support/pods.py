@@ -1,4 +1,4 @@
-"""Pods, and what makes them, as a team writes them."""
+"""Pods and their controllers' manifests, as a team would write them."""
 
 from gpuyard.spec.addons.chart import merged
 

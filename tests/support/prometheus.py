@@ -1,4 +1,4 @@
-"""The real Prometheus on loopback, given a past.
+"""A real Prometheus on loopback, loaded with samples from the past.
 
 Rules run only by the wall clock, and no test can wait out `for: 30m`. So samples are sent by remote write with old
 timestamps, and Prometheus evaluates each rule over that past with a range query: a recording rule's result is written
@@ -42,11 +42,11 @@ class Prometheus:
         return answer["data"]
 
     def query(self, expr, **form):
-        """Pairs of labels and value."""
+        """The result of an instant query, as pairs of labels and value."""
         return [(each["metric"], float(each["value"][1])) for each in self.api("query", query=expr, **form)["result"]]
 
     def past(self, expr, now):
-        """Pairs of labels and values by time, for each minute."""
+        """The result of a query for each past minute, as pairs of labels and values by time."""
         result = self.api("query_range", query=expr, start=now - PAST * 60, end=now, step=60)["result"]
         return [(each["metric"], {round(at): float(value) for at, value in each["values"]}) for each in result]
 
@@ -54,7 +54,7 @@ class Prometheus:
         return [rule for group in self.api("rules")["groups"] for rule in group["rules"]]
 
     def write(self, series):
-        """`series` holds pairs of labels and values by time. A value of None ends a series, as a scrape would."""
+        """Sends pairs of labels and values by time. A value of None ends a series, as a scrape would."""
         body = b"".join(_field(1, _series(labels, values)) for labels, values in series)
         answer = self.session.post(f"{self.url}/api/v1/write", data=bytes(cramjam.snappy.compress_raw(body)))
         assert answer.ok, answer.text
@@ -78,7 +78,7 @@ def _series(labels, values):
 
 
 def _ended(values, times):
-    """With the staleness marker that follows a series' last sample."""
+    """The samples, with a staleness marker after each run of them."""
     return {at: values.get(at) for at in times if at in values or at - 60 in values}
 
 
@@ -132,15 +132,15 @@ def replayed(folder, groups, series):
                 server.write((labels | name, {now: _since(values, now)}) for labels, values in past if now in values)
     (folder / "rules.yml").write_text(yaml.safe_dump({"groups": groups}))
     with prometheus(folder, rule_files=["rules.yml"]) as server:
-        # It restores alerts' ages after a group's second run, and acts on them in the third.
+        # Prometheus restores alerts' ages after a group's second run, and acts on them in the third.
         runs = {group["name"]: set() for group in groups}
 
-        def settled():
+        def evaluated_enough():
             for group in server.api("rules")["groups"]:
                 runs[group["name"]].add(group["lastEvaluation"])
             return all(len(seen) > 4 for seen in runs.values())
 
-        eventually(settled)
+        eventually(evaluated_enough)
         server.now = now
         yield server
 

@@ -58,7 +58,7 @@ def every_kind_of_pool():
 
 
 def pod_spec(devices, cpu="1", **more):
-    """It runs until it is stopped, and has no selector and no toleration."""
+    """The spec of a pod that runs until it is stopped, and has no selector and no toleration."""
     resources = {"requests": {"cpu": cpu, "memory": "2Gi", "ephemeral-storage": "1Gi"}, "limits": devices}
     container = {"name": "main", "image": "docker.io/library/busybox:1.37", "resources": resources}
     return {"restartPolicy": "Never", "containers": [container], **more}
@@ -69,7 +69,7 @@ def queue_label(pool):
 
 
 def job(name, pool, devices, pods=1, labels=None, annotations=None, **pod):
-    """`devices` is a map of limits, or a number of whole GPUs, for each pod."""
+    """A Job in a pool's queue. `devices` is each pod's map of limits, or its number of whole GPUs."""
     devices = {GPU: devices} if isinstance(devices, int) else devices
     template = {"metadata": {"labels": {"run": name}, "annotations": annotations}, "spec": pod_spec(devices, **pod)}
     return {
@@ -81,7 +81,7 @@ def job(name, pool, devices, pods=1, labels=None, annotations=None, **pod):
 
 
 class Users:
-    """Submits as a member of a team, and looks as the administrator. Pods are found by their label `run`."""
+    """Submits jobs as a member of a team, and reads them as the administrator. Pods are found by their label `run`."""
 
     def __init__(self, layout):
         self.layout, self.api = layout, KubeClient.local(layout.admin_kubeconfig)
@@ -99,25 +99,25 @@ class Users:
         return [pod for pod in pods if "deletionTimestamp" not in pod["metadata"]]
 
     def nodes(self, name):
-        """Where its pods run now."""
+        """The nodes on which the job's pods run now."""
         return sorted(pod["spec"]["nodeName"] for pod in self.pods(name) if pod["status"]["phase"] == "Running")
 
     def runs(self, name, pods=1):
-        """Waits until that many of its pods run, and gives their nodes."""
+        """Waits until that many of the job's pods run, and returns their nodes."""
         return eventually(lambda: nodes if len(nodes := self.nodes(name)) == pods else None)
 
     def running(self, names):
         return [name for name in names if self.nodes(name)]
 
     def condition(self, name, kind):
-        """Of the Kueue workload that stands for it."""
+        """A condition of the job's Kueue Workload. Empty if there is none."""
         for workload in self.items(f"{KUEUE}/workloads"):
             if name in [owner["name"] for owner in dig(workload, "metadata.ownerReferences", [workload["metadata"]])]:
                 return next((each for each in dig(workload, "status.conditions", []) if each["type"] == kind), {})
         return {}
 
     def waits(self, name, reason="insufficient|maximum capacity"):
-        """Waits until Kueue has refused it quota for that reason, and it has no pod."""
+        """Waits until Kueue has refused the job quota for that reason, and the job has no pod."""
 
         def refused():
             quota = self.condition(name, "QuotaReserved")

@@ -1,4 +1,4 @@
-"""Rendered resources, and questions about them."""
+"""Renders programs, and finds resources among the result."""
 
 import json
 from functools import cache, cached_property
@@ -9,7 +9,7 @@ from support.stacks import cluster
 
 class Resources(list):
     def of(self, type_suffix):
-        """`of("Namespace")`, or `of("eks/nodeGroup:NodeGroup")`: the suffix is of whole parts of the type token."""
+        """The resources whose type token ends with these whole parts, as in `of("eks/nodeGroup:NodeGroup")`."""
         return Resources(each for each in self if f":{each['type']}".endswith(f":{type_suffix.lstrip(':')}"))
 
     def one(self, type_suffix, name_part=""):
@@ -41,7 +41,7 @@ def rendered_program(program, config=None):
 
 
 def rendered(stack_name, edits=None):
-    """A whole stack. The result is shared between tests: do not change it."""
+    """The resources of a whole stack. The result is shared between tests: do not change it."""
     return _rendered(stack_name, json.dumps(edits))
 
 

@@ -19,12 +19,12 @@ def reviewed(stack, edits=None):
 
 
 def found(stack, edits=None, severity="error"):
-    """As (rule, path) pairs."""
+    """The findings of one severity, as (rule, path) pairs."""
     return [(each.rule, each.path) for each in reviewed(stack, edits).findings if each.severity == severity]
 
 
 def retyped(folder, stack, *replacements):
-    """A stack file with parts of its text replaced; each must be there."""
+    """A copy of a stack file with parts of its text replaced. Each part must be in the file."""
     text = (ROOT / f"Pulumi.{stack}.yaml").read_text()
     for old, new in replacements:
         assert old in text, old

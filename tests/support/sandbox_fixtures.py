@@ -38,7 +38,7 @@ def kubectl(layout, *arguments, input=None, check=True):
 
 
 def eventually(condition, timeout=120):
-    """Returns the first true result."""
+    """Polls `condition`, and returns its first true result."""
     deadline = time.monotonic() + timeout
     while not (result := condition()):
         assert time.monotonic() < deadline, f"still {result!r} after {timeout} s"
@@ -47,7 +47,7 @@ def eventually(condition, timeout=120):
 
 
 def create_crds(layout, crds):
-    """Returns once the API server serves their kinds."""
+    """Creates CRDs, and returns once the API server serves their kinds."""
     kubectl(layout, "create", "--filename=-", input={"apiVersion": "v1", "kind": "List", "items": crds})
     # `wait` fails at once on a CRD that has no conditions yet.
     established = ["wait", "--for=condition=Established", "crds", "--all"]

@@ -37,7 +37,7 @@ ON_PREMISES = {
 
 
 def reviewed(site, edits=None):
-    """`site` is `eks` or `existing`."""
+    """The review of the cluster with every service, where `site` is `eks` or `existing`."""
     if site == "eks":
         document = yaml.safe_load((ROOT / EXAMPLE).read_text())
     else:
@@ -60,7 +60,7 @@ def everything(site):
 
 
 def of_services(resources, key=""):
-    """What the services declare, or the one whose name begins with `key`."""
+    """The resources of all services, or of the one whose name begins with `key`."""
     return Resources(each for each in resources if f"-service-{key}" in each["name"])
 
 

@@ -22,7 +22,10 @@ RESTRICTED = {
 
 
 def write_chart(folder, *templates, version="1.0.0", values=None, files=None, **metadata):
-    """Each template is text or an object. In an object, a string that is one `{{ ... }}` loses its quotes."""
+    """Writes a chart.
+
+    Each template is text or an object, in which a string that is one `{{ ... }}` loses its quotes.
+    """
     content = {"Chart.yaml": {"apiVersion": "v2", "name": folder.name, "version": version, **metadata}}
     content |= {"values.yaml": values or {}, **(files or {})}
     content |= {f"templates/{index}.yaml": template for index, template in enumerate(templates)}
@@ -61,7 +64,7 @@ def workload(kind, name, pod=None, hook=None, **fields):
 
 
 def widget_crd(group, schema=None):
-    """Unless `schema` says otherwise, a Widget has only an integer `size`."""
+    """The CRD of a Widget, which has only an integer `size` unless `schema` says otherwise."""
     schema = schema or {"properties": {"size": {"type": "integer"}}}
     version = {
         "name": "v1",
@@ -122,7 +125,7 @@ def _digest(content):
 
 @contextmanager
 def repository(certificates=None):
-    """On HTTPS if `certificates` is a folder with server.crt and server.key."""
+    """Serves a `Repository` on loopback, on HTTPS if `certificates` is a folder with server.crt and server.key."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):

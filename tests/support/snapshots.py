@@ -14,7 +14,7 @@ _LONGEST_TEXT = 2000
 
 
 def snapshot(resources):
-    """By URN. Dependencies have tests of their own."""
+    """The resources' options and inputs, by URN. Dependencies have tests of their own."""
     found = {}
     for each in resources:
         options = {key: each[key] for key in _OPTIONS if each[key]}
@@ -25,7 +25,7 @@ def snapshot(resources):
 
 
 def _short(urn):
-    """Without stack and project, which the user names."""
+    """A URN without its stack and project, which the user names."""
     return urn.split("::", 2)[2]
 
 
@@ -40,7 +40,7 @@ def _abridged(value):
 
 
 def lost(old, new):
-    """The URNs that a user's state may hold, and to which no resource answers any more."""
+    """The URNs that a user's state may hold, and that no resource has any more, even as an alias."""
 
     def names(resources):
         return {*resources, *(alias for each in resources.values() for alias in each.get("aliases", ()))}

@@ -12,7 +12,7 @@ STACKS = ("dev", "prod", "onprem")
 
 
 def stack_document(name, edits=None):
-    """`edits` maps dotted paths below `gpuyard:cluster` to new values; None removes a key."""
+    """A stack file's YAML. `edits` maps dotted paths below `gpuyard:cluster` to new values; None removes a key."""
     return edited(yaml.safe_load((ROOT / f"Pulumi.{name}.yaml").read_text()), edits)
 
 
@@ -36,6 +36,6 @@ def stack_file(folder, name, edits=None):
 
 
 def cluster(name, edits=None):
-    """Resolved, but not judged by the preflight rules."""
+    """A stack's resolved cluster, which the preflight rules have not checked."""
     config = stack_document(name, edits)["config"]
     return resolve(ClusterSpec.model_validate(config["gpuyard:cluster"]), config.get("aws:region"))

@@ -1,4 +1,4 @@
-"""Rendered tenancy on a bare control plane, and the people who use it."""
+"""Installs the rendered tenancy on a bare control plane, and acts there as its users."""
 
 from types import SimpleNamespace
 
@@ -13,7 +13,7 @@ _FIRST = ("PriorityClass", "ValidatingAdmissionPolicy", "ValidatingAdmissionPoli
 
 
 class User(KubeClient):
-    """The API server, as one person or controller meets it."""
+    """A client that impersonates one person or controller."""
 
     def __init__(self, admin, name, group=None):
         super().__init__(admin._configuration, admin._timeout)
@@ -31,11 +31,11 @@ class User(KubeClient):
         return self.request("POST", self.path(body).rpartition("/")[0], body, fieldValidation="Strict", **query)
 
     def refusal(self, body):
-        """Why `body` cannot be created, or "" if it can. Nothing is kept."""
+        """Why a dry run of creating `body` is refused, or "" if it is not."""
         return refusal(lambda: self.create(body, dryRun="All"))
 
     def may(self, verb, resource, namespace=None, name=None):
-        """`resource` is as for kubectl: `jobs.batch`, `pods/exec`."""
+        """Whether RBAC allows the verb. `resource` is written as for kubectl: `jobs.batch`, `pods/exec`."""
         resource, _, subresource = resource.partition("/")
         resource, _, group = resource.partition(".")
         asked = {"verb": verb, "group": group, "resource": resource, "subresource": subresource}
@@ -79,9 +79,9 @@ def install_tenancy(layout, rendered):
 
     somebody = User(admin, "admin", "system:masters")
     for team in (body["metadata"]["name"] for body in bodies if body["kind"] == "Namespace"):
-        home = f"/api/v1/namespaces/{team}"
-        eventually(lambda home=home: admin.find(f"{home}/serviceaccounts/default"))
-        eventually(lambda home=home: admin.find(f"{home}/resourcequotas/gpuyard")["status"].get("used"))
+        namespace = f"/api/v1/namespaces/{team}"
+        eventually(lambda namespace=namespace: admin.find(f"{namespace}/serviceaccounts/default"))
+        eventually(lambda namespace=namespace: admin.find(f"{namespace}/resourcequotas/gpuyard")["status"].get("used"))
     # The API server loads its policies once a second. This one comes last, so the others are in force with it.
     last = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": f"last-{id(somebody)}"}}
     for body in _refusing(last["metadata"]["name"]):

@@ -18,7 +18,7 @@ STEPS = 300
 
 
 def kubeconfig_of(layout, role):
-    """Of an account that holds only the team's `role`."""
+    """The kubeconfig of a new ServiceAccount that has only the team's `role`."""
     kubectl(layout, "create", "serviceaccount", role, "--namespace=research")
     binding = [f"--clusterrole=gpuyard-{role}", f"--serviceaccount=research:{role}", "--namespace=research"]
     kubectl(layout, "create", "rolebinding", f"test-{role}", *binding)
@@ -38,7 +38,7 @@ def kubeconfig_of(layout, role):
 
 
 class Scientist:
-    """Submits with a scientist's rights, and looks with the administrator's."""
+    """Submits jobs with a scientist's rights, and reads them with the administrator's."""
 
     def __init__(self, layout):
         self.layout, self.api = layout, KubeClient.local(layout.admin_kubeconfig)
@@ -74,7 +74,7 @@ class Scientist:
         return self.api.find(f"/apis/batch/v1{TEAM}/jobs/{name}")
 
     def running(self, name):
-        """Its pods' nodes, by pod."""
+        """The node of each of the job's running pods, by pod name."""
         pods = self.api.request("GET", f"/api/v1{TEAM}/pods", labelSelector=f"gpuyard.io/workload={name}")["items"]
         return {pod["metadata"]["name"]: pod["spec"]["nodeName"] for pod in pods if pod["status"]["phase"] == "Running"}
 
@@ -82,7 +82,7 @@ class Scientist:
         return next(self.layout.folder.glob(f"stores/*/checkpoints/research/{name}/{file}"), None)
 
     def result(self, name):
-        """Waits for the job's end."""
+        """Waits for the job to complete, and returns the result that it wrote."""
 
         def ended():
             return {each["type"] for each in dig(self.find(name), "status.conditions", [])} & {"Complete", "Failed"}

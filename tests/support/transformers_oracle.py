@@ -7,7 +7,7 @@ from copy import deepcopy
 
 
 def completed(config):
-    """With every default filled in."""
+    """The `transformers` config, with every default filled in."""
     import transformers
 
     return transformers.AutoConfig.for_model(**deepcopy(config))

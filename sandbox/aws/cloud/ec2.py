@@ -46,7 +46,7 @@ class Ec2(EC2Response):
             return super().create_security_group()
 
     def create_launch_template(self) -> ActionResult:
-        """Removes the template's own tags from its data, where moto puts them and the next update would see a change."""
+        """Removes the template's own tags from its data, where moto puts them and they would show as drift."""
         result = super().create_launch_template()
         template = self.ec2_backend.get_launch_template_by_name(self.params["LaunchTemplateName"])
         data = template.default_version().data

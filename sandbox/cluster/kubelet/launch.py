@@ -31,7 +31,10 @@ class Launcher:
         return self.folder(pod) / f"{container['name']}.termination"
 
     def script(self, pod: Json, container: Json) -> Script | None:
-        """Mounts the container's volumes and returns its script. None unless it runs a Python script from a ConfigMap."""
+        """Mounts the container's volumes and returns its script.
+
+        None unless it runs a Python script from a ConfigMap.
+        """
         command = [*container.get("command", []), *container.get("args", [])]
         if not command or PurePosixPath(command[0]).name not in ("python", "python3", "torchrun"):
             return None

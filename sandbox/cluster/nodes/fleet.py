@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 
 class Fleet:
-    """Keeps a Node for each host that the pools or the existing cluster have, with the devices that the charts give it."""
+    """Keeps a Node for each simulated host, with the devices that the installed charts give it."""
 
     def __init__(self, api: KubeClient, layout: Layout) -> None:
         self._api, self._layout = api, layout

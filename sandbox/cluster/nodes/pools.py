@@ -36,7 +36,10 @@ class EksPools:
         return self._managed + self._node_pools()
 
     def with_launch_template(self) -> list[Pool]:
-        """The pools that have a launch template, without hosts. A managed pool whose maximum is zero has no node group."""
+        """The pools that have a launch template, without hosts.
+
+        A managed pool whose maximum is zero has no node group.
+        """
         templates = self._client("ec2").describe_launch_templates()["LaunchTemplates"] if self._changed_at() else []
         return [Pool(tag["Value"]) for each in templates for tag in each.get("Tags", []) if tag["Key"] == POOL]
 

@@ -1,4 +1,4 @@
-"""Starts the control plane and three nodes, and what a cluster has before gpuyard comes to it."""
+"""Starts the control plane, three real nodes, and what a cluster has before gpuyard is deployed on it."""
 
 import secrets
 import tempfile
@@ -21,7 +21,7 @@ SCIENTISTS = "scientists"
 
 
 class _ControlPlaneForNodes(ControlPlane):
-    """The sandbox's, with all that it turns off because its nodes are simulated."""
+    """The sandbox's control plane, with the parts switched on that simulated nodes do without."""
 
     certified_addresses = ("127.0.0.1", network.CONTROL_PLANE, network.API_SERVICE)
 
@@ -66,7 +66,10 @@ class RealCluster(Sandbox):
 
 @contextmanager
 def start_cluster():
-    """Needs `programs.install()`. A guardian removes its processes, folder and cgroups, even if its owner is killed."""
+    """Runs the cluster, after `programs.install()`.
+
+    A reaper removes its processes, folder and cgroups, even if its owner is killed.
+    """
     archive = images.archive()
     folder = Path(tempfile.gettempdir(), f"gpuyard-nodes-{secrets.token_hex(4)}")
     own_cgroups = [path for node in GPUS for path in cgroups(f"{folder.name}-{node}")]

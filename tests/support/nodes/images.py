@@ -25,7 +25,7 @@ _C_LIBRARY += ("libutil.so.*",)
 
 
 def _images():
-    """By name: links, by their path in the image, and the image's configuration."""
+    """Each image by name: its links to programs, by their path in the image, and its configuration."""
     torch = programs.environment("torch") / "bin"
     python = {f"usr/bin/{name}": torch / name for name in ("python", "python3")}
     # Python compiles a module when it first imports it, and in a container could not save the result.
@@ -75,7 +75,7 @@ def _base_layer():
 
 
 def archive():
-    """All of them, as `docker save` would write them."""
+    """All the images in one archive, as `docker save` would write it."""
     blobs, manifest = {}, []
 
     def stored(content):

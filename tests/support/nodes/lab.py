@@ -34,10 +34,10 @@ class Lab:
         preinstalled.start_monitoring(cluster)
         self.stack = project(cluster, STACK_FILE)
         self.report = None
-        """Of the update that deployed the stack. None while it is not deployed."""
+        """The validation report of the update that deployed the stack. None while it is not deployed."""
 
     def pulumi(self, *arguments):
-        """As a user types it: with its preview, and saving its state at each step."""
+        """Runs `pulumi` as a user would: with its preview, and saving its state at each step."""
         options = {"cwd": self.stack.file.parent, "env": environment(self.layout), "stdout": subprocess.PIPE}
         with self.cluster.processes.running(["pulumi", *arguments], stderr=subprocess.STDOUT, **options) as pulumi:
             output = pulumi.communicate()[0].decode()
@@ -58,7 +58,7 @@ class Lab:
         return self.api.request("GET", path, **query)["items"]
 
     def submit(self, name, *arguments):
-        """`gpuyard job --submit`, by a member of the team's group of scientists."""
+        """Runs `gpuyard job --submit` as a member of the team's group of scientists."""
         command = [Path(sys.executable).with_name("gpuyard"), "job", name, f"--team={TEAM}", f"--context={CONTEXT}"]
         variables = environment(self.layout) | {"KUBECONFIG": str(self.layout.folder / "scientist.kubeconfig")}
         result = subprocess.run([*command, "--submit", *arguments], env=variables, capture_output=True, text=True)

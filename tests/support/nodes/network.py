@@ -1,4 +1,4 @@
-"""The closed network. The control plane is on a bridge there, and routes between the nodes and their pods."""
+"""The cluster's closed network. The control plane is on a bridge there, and routes between nodes and pods."""
 
 import ctypes
 import os

@@ -36,7 +36,7 @@ def cgroups(name):
 
 
 def descendants(pid):
-    """By name."""
+    """A process's descendants, by program name."""
     found = defaultdict(list)
     for process in psutil.Process(pid).children(recursive=True):
         with suppress(psutil.NoSuchProcess):
@@ -100,12 +100,12 @@ class Node:
             self._process = self._running.enter_context(self._processes.running(command, **options))
 
     def power_off(self):
-        """Its link goes first, so that no peer is told that a connection has ended."""
+        """Kills the node. Its network link goes first, so that no peer is told that a connection has ended."""
         with self._running, suppress(ValueError, psutil.Error, subprocess.CalledProcessError):
             self.run("ip", "link", "delete", "eth0")
 
     def join(self):
-        """Waits until it takes pods, and gives it its stand-in GPUs."""
+        """Waits until the node accepts pods, and advertises its simulated GPUs."""
         api, path = KubeClient.local(self.layout.admin_kubeconfig), f"/api/v1/nodes/{self.name}"
 
         def ready():

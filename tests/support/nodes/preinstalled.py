@@ -38,7 +38,7 @@ def apply(layout, *bodies):
 
 
 def _workload(kind, name, namespace, files, container, labels=None, **pod):
-    """It has `files` in /config."""
+    """A workload of that kind, and the ConfigMap that gives it `files` in /config."""
     labels = {"app": name, **(labels or {})}
     pod["containers"] = [{"name": name, "volumeMounts": [{"name": "config", "mountPath": "/config"}], **container}]
     pod |= {"volumes": [{"name": "config", "configMap": {"name": name}}], "terminationGracePeriodSeconds": 1}
@@ -86,7 +86,10 @@ def start_dns(layout):
 
 
 def start_monitoring(cluster):
-    """The Prometheus Operator does not run, so its kinds can be written but nothing reads them."""
+    """Starts Prometheus and a fake DCGM exporter.
+
+    The Prometheus Operator's CRDs exist, but the operator does not run.
+    """
     arguments = ["--config.file=/config/prometheus.yaml", "--storage.tsdb.path=/tmp/series"]
     server = {"image": images.PROMETHEUS, "args": arguments, **_answers("/-/ready", 9090)}
     pod = {"serviceAccountName": "prometheus", "nodeSelector": SYSTEM_NODE}

@@ -15,7 +15,10 @@ DEBIAN_PACKAGES = ("busybox-static", "conntrack", "containerd", "ipset", "iprout
 
 
 def debian():
-    """The packages and the libraries that this machine lacks, unpacked. Installing containerd would start it."""
+    """The folder into which Debian's packages are unpacked.
+
+    They are not installed, since that would start containerd.
+    """
 
     def unpack(folder):
         with tempfile.TemporaryDirectory() as scratch:
@@ -55,7 +58,7 @@ def jobset():
 
 
 def lacking():
-    """What this machine must have first, and does not."""
+    """The prerequisites of real nodes that this machine lacks."""
     needs = {
         "root": os.geteuid() == 0,
         "Go on PATH": shutil.which("go"),
@@ -66,7 +69,7 @@ def lacking():
 
 
 def node_environment():
-    """Finds the node's programs. Those in `bin/` here come first, since they wrap others."""
+    """The environment of a node's programs. Those in `bin/` here come first on PATH, since they wrap others."""
     unpacked, conda = debian(), programs.environment("node")
     libraries = unpacked / "usr/lib" / sysconfig.get_config_var("MULTIARCH")
     path = [Path(__file__).with_name("bin"), conda / "bin", kube_router().parent]

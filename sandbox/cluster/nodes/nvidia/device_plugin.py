@@ -29,7 +29,10 @@ def parse(text: str) -> Json:
 
 
 def partition(gpu: GpuModel, count: int, name: str, custom: str | None) -> MigLayout:
-    """The MIG layout called `name`, on `count` GPUs. A `custom` file replaces the layouts that the manager generates."""
+    """The MIG layout called `name`, on `count` GPUs.
+
+    A `custom` file replaces the layouts that the manager generates.
+    """
     generated = {f"all-{profile.replace('+', '.')}": _filled_with(gpu, profile) for profile in gpu.mig}
     generated["all-disabled"] = [{"devices": "all", "mig-enabled": False}]
     layouts = generated if custom is None else parse(custom).get("mig-configs", {})
