@@ -11,7 +11,7 @@ from gpuyard.spec.addons.services.argo_workflows import ArgoWorkflowsSpec
 from gpuyard.spec.addons.services.mlflow import MlflowSpec
 from gpuyard.spec.addons.services.velero import VeleroSpec
 from gpuyard.spec.storage import EbsSpec, EfsSpec, LustreSpec, NfsSpec, S3Spec
-from support.data_edits import BASE, EDITS, applied, judged
+from support.data_edits import BASE, EDITS, applied, reviewed_cluster
 from support.rendering import rendered
 from support.reviewing import found
 
@@ -82,7 +82,7 @@ def test_a_record_follows_a_protected_resource_and_goes_before_another(protect):
 def test_the_engine_is_tried_with_every_key_of_what_keeps_data(section, model):
     keys = {f"{section}.{field.alias or name}" for name, field in model.model_fields.items() if name != "kind"}
     assert keys <= EDITS.keys()
-    assert [key for key in keys if not judged(applied(BASE, key, lift=True))] == []
+    assert [key for key in keys if not reviewed_cluster(applied(BASE, key, lift=True))] == []
 
 
 @pytest.mark.parametrize(

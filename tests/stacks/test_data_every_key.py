@@ -3,7 +3,7 @@
 import pytest
 
 from gpuyard.operations.plan.changes import changes
-from support.data_edits import BASE, EDITS, NEW_CLUSTER, applied, judged
+from support.data_edits import BASE, EDITS, NEW_CLUSTER, applied, reviewed_cluster
 from support.data_trials import deployed
 from support.stacks import edited
 
@@ -19,7 +19,7 @@ class TestEachEdit:
     @pytest.mark.parametrize("name", EDITS)
     def test_it_does_what_the_plan_says_even_with_protect_false_beside_it(self, cluster, name):
         document = applied(BASE, name, lift=True)
-        if not any(each.refused for each in changes(judged(BASE), judged(document))):
+        if not any(each.refused for each in changes(reviewed_cluster(BASE), reviewed_cluster(document))):
             cluster.preview(name, applied(BASE, name)).check()
         elif name in NEW_CLUSTER:
             cluster.preview(name, document).check()
@@ -46,6 +46,6 @@ def test_data_is_given_up_in_two_updates_and_handed_over_in_one(tmp_path):
         losing = cluster.update("given up", applied(lifted, *edits))
         assert not losing.refused
         losing.check()
-        held = cluster.held()
+        held = cluster.inventory()
         assert not {stores["datasets"]["id"], stores["home"]["id"], "monitoring"} & held.keys()
         assert stores["models"]["bucket"] in held

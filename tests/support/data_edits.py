@@ -147,7 +147,7 @@ def _decrypted(value):
     return {key: _decrypted(item) for key, item in value.items()} if isinstance(value, dict) else value
 
 
-def judged(document):
+def reviewed_cluster(document):
     """The resolved cluster, or None if the preflight rules refuse the file."""
     found = review(_decrypted(document["config"]["gpuyard:cluster"]), document["config"]["aws:region"])
     return None if any(each.severity == "error" for each in found.findings) else found.cluster
@@ -159,5 +159,5 @@ def random_edit(document, chance):
         names = chance.sample(sorted(EDITS.keys() - NEW_CLUSTER), chance.randint(1, 3))
         lift = chance.random() < 0.5
         new = applied(document, *names, lift=lift)
-        if new != document and judged(new) and (len(names) == 1 or not _ONE_WAY & set(names)):
+        if new != document and reviewed_cluster(new) and (len(names) == 1 or not _ONE_WAY & set(names)):
             return new, f"{names}{' with protect: false' * lift}"

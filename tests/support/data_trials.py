@@ -19,8 +19,8 @@ from support.data_edits import (
     THEIR_GROUP,
     THEIR_LUSTRE,
     VPC,
-    judged,
     random_edit,
+    reviewed_cluster,
 )
 from support.lifecycle import aws, objects
 from support.sandbox_fixtures import project, start_sandbox
@@ -136,7 +136,7 @@ class Deployed:
             yield self.update(name, document)
 
     def _plan(self, document):
-        return changes(judged(self.document), judged(document))
+        return changes(reviewed_cluster(self.document), reviewed_cluster(document))
 
     def _protected(self, state):
         ids = {each.get("id") for each in state if each.get("protect") and each["type"] != RECORD}

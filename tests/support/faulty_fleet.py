@@ -35,7 +35,7 @@ def _gpu_faults(fleet):
     fleet.node("xid-79", xid=since(60, 79, before=0))
     fleet.node("xid-48", xid=since(0, 48, before=0))
     for code in XID_CLASSES["fatal"] + XID_CLASSES["warning"] + XID_CLASSES["ignored"]:
-        fleet.card(f"code-{code}", 0, since(3, True), team=None, xid=code, xids=1)
+        fleet.add_gpu(f"code-{code}", 0, since(3, True), team=None, xid=code, xids=1)
     fleet.node("ecc", DEV_ECC_DBE_VOL_TOTAL=since(0, 1, before=0))
     fleet.node("ecc-corrected", DEV_ECC_SBE_VOL_TOTAL=40)
     fleet.node("remap-pending", DEV_ROW_REMAP_PENDING=1)
@@ -47,7 +47,7 @@ def _gpu_faults(fleet):
     # The errors come as one pod gives way to the next, so no single series of the exporter rises.
     errors = "DEV_NVLINK_CRC_FLIT_ERROR_COUNT_TOTAL"
     fleet.node("nvlink-new-pod", during=lambda minute: minute < -5, pod="first")
-    fleet.card("nvlink-new-pod", 0, during=since(5, True), **{errors: 30})
+    fleet.add_gpu("nvlink-new-pod", 0, during=since(5, True), **{errors: 30})
     fleet.node("hot", DEV_GPU_TEMP=since(5, 84, before=60))
     fleet.node("hot-83", DEV_GPU_TEMP=83)
     fleet.node("hot-briefly", DEV_GPU_TEMP=since(1, 90, before=60))
@@ -69,12 +69,12 @@ def _gpu_faults(fleet):
 def _node_faults(fleet):
     gpu, efa = "nvidia_com_gpu", "vpc_amazonaws_com_efa"
     fleet.node("quad-0", "quad", PROF_GR_ENGINE_ACTIVE=0.5)
-    fleet.node("quad-1", "quad", cards=3, advertised={gpu: since(6, 3, before=4)}, team=None)
+    fleet.node("quad-1", "quad", gpus=3, advertised={gpu: since(6, 3, before=4)}, team=None)
     fleet.node("lost-all", advertised={gpu: since(6, 0, before=1)})
     fleet.node("lost-briefly", advertised={gpu: since(1, 0, before=1)})
     fleet.node("lost-a-profile", "serve", team=None, advertised={"nvidia_com_mig_3g_40gb": None})
-    fleet.node("uninitialised", age=21, cards=0, advertised={gpu: None})
-    fleet.node("starting", age=16, cards=0, advertised={gpu: None, efa: None})
+    fleet.node("uninitialised", age=21, gpus=0, advertised={gpu: None})
+    fleet.node("starting", age=16, gpus=0, advertised={gpu: None, efa: None})
     whole = {"nvidia_com_mig_3g_40gb": None, "nvidia_com_mig_1g_10gb": None, gpu: 1}
     fleet.node("never-sliced", "serve", team=None, advertised=whole)
     fleet.node("no-efa", advertised={efa: None})

@@ -30,7 +30,7 @@ ADVERTISED = {
     "quad": {"nvidia_com_gpu": 4},
     "full": {"nvidia_com_gpu": 8},
 }
-CARDS = {"train": 1, "notebooks": 1, "serve": 1, "quad": 4, "full": 8, "claims": 1}
+GPU_COUNTS = {"train": 1, "notebooks": 1, "serve": 1, "quad": 4, "full": 8, "claims": 1}
 SLICES = {"1": "3g.40gb", "7": "1g.10gb", "8": "1g.10gb", "9": "1g.10gb"}
 LATENCY_BUCKETS = (0.3, 0.5, 0.8, 1.0, 1.5, 2.0, 2.5, 5.0, "+Inf")
 FIRST_TOKEN_BUCKETS = (0.1, 0.25, 0.5, 0.75, 1.0, "+Inf")
@@ -54,18 +54,18 @@ class Fleet:
             at = value if callable(value) else lambda minute: value
             self.series.append(({"__name__": name, **labels}, lambda minute: at(minute) if during(minute) else None))
 
-    def node(self, node, pool="train", advertised=None, cards=None, age=1000, **first_card):
-        """Adds a node and its GPUs. `first_card` overrides the first GPU's values, or on a MIG node all its slices'."""
+    def node(self, node, pool="train", advertised=None, gpus=None, age=1000, **first_gpu):
+        """Adds a node and its GPUs. `first_gpu` overrides the first GPU's values, or on a MIG node all its slices'."""
         alive = since(age, True)
         self.add("kube_node_labels", 1, alive, node=node, label_gpuyard_io_pool=pool)
         for resource, count in ({"cpu": 16} | ADVERTISED.get(pool, {}) | (advertised or {})).items():
             self.add("kube_node_status_allocatable", count, alive, node=node, resource=resource)
-        for gpu in range(CARDS.get(pool, 0) if cards is None else cards):
+        for gpu in range(GPU_COUNTS.get(pool, 0) if gpus is None else gpus):
             for number, profile in SLICES.items() if pool == "serve" else [(None, None)]:
                 mig = {"slice": {"GPU_I_ID": number, "GPU_I_PROFILE": profile}, "DEV_GPU_UTIL": None} if profile else {}
-                self.card(node, gpu, **{"during": alive} | mig | (first_card if gpu == 0 else {}))
+                self.add_gpu(node, gpu, **{"during": alive} | mig | (first_gpu if gpu == 0 else {}))
 
-    def card(self, node, gpu, during, team="research", pod="trainer", slice=(), xid=0, xids=None, **fields):
+    def add_gpu(self, node, gpu, during, team="research", pod="trainer", slice=(), xid=0, xids=None, **fields):
         labels = {"node": node, "hostname": node, "gpu": gpu, "UUID": f"GPU-{node}-{gpu}", **dict(slice)}
         labels |= {"namespace": "gpu-operator", "pod": f"nvidia-dcgm-exporter-{node}"}
         if team:

@@ -45,10 +45,8 @@ def _is_peer(peer, own, other):
         return inside[0] and not any(inside[1:])
     if other.namespace is None:
         return False
-    own_namespace = {"matchLabels": {"kubernetes.io/metadata.name": own.namespace}}
-    in_namespace = _selects(
-        peer.get("namespaceSelector", own_namespace), {"kubernetes.io/metadata.name": other.namespace}
-    )
+    default = {"matchLabels": {"kubernetes.io/metadata.name": own.namespace}}
+    in_namespace = _selects(peer.get("namespaceSelector", default), {"kubernetes.io/metadata.name": other.namespace})
     return in_namespace and _selects(peer.get("podSelector", {}), other.labels)
 
 
