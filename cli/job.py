@@ -123,11 +123,11 @@ def _deliver(name: str, spec: "Workload", team: str, stack: Path | None, context
 
     from gpuyard.cli.workload import load_team, show_or_exit
     from gpuyard.components.workloads.manifests import manifests
-    from gpuyard.policies.workloads import judge_workload
+    from gpuyard.policies.workloads import workload_findings
     from gpuyard.spec.workloads.placement import Placed
 
     def checked_manifests(placed: Placed) -> list[dict[str, Any]]:
-        show_or_exit(judge_workload(placed))
+        show_or_exit(workload_findings(placed))
         return manifests(placed)
 
     if stack and not submit:

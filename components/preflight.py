@@ -8,7 +8,7 @@ from typing import Any
 
 import pulumi
 
-from gpuyard.policies.registry import judge
+from gpuyard.policies.registry import findings_for
 from gpuyard.policies.review import review
 from gpuyard.policies.waivers import is_waived
 from gpuyard.spec.findings import Finding, Refused, errors
@@ -63,7 +63,7 @@ def require(subject: Cluster | Pool | Team) -> None:
     """Stops the program if the preflight rules refuse `subject`."""
     if id(subject) not in _accepted:
         waivers = subject.spec.waivers if isinstance(subject, Cluster) else {}
-        if found := [each for each in errors(judge(subject)) if not is_waived(each, waivers)]:
+        if found := [each for each in errors(findings_for(subject)) if not is_waived(each, waivers)]:
             raise refusal(found)
         accept(subject)
 

@@ -10,10 +10,10 @@ The docstring becomes the rule's entry in docs/rules.md. Several functions may s
 """
 
 import importlib
-import pkgutil
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from gpuyard.policies.built_in import ONLINE, READING
@@ -31,7 +31,7 @@ class Problem(NamedTuple):
 
 
 Problems = Iterator[Problem]
-Judge = Callable[[Subject], Iterable[Problem]]
+Check = Callable[[Subject], Iterable[Problem]]
 
 
 @dataclass(frozen=True)
@@ -39,37 +39,37 @@ class Rule:
     name: str
     severity: Severity
     subject: type
-    judge: Callable[[Any], Iterable[Problem]]
+    check: Callable[[Any], Iterable[Problem]]
 
 
 _RULES: list[Rule] = []
 
 
-def _declare(subject: type[Subject], name: str, severity: Severity) -> Callable[[Judge[Subject]], Judge[Subject]]:
-    def register(judge: Judge[Subject]) -> Judge[Subject]:
-        _RULES.append(Rule(name, severity, subject, judge))
-        return judge
+def _declare(subject: type[Subject], name: str, severity: Severity) -> Callable[[Check[Subject]], Check[Subject]]:
+    def register(check: Check[Subject]) -> Check[Subject]:
+        _RULES.append(Rule(name, severity, subject, check))
+        return check
 
     return register
 
 
-def cluster_rule(name: str, severity: Severity = "error") -> Callable[[Judge[Cluster]], Judge[Cluster]]:
+def cluster_rule(name: str, severity: Severity = "error") -> Callable[[Check[Cluster]], Check[Cluster]]:
     return _declare(Cluster, name, severity)
 
 
-def pool_rule(name: str, severity: Severity = "error") -> Callable[[Judge[Pool]], Judge[Pool]]:
+def pool_rule(name: str, severity: Severity = "error") -> Callable[[Check[Pool]], Check[Pool]]:
     return _declare(Pool, name, severity)
 
 
-def team_rule(name: str, severity: Severity = "error") -> Callable[[Judge[Team]], Judge[Team]]:
+def team_rule(name: str, severity: Severity = "error") -> Callable[[Check[Team]], Check[Team]]:
     return _declare(Team, name, severity)
 
 
 @cache
 def all_rules() -> list[Rule]:
-    package = importlib.import_module("gpuyard.policies.rules")
-    for module in pkgutil.iter_modules(package.__path__):
-        importlib.import_module(f"{package.__name__}.{module.name}")
+    folder = Path(__file__).parent / "rules"
+    for file in sorted(folder.rglob("[a-z]*.py")):
+        importlib.import_module(".".join(("gpuyard.policies.rules", *file.relative_to(folder).with_suffix("").parts)))
     return _RULES
 
 
@@ -82,7 +82,7 @@ def severities() -> dict[str, set[Severity]]:
     return known
 
 
-def judge(subject: Cluster | Pool | Team) -> list[Finding]:
+def findings_for(subject: Cluster | Pool | Team) -> list[Finding]:
     """What the rules find in `subject`, and in a cluster's pools and teams."""
     prefix = {Cluster: "", Pool: f"pools.{subject.name}", Team: f"teams.{subject.name}"}[type(subject)]
     complete = _with_zones(subject) if isinstance(subject, Cluster) else subject
@@ -90,11 +90,11 @@ def judge(subject: Cluster | Pool | Team) -> list[Finding]:
         Finding(rule.name, rule.severity, f"{prefix}.{path}".strip("."), message, fix or "Correct it, or remove it.")
         for rule in all_rules()
         if isinstance(subject, rule.subject)
-        for path, message, fix in rule.judge(subject if rule.name == "zones" else complete)
+        for path, message, fix in rule.check(subject if rule.name == "zones" else complete)
     ]
     if isinstance(subject, Cluster):
         parts: list[Pool | Team] = [*subject.pools.values(), *subject.teams.values()]
-        findings += [finding for part in parts for finding in judge(part)]
+        findings += [finding for part in parts for finding in findings_for(part)]
     return findings
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from gpuyard.policies.registry import judge
+from gpuyard.policies.registry import findings_for
 from gpuyard.policies.waivers import is_waived
 from gpuyard.spec.findings import Finding, Refused, errors
 from gpuyard.spec.loading.parsing import parse
@@ -42,7 +42,9 @@ def review(raw: Any, region: str | None, file: StackFile | None = None, more: Mo
     findings, cluster = parsed.findings, None
     if parsed.spec and not any((name,) in parsed.dropped for name in _NAMED):
         cluster = resolve(parsed.spec, region)
-        findings += [each for each in judge(cluster) if not any(_follows(each, keys, raw) for keys in parsed.dropped)]
+        findings += [
+            each for each in findings_for(cluster) if not any(_follows(each, keys, raw) for keys in parsed.dropped)
+        ]
     if file:
         misread = [each.path for each in errors(file.findings)]
         findings = file.findings + [each for each in findings if not any(within(each.path, at) for at in misread)]

@@ -1,4 +1,4 @@
-"""How a rule on workloads is declared. It judges the stack file's workloads, a team's own stack and `gpuyard job`."""
+"""How a rule on workloads is declared. It checks the stack file's workloads, a team's own stack and `gpuyard job`."""
 
 import functools
 from collections.abc import Callable, Iterable
@@ -12,19 +12,19 @@ from gpuyard.spec.resolved import Cluster
 if TYPE_CHECKING:
     from gpuyard.spec.workloads.placement import Placed
 
-Judge = Callable[["Placed"], Iterable[Problem]]
+Check = Callable[["Placed"], Iterable[Problem]]
 
-_RULES: list[tuple[str, Severity, Judge]] = []
+_RULES: list[tuple[str, Severity, Check]] = []
 
 
-def workload_rule(name: str, severity: Severity = "error", *, placed: bool = True) -> Callable[[Judge], Judge]:
+def workload_rule(name: str, severity: Severity = "error", *, placed: bool = True) -> Callable[[Check], Check]:
     """Unless `placed` is false, the rule sees only workloads whose pool and kind of device are known."""
 
-    def register(judge: Judge) -> Judge:
+    def register(check: Check) -> Check:
         def guarded(workload: "Placed") -> Iterable[Problem]:
-            return judge(workload) if not placed or _has_a_place(workload) else ()
+            return check(workload) if not placed or _has_a_place(workload) else ()
 
-        @functools.wraps(judge)
+        @functools.wraps(check)
         def in_the_file(cluster: Cluster) -> Problems:
             for workload in _declared(cluster):
                 for path, message, fix in guarded(workload):
@@ -32,7 +32,7 @@ def workload_rule(name: str, severity: Severity = "error", *, placed: bool = Tru
 
         _RULES.append((name, severity, guarded))
         cluster_rule(name, severity)(in_the_file)
-        return judge
+        return check
 
     return register
 
@@ -51,12 +51,12 @@ def _declared(cluster: Cluster) -> list["Placed"]:
     return declared_workloads(cluster)
 
 
-def judge_workload(workload: "Placed") -> list[Finding]:
+def workload_findings(workload: "Placed") -> list[Finding]:
     """Paths start with the workload's name."""
     all_rules()
     found = [
         Finding(name, severity, f"{workload.name}.{path}".strip("."), message, fix)
-        for name, severity, judge in _RULES
-        for path, message, fix in judge(workload)
+        for name, severity, check in _RULES
+        for path, message, fix in check(workload)
     ]
     return [each for each in found if not is_waived(each, workload.team.waivers)]

@@ -116,17 +116,17 @@ def held(schema: Schema) -> Schema | None:
 def rules_page() -> Iterator[str]:
     header = ("Rule", "Finds", "Meaning")
     severities, texts = defaultdict(set), defaultdict(list)
-    for rule in sorted(all_rules(), key=lambda rule: (rule.name, rule.judge.__module__)):
+    for rule in sorted(all_rules(), key=lambda rule: (rule.name, rule.check.__module__)):
         severities[rule.name].add(rule.severity)
-        texts[rule.name].append(rule.judge.__doc__ or "")
-    judged = {name: (sorted(severities[name]), " ".join(texts[name])) for name in texts}
+        texts[rule.name].append(rule.check.__doc__ or "")
+    offline = {name: (sorted(severities[name]), " ".join(texts[name])) for name in texts}
     yield "# Rules"
     yield "[Preflight](preflight.md) says when these run, and how to waive a warning."
-    for title, rules in (("Reading the file", READING), ("The cluster", judged), ("With `check --online`", ONLINE)):
+    for title, rules in (("Reading the file", READING), ("The cluster", offline), ("With `check --online`", ONLINE)):
         yield f"## {title}"
         yield table(header, ([f"`{name}`", ", ".join(finds), text] for name, (finds, text) in rules.items()))
     yield "## The policy pack"
-    yield "These judge resources, whichever program declares them. Each is mandatory."
+    yield "These check resources, whichever program declares them. Each is mandatory."
     yield table(("Policy", "Meaning"), ([f"`{policy.name}`", policy.description] for policy in POLICIES))
 
 

@@ -11,7 +11,7 @@ from gpuyard.components.kubernetes import Manifest, declare
 from gpuyard.components.workloads.declared_job import RUNS_ONCE, RUNTIME, declaration, declare_job
 from gpuyard.components.workloads.manifests import manifests
 from gpuyard.components.workloads.serving import SHAPE_ANNOTATION, url
-from gpuyard.policies.workloads import judge_workload
+from gpuyard.policies.workloads import workload_findings
 from gpuyard.spec.findings import Refused, errors, suggest
 from gpuyard.spec.workloads import JobSpec, NotebookSpec, ServerSpec
 from gpuyard.spec.workloads.placement import Placed
@@ -54,7 +54,7 @@ class Workload(Component):
         `outer_settings` are that file's other settings that shape the workload's pods. Editing them restarts a job too.
         """
         self.placed = placed = Placed(called or name, spec, team)
-        findings = [] if from_stack_file else judge_workload(placed)
+        findings = [] if from_stack_file else workload_findings(placed)
         if errors(findings):
             raise pulumi.RunError(str(Refused(findings)))
         for finding in findings:

@@ -21,7 +21,7 @@ def test_the_generated_files_are_current():
 
 
 def test_every_rule_says_what_it_means():
-    described = {rule.name for rule in all_rules() if rule.judge.__doc__} | READING.keys() | ONLINE.keys()
+    described = {rule.name for rule in all_rules() if rule.check.__doc__} | READING.keys() | ONLINE.keys()
     assert {rule.name for rule in all_rules()} - described == set()
 
 

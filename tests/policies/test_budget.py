@@ -2,7 +2,7 @@ import pytest
 
 from gpuyard.cli import plan_display
 from gpuyard.operations.plan.document import document
-from gpuyard.policies.registry import judge
+from gpuyard.policies.registry import findings_for
 from support.stacks import cluster
 
 LUSTRE = {"kind": "lustre", "size": "48000Gi", "throughput": 1000, "zone": "us-west-2a"}
@@ -10,7 +10,7 @@ IN_VIRGINIA = {"eks.zones": ["us-east-1a", "us-east-1b"]}
 
 
 def findings(edits):
-    return [each for each in judge(cluster("dev", edits)) if each.rule.startswith(("budget", "price"))]
+    return [each for each in findings_for(cluster("dev", edits)) if each.rule.startswith(("budget", "price"))]
 
 
 def monthly(edits, stack="dev"):

@@ -3,7 +3,7 @@
 import pytest
 
 from gpuyard.policies.review import review
-from gpuyard.policies.workloads import judge_workload
+from gpuyard.policies.workloads import workload_findings
 from gpuyard.spec.catalog import GPUS
 from gpuyard.spec.versions import WORKLOAD_IMAGES
 from gpuyard.spec.workloads.stock_images import BUILDS
@@ -87,7 +87,7 @@ LONG = {"size": LLAMA | {"batch": 8}}
     ],
 )
 def test_a_model_that_would_not_start_has_one_finding(keys, rule, path, text):
-    (finding,) = judge_workload(placed(SERVER | {"pool": "train"} | keys))
+    (finding,) = workload_findings(placed(SERVER | {"pool": "train"} | keys))
     assert (finding.rule, finding.path) == (rule, f"run.{path}")
     assert text in finding.text()
 
@@ -104,7 +104,7 @@ def test_a_model_that_would_not_start_has_one_finding(keys, rule, path, text):
     ],
 )
 def test_a_model_that_would_start_has_none(keys):
-    assert judge_workload(placed(SERVER | {"pool": "train"} | keys)) == []
+    assert workload_findings(placed(SERVER | {"pool": "train"} | keys)) == []
 
 
 def test_an_estimates_error_can_be_waived_in_the_stack_file_and_for_a_teams_own_stack():
@@ -113,7 +113,7 @@ def test_an_estimates_error_can_be_waived_in_the_stack_file_and_for_a_teams_own_
     assert not review(platform_keys(declared), None).cluster
     result = review(platform_keys(declared | waiver), None)
     assert result.cluster and [each.rule for each in result.waived] == ["gpu-memory"]
-    assert judge_workload(placed(keys, "product")) and not judge_workload(placed(keys, "product", edits=waiver))
+    assert workload_findings(placed(keys, "product")) and not workload_findings(placed(keys, "product", edits=waiver))
 
 
 def test_the_cards_on_which_each_stock_image_does_not_run():

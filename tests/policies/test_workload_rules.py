@@ -3,7 +3,7 @@
 import pytest
 
 from gpuyard.policies.review import review
-from gpuyard.policies.workloads import judge_workload
+from gpuyard.policies.workloads import workload_findings
 from support.workloads import JOB, NOTEBOOK, SERVER, placed, platform_keys
 
 HEADS_28 = {"num_hidden_layers": 28, "hidden_size": 3584, "num_attention_heads": 28, "vocab_size": 152064}
@@ -89,7 +89,7 @@ CASES = [
 @pytest.mark.parametrize(("given", "rule", "path", "text"), CASES, ids=[f"{case[1]}:{case[2]}" for case in CASES])
 def test_each_mistake_has_one_finding(given, rule, path, text):
     keys, team, edits = [*given, *["research", None][len(given) - 1 :]]
-    (finding,) = judge_workload(placed(keys, team, edits=edits))
+    (finding,) = workload_findings(placed(keys, team, edits=edits))
     assert (finding.rule, finding.path) == (rule, f"run.{path}")
     assert text in finding.text()
 
@@ -105,12 +105,12 @@ def test_each_mistake_has_one_finding(given, rule, path, text):
     ],
 )
 def test_what_just_fits_is_accepted(keys):
-    assert judge_workload(placed(keys)) == []
+    assert workload_findings(placed(keys)) == []
 
 
 @pytest.mark.parametrize("name", ["7b", "Chat", "chat-canary", "gpuyard-ranks"])
 def test_a_name_that_kubernetes_or_another_object_would_refuse(name):
-    assert [each.rule for each in judge_workload(placed(JOB, name=name))] == ["workload-name"]
+    assert [each.rule for each in workload_findings(placed(JOB, name=name))] == ["workload-name"]
 
 
 def errors_with(edits):

@@ -7,7 +7,7 @@ import yaml
 from pydantic import TypeAdapter
 
 from gpuyard.components.workloads.manifests import manifests
-from gpuyard.policies.workloads import judge_workload
+from gpuyard.policies.workloads import workload_findings
 from gpuyard.spec.addons.chart import merged
 from gpuyard.spec.cluster import ClusterSpec
 from gpuyard.spec.findings import errors
@@ -80,7 +80,7 @@ def placed(keys, team="research", name="run", edits=None):
 def objects(keys, team="research", name="run", edits=None):
     """The manifests of a workload that the rules must accept."""
     workload = placed(keys, team, name, edits)
-    assert errors(judge_workload(workload)) == []
+    assert errors(workload_findings(workload)) == []
     return json.loads(json.dumps(manifests(workload)))
 
 

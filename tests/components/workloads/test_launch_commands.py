@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from gpuyard.policies.workloads import judge_workload
+from gpuyard.policies.workloads import workload_findings
 from gpuyard.sandbox.cluster.kubelet.launch import expand
 from support.workloads import JOB, container, objects, placed, variables
 
@@ -18,7 +18,7 @@ def started(keys):
 
 
 def findings(keys):
-    return [each for each in judge_workload(placed(keys)) if each.rule.startswith("job-command")]
+    return [each for each in workload_findings(placed(keys)) if each.rule.startswith("job-command")]
 
 
 @pytest.mark.parametrize("form", [{}, {"launcher": "jobset"}, {"launcher": "trainer"}, {"pool": "gangs"}])
@@ -123,5 +123,5 @@ def test_a_script_in_the_image_is_a_warning_until_the_job_says_how_to_start_it()
     ],
 )
 def test_a_line_for_a_shell_is_not_taken_for_a_program(command, severities):
-    found = judge_workload(placed(TWO | {"command": command}))
+    found = workload_findings(placed(TWO | {"command": command}))
     assert [each.severity for each in found if each.rule == "job-shell"] == severities
