@@ -11,9 +11,10 @@ import pulumi
 
 from gpuyard.components.cluster.tenancy import Tenant
 from gpuyard.components.dynamic.rename_gate import RenameGate
-from gpuyard.components.protection import RECORD
 
 RENAME_GATE = "pulumi-python:dynamic/gpuyard:RenameGate"
+RECORD = "pulumi-python:dynamic/gpuyard:ProtectionRecord"
+"""The type of the dynamic resource that stands beside each resource that holds data."""
 
 
 class RenameGuard:

@@ -8,9 +8,9 @@ import pulumi_aws as aws
 
 from gpuyard.components.aws import iam
 from gpuyard.components.aws.bucket import bucket_rights, lifecycle, private_bucket, versioning
+from gpuyard.components.aws.protection import guarded
 from gpuyard.components.aws.target import Account
 from gpuyard.components.base import Component
-from gpuyard.components.protection import guarded
 from gpuyard.spec.findings import Refused
 from gpuyard.spec.sites.eks.account import IamSpec
 from gpuyard.spec.sites.eks.bootstrap import GITHUB, BootstrapSpec

@@ -7,8 +7,8 @@ import pulumi
 import pulumi_aws as aws
 
 from gpuyard.components.aws import iam
+from gpuyard.components.aws.protection import guarded
 from gpuyard.components.base import Component
-from gpuyard.components.protection import guarded
 
 UPLOAD_DAYS = 7
 """After this, an unfinished upload is aborted. S3 bills its parts, and no listing of objects shows them."""

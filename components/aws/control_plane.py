@@ -7,13 +7,13 @@ import pulumi_aws as aws
 
 from gpuyard.components.aws import iam
 from gpuyard.components.aws.network import ANYWHERE
+from gpuyard.components.aws.protection import guarded
 from gpuyard.components.aws.security_groups import https_group
 from gpuyard.components.aws.target import Account, Connection, EksTarget, pinned_release
 from gpuyard.components.base import Component
 from gpuyard.components.dynamic.aws_log_sweep import LogGroupSweep, log_group_name
 from gpuyard.components.dynamic.aws_rollout import NodeImage
 from gpuyard.components.dynamic.upgrade import UpgradeGate
-from gpuyard.components.protection import guarded
 from gpuyard.spec.kubeconfig import aws_login, kubeconfig
 from gpuyard.spec.names import CLUSTER_TAG, POOL_LABEL, SYSTEM_POOL
 from gpuyard.spec.sites.eks.egress import proxy_environment

@@ -5,8 +5,8 @@ from typing import Any, NotRequired, TypedDict
 import pulumi
 from pulumi.dynamic import CheckResult, Resource
 
+from gpuyard.components.aws.immutable import forcing_inputs
 from gpuyard.components.dynamic.provider import Provider, checked
-from gpuyard.components.immutable import forcing_inputs
 
 
 class ProtectionInputs(TypedDict):

@@ -9,9 +9,9 @@ import pulumi_aws as aws
 
 from gpuyard.components.aws import iam
 from gpuyard.components.aws.bucket import lifecycle, private_bucket, versioning
+from gpuyard.components.aws.protection import guarded
 from gpuyard.components.aws.security_groups import admit, security_group
 from gpuyard.components.aws.target import EksTarget
-from gpuyard.components.protection import guarded
 from gpuyard.components.services.service import Service, Spec
 from gpuyard.spec.addons.data_stores import FIRST_DATABASE_GIB, KeepsData
 from gpuyard.spec.sites.eks.network import partition_of

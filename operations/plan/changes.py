@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from typing import Any
 
+from gpuyard.components.aws.immutable import IMMUTABLE, forcing_inputs
 from gpuyard.components.cluster.volume_guard import GUARDS
-from gpuyard.components.immutable import IMMUTABLE, forcing_inputs
-from gpuyard.components.protection import RECORD
-from gpuyard.components.rename_guard import RENAME_GATE
+from gpuyard.components.rename_guard import RECORD, RENAME_GATE
 from gpuyard.operations.plan.schema import Operation
 from gpuyard.operations.render import Resource, render
 from gpuyard.spec.resolved import Cluster

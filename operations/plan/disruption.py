@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, get_args
 
-from gpuyard.components.immutable import NODE_GROUP
+from gpuyard.components.aws.immutable import NODE_GROUP
 from gpuyard.operations.plan.changes import Change
 from gpuyard.operations.plan.schema import Effect
 from gpuyard.spec.resolved import Cluster, Pool

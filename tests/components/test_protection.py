@@ -4,8 +4,7 @@ import pytest
 
 from gpuyard.components.dynamic.protection import refusal
 from gpuyard.components.dynamic.rename_gate import RenameGateProvider
-from gpuyard.components.protection import RECORD
-from gpuyard.components.rename_guard import RENAME_GATE
+from gpuyard.components.rename_guard import RECORD, RENAME_GATE
 from gpuyard.spec.addons.custom import CustomSpec
 from gpuyard.spec.addons.services.argo_workflows import ArgoWorkflowsSpec
 from gpuyard.spec.addons.services.mlflow import MlflowSpec

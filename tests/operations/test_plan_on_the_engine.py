@@ -2,7 +2,7 @@
 
 import pytest
 
-from gpuyard.components.immutable import NODE_GROUP
+from gpuyard.components.aws.immutable import NODE_GROUP
 from gpuyard.operations.plan.changes import BOOKKEEPING, changes
 from gpuyard.operations.plan.disruption import disruptions
 from support.sandbox_fixtures import project, start_sandbox

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from gpuyard.components.immutable import IMMUTABLE, forcing_inputs
+from gpuyard.components.aws.immutable import IMMUTABLE, forcing_inputs
 from gpuyard.sandbox.aws.adapter import Type
 from gpuyard.sandbox.aws.plugins import Plugins
 from gpuyard.sandbox.aws.shapes import same

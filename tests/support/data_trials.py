@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import yaml
 
-from gpuyard.components.immutable import IMMUTABLE
-from gpuyard.components.protection import RECORD
+from gpuyard.components.aws.immutable import IMMUTABLE
+from gpuyard.components.rename_guard import RECORD
 from gpuyard.operations.plan.changes import BOOKKEEPING, changes
 from gpuyard.sandbox.aws.existing_resources import ExistingResources
 from gpuyard.sandbox.events import Update

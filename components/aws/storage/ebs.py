@@ -6,7 +6,7 @@ import pulumi
 
 from gpuyard.components.addons.platform import Installed, Platform
 from gpuyard.components.aws import iam
-from gpuyard.components.aws.addons import addon
+from gpuyard.components.aws.eks_addons import eks_addon
 from gpuyard.components.aws.target import EksTarget, target_of
 from gpuyard.components.base import Component
 from gpuyard.components.kubernetes import Manifest, declare, manifest
@@ -46,7 +46,9 @@ class EbsStorage(Component):
         )
         controller = {"extraVolumeTags": target.account.tagged(), "nodeSelector": dict(target.system_selector)}
         configuration = {"controller": controller, "node": {"tolerateAllTaints": True}}
-        driver = addon(name, "aws-ebs-csi-driver", target, self.child(), configuration, ("ebs-csi-controller-sa", role))
+        driver = eks_addon(
+            name, "aws-ebs-csi-driver", target, self.child(), configuration, ("ebs-csi-controller-sa", role)
+        )
         self.classes = {
             each: declare(
                 f"{name}-{each}",

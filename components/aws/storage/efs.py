@@ -7,14 +7,14 @@ import pulumi_aws as aws
 
 from gpuyard.components.addons.platform import Installed, Platform
 from gpuyard.components.aws import iam
-from gpuyard.components.aws.addons import addon
+from gpuyard.components.aws.eks_addons import eks_addon
+from gpuyard.components.aws.protection import guarded
 from gpuyard.components.aws.security_groups import admit, security_group
 from gpuyard.components.aws.storage.base import store_tags
 from gpuyard.components.aws.target import EksTarget, target_of
 from gpuyard.components.base import Component, digest
 from gpuyard.components.cluster.volumes import TOKEN_CAPACITY
 from gpuyard.components.kubernetes import Manifest
-from gpuyard.components.protection import guarded
 from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.storage import EfsSpec
 
@@ -32,7 +32,7 @@ class EfsDriver(Component):
         self.role = role = iam.role(name, iam.PODS, target.account, self.child(), purpose="efs")
         identity = iam.pod_identity(name, role, target, "kube-system", "efs-csi-node-sa", self.child())
         configuration = {"controller": {"nodeSelector": dict(target.system_selector)}}
-        addon(name, "aws-efs-csi-driver", target, self.child(identity), configuration)
+        eks_addon(name, "aws-efs-csi-driver", target, self.child(identity), configuration)
         self.register_outputs({"roleArn": role.arn})
 
     @classmethod

@@ -7,13 +7,13 @@ import pulumi
 import pulumi_aws as aws
 
 from gpuyard.components.addons.platform import Installed, Platform
+from gpuyard.components.aws.protection import guarded
 from gpuyard.components.aws.security_groups import admit, security_group
 from gpuyard.components.aws.storage.base import store_tags
 from gpuyard.components.aws.target import EksTarget
 from gpuyard.components.base import Component
 from gpuyard.components.cluster.volumes import TOKEN_CAPACITY
 from gpuyard.components.kubernetes import Manifest, release
-from gpuyard.components.protection import guarded
 from gpuyard.policies.rules.backups import backup_problems
 from gpuyard.policies.rules.storage import lustre_problems
 from gpuyard.spec.addons.catalog import CHARTS

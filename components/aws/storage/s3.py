@@ -7,14 +7,14 @@ import pulumi_aws as aws
 
 from gpuyard.components.addons.platform import Installed, Platform
 from gpuyard.components.aws import iam
-from gpuyard.components.aws.addons import addon
 from gpuyard.components.aws.bucket import bucket_rights, lifecycle, private_bucket, versioning
+from gpuyard.components.aws.eks_addons import eks_addon
+from gpuyard.components.aws.protection import guarded
 from gpuyard.components.aws.storage.base import store_tags
 from gpuyard.components.aws.target import EksTarget, target_of
 from gpuyard.components.base import Component
 from gpuyard.components.cluster.volumes import TOKEN_CAPACITY
 from gpuyard.components.kubernetes import Manifest
-from gpuyard.components.protection import guarded
 from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.storage import BACKUP_DAYS, S3Spec
 
@@ -26,7 +26,9 @@ class S3Driver(Component):
         super().__init__("aws:S3Driver", name, opts)
         self.role = iam.role(name, iam.PODS, target.account, self.child(), purpose="s3")
         identity = iam.pod_identity(name, self.role, target, "kube-system", "s3-csi-driver-sa", self.child())
-        addon(name, "aws-mountpoint-s3-csi-driver", target, self.child(identity), {"node": {"tolerateAllTaints": True}})
+        eks_addon(
+            name, "aws-mountpoint-s3-csi-driver", target, self.child(identity), {"node": {"tolerateAllTaints": True}}
+        )
         self.register_outputs({"roleArn": self.role.arn})
 
     @classmethod

@@ -12,8 +12,8 @@ from gpuyard.components.addons.platform import Platform, component_of
 from gpuyard.components.addons.stages import install_stage, ready
 from gpuyard.components.aws import iam
 from gpuyard.components.aws.access import ClusterAccess, OidcLogin
-from gpuyard.components.aws.addons import NodeAddons, ServiceAddons
 from gpuyard.components.aws.control_plane import ControlPlane
+from gpuyard.components.aws.eks_addons import NodeAddons, ServiceAddons
 from gpuyard.components.aws.endpoints import VpcEndpoints
 from gpuyard.components.aws.karpenter import Karpenter, KarpenterPool
 from gpuyard.components.aws.managed_pool import ManagedPool

@@ -12,7 +12,7 @@ from gpuyard.components.base import Component
 from gpuyard.spec.sites.eks.network import PLATFORM_PODS, WARM_ADDRESSES
 
 
-def addon(
+def eks_addon(
     name: str,
     key: str,
     target: EksTarget,
@@ -45,8 +45,8 @@ class NodeAddons(Component):
 
     def __init__(self, name: str, target: EksTarget, opts: pulumi.ResourceOptions | None = None) -> None:
         super().__init__("aws:NodeAddons", name, opts)
-        agent = addon(f"{name}-pod-identity", "eks-pod-identity-agent", target, self.child())
-        addon(f"{name}-kube-proxy", "kube-proxy", target, self.child())
+        agent = eks_addon(f"{name}-pod-identity", "eks-pod-identity-agent", target, self.child())
+        eks_addon(f"{name}-kube-proxy", "kube-proxy", target, self.child())
         role = iam.role(
             f"{name}-cni", iam.PODS, target.account, self.child(), managed=["AmazonEKS_CNI_Policy"], purpose="cni"
         )
@@ -57,7 +57,7 @@ class NodeAddons(Component):
             "WARM_IP_TARGET": str(WARM_ADDRESSES),
         }
         configuration = {"enableNetworkPolicy": "true", "env": environment}
-        addon(f"{name}-cni", "vpc-cni", target, self.child(agent), configuration, ("aws-node", role))
+        eks_addon(f"{name}-cni", "vpc-cni", target, self.child(agent), configuration, ("aws-node", role))
         self.register_outputs({})
 
 
@@ -67,6 +67,6 @@ class ServiceAddons(Component):
     def __init__(self, name: str, target: EksTarget, opts: pulumi.ResourceOptions | None = None) -> None:
         super().__init__("aws:ServiceAddons", name, opts)
         placement = {"nodeSelector": dict(target.system_selector)}
-        self.dns = addon(f"{name}-coredns", "coredns", target, self.child(), placement)
-        addon(f"{name}-metrics-server", "metrics-server", target, self.child(), placement)
+        self.dns = eks_addon(f"{name}-coredns", "coredns", target, self.child(), placement)
+        eks_addon(f"{name}-metrics-server", "metrics-server", target, self.child(), placement)
         self.register_outputs({})

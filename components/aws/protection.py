@@ -13,10 +13,8 @@ from typing import Any, cast
 import pulumi
 from pydantic.alias_generators import to_snake
 
+from gpuyard.components.aws.immutable import watched_inputs
 from gpuyard.components.dynamic.protection import ProtectionRecord
-from gpuyard.components.immutable import watched_inputs
-
-RECORD = "pulumi-python:dynamic/gpuyard:ProtectionRecord"
 
 
 def guarded(opts: pulumi.ResourceOptions) -> pulumi.ResourceOptions:
