@@ -39,6 +39,7 @@ class BackgroundSandbox(BaseModel, validate_by_name=True):
 
     layout: Layout
     reaper: ProcessId = Field(validation_alias="guardian", serialization_alias="guardian")
+    """The process that stops the sandbox. Its key differs so that a state file from any version of gpuyard is read."""
     services: dict[str, ProcessId]
 
     def stop(self) -> None:

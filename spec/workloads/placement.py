@@ -120,8 +120,8 @@ class Placed:
 def declared_workloads(cluster: Cluster) -> list[Placed]:
     """The workloads that the stack file declares, for all teams."""
     return [
-        Placed(name, spec, facts)
+        Placed(name, spec, info)
         for team in cluster.teams.values()
-        if team.spec.workloads and (facts := team_info(cluster, team))
+        if team.spec.workloads and (info := team_info(cluster, team))
         for name, spec in sorted(team.spec.workloads.items())
     ]

@@ -41,7 +41,7 @@ def test_nothing_outlives_an_owner_that_is_killed(tmp_path):
     assert not scratch.exists()
 
 
-def test_a_service_that_exits_is_named_with_its_last_words(tmp_path):
+def test_a_service_that_exits_is_named_with_the_end_of_its_log(tmp_path):
     log = tmp_path / "etcd.log"
     with Processes() as processes, pytest.raises(SandboxError, match=r"(?s)etcd exited with status 3.*disk full"):
         processes.start(["sh", "-c", "echo disk full; exit 3"], log, os.environ)

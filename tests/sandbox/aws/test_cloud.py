@@ -88,7 +88,7 @@ def test_a_node_group_that_eks_refuses_is_refused(world, template, changes, mess
         node_group(world, template, **changes)
 
 
-def test_a_node_group_brings_its_roles_access_entry_and_holds_the_cluster(world):
+def test_a_node_group_creates_its_roles_access_entry_and_blocks_the_clusters_deletion(world):
     name = node_group(world)["nodegroup"]["nodegroupName"]
     with pytest.raises(ClientError, match="already in use"):
         world.eks.create_access_entry(clusterName="c", principalArn=world.roles["ec2"], type="EC2_LINUX")

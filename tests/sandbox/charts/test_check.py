@@ -1,4 +1,4 @@
-"""Charts rendered by the real Helm and put to one real API server. Each test has a namespace and an API group."""
+"""Charts that the real Helm renders and one real API server dry-runs. Each test has its own namespace and API group."""
 
 import uuid
 from dataclasses import replace
@@ -204,7 +204,7 @@ def test_a_schema_that_needs_the_network_is_not_checked(bench):
     assert result.status == "not checked" and "refers to the network" in result.not_checked[0]
 
 
-def test_an_override_is_blamed_only_if_the_failure_goes_without_it(bench):
+def test_an_override_is_named_as_a_cause_only_if_the_failure_goes_without_it(bench):
     templates = [
         workload("Deployment", "app", replicas="{{ .Values.app.replicas }}"),
         workload("Job", "{{ .Values.name }}", pod_spec(hostPID=True)),
@@ -215,7 +215,7 @@ def test_an_override_is_blamed_only_if_the_failure_goes_without_it(bench):
     assert causes(result) == {"Deployment app": ["app.replicas"], "Job renamed": []}
 
 
-def test_the_override_that_breaks_an_object_is_blamed_and_not_the_one_that_switches_it_on(bench):
+def test_the_override_that_breaks_an_object_is_named_and_not_the_one_that_switches_it_on(bench):
     config_map = "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {a: {{ .Values.a }} }}"
     extra = "{{ if .Values.extra }}\n" + config_map + "\n{{ end }}"
     account = "{{ if .Values.account }}\n{apiVersion: v1, kind: ServiceAccount, metadata: {name: app}}\n{{ end }}"
@@ -225,7 +225,7 @@ def test_the_override_that_breaks_an_object_is_blamed_and_not_the_one_that_switc
     assert causes(result) == {"ConfigMap c": ["a"], "Job app": ["account"]}
 
 
-def test_two_overrides_that_each_break_the_schema_are_both_blamed(bench):
+def test_two_overrides_that_each_break_the_schema_are_both_named(bench):
     schema = {"properties": {"fine": {"type": "integer"}}, "additionalProperties": False}
     result = bench.check(files={"values.schema.json": schema}, overrides={"one": {"a": 1}, "fine": 1, "two": 2})
     assert causes(result) == {"": ["one.a", "two"]}

@@ -28,7 +28,7 @@ def test_a_scalar_is_read_as_kubernetes_client_reads_it(typed, read):
     assert json.dumps(manifests.parse(f"---\n# empty\n---\nvalue: {typed}\n")) == json.dumps([{"value": read}])
 
 
-def test_a_release_has_its_secrets_revealed_and_knows_the_releases_behind_it():
+def test_a_release_has_its_secrets_revealed_and_knows_the_releases_that_it_depends_on():
     def release(name, *after, **inputs):
         inputs |= {"name": name, "namespace": "ns", "chart": name}
         return {"urn": name, "type": "kubernetes:helm.sh/v3:Release", "dependencies": after, "inputs": inputs}

@@ -1,4 +1,4 @@
-"""The Kubernetes provider under the real engine. Most tests also run on the official one, which is the yardstick."""
+"""The Kubernetes provider under the real engine. Most tests also run on the official one, which it must match."""
 
 import json
 import signal
