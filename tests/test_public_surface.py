@@ -13,9 +13,12 @@ MANUAL = ROOT / "docs/library.md"
 PUBLIC = {
     "stacks": "AiCluster",
     "policies": "Refused pack_folder preflight",
-    "spec": """ChartSettings Cluster ClusterSpec EbsSpec EfsSpec LustreSpec NfsSpec PeerSpec Pool PoolSpec S3Spec Team
+    "spec": """Addon Chart Image JobKind Monitor Pods always
+        ChartSettings Cluster ClusterSpec EbsSpec EfsSpec LustreSpec NfsSpec PeerSpec Pool PoolSpec S3Spec Team
         TeamSpec resolve resolve_pool resolve_team""",
     "components": "KubeAccess cluster_from_config",
+    "components.addons": "Installed Operator Platform",
+    "components.services": "CloudService Platform Service",
     "components.aws": """ClusterAutoscaler Connection EbsStorage EfaPlugin EfsDriver EfsStore EksTarget Karpenter
         KarpenterPool LustreDriver LustreStore ManagedPool S3Driver S3Store TeamIdentity""",
     "components.cluster": """DraDriver ExistingNodes GpuOperator Kinds Kueue Monitoring NetworkOperator NfsStore Opening

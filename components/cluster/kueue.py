@@ -61,7 +61,7 @@ class Kueue(Component):
 def chart_values(cluster: Cluster, system_selector: Mapping[str, str]) -> dict[str, Any]:
     """The values of Kueue's chart: two replicas on the system nodes, and the controller's configuration."""
     kinds = (kind for addon in cluster.addons_in_use.values() for kind in addon.job_kinds)
-    frameworks = [kind.framework for kind in kinds if kind.framework]
+    frameworks = list(dict.fromkeys(kind.framework for kind in kinds if kind.framework))
     image = {"repository": _IMAGE, "tag": f"v{_CHART.version}", "pullPolicy": "IfNotPresent"}
     apart = {
         "maxSkew": 1,

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from gpuyard.spec.addons.catalog import ADDONS
+from gpuyard.spec.addons.core.kueue import FRAMEWORKS
 from gpuyard.spec.addons.custom import custom_addons
 from gpuyard.spec.addons.record import STAGES, Addon, Switch
 from gpuyard.spec.findings import suggest
@@ -56,12 +57,15 @@ def conflicts(own: Sequence[Addon]) -> Iterator[str]:
         taken = {chart.key for other in known.values() for chart in other.charts}
         for key in sorted(taken & {chart.key for chart in addon.charts}):
             yield f"{said} has a chart with the key {key}, as another add-on has. Choose another, and give its `name`."
-        yield from (f"{said} {problem}" for problem in order_problems(addon, known))
+        yield from (f"{said} {problem}" for problem in record_problems(addon, known))
         known.setdefault(addon.key, addon)
 
 
-def order_problems(addon: Addon, known: Mapping[str, Addon]) -> Iterator[str]:
-    """Why `addon` cannot be installed after the add-ons that it waits for, each as the rest of a sentence about it."""
+def record_problems(addon: Addon, known: Mapping[str, Addon]) -> Iterator[str]:
+    """What `addon` names that cannot work, each as the rest of a sentence about it."""
+    for kind in addon.job_kinds:
+        if kind.framework and kind.framework not in (valid := FRAMEWORKS.split()):
+            yield f"names the integration {kind.framework}, which Kueue lacks. {suggest(kind.framework, valid)}"
     for key in (*addon.needs, *addon.after):
         if key not in known:
             yield f"waits for {key}, which is neither gpuyard's add-on nor listed before it. {suggest(key, known)}"

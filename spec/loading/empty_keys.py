@@ -61,7 +61,7 @@ def empty_key(place: Place, is_blank: bool) -> Iterator[Finding]:
     kinds = alternatives(field.annotation)
     section = fields_of(kinds)
     fix = "Give it a value, indent the lines that belong to it, or remove it."
-    if kinds == [bool] or (section and keys[:-1] == ("services",)):
+    if kinds == [bool] or (section and keys[:-1] in (("operators",), ("services",))):
         yield found("error", f"`{key}` is a switch, and has no value.", f"Write `{key}: true` or `{key}: false`.")
     elif not is_blank:
         return

@@ -4,6 +4,12 @@ from gpuyard.spec.addons.chart import Chart, Image
 from gpuyard.spec.addons.opening import Opening
 from gpuyard.spec.addons.record import HTTPS_WITH_TOKEN, Addon, Monitor, Pods, always
 
+FRAMEWORKS = """
+    jobset.x-k8s.io/jobset kubeflow.org/jaxjob kubeflow.org/mpijob kubeflow.org/paddlejob kubeflow.org/pytorchjob
+    kubeflow.org/tfjob kubeflow.org/xgboostjob leaderworkerset.x-k8s.io/leaderworkerset ray.io/raycluster ray.io/rayjob
+    ray.io/rayservice trainer.kubeflow.org/trainjob workload.codeflare.dev/appwrapper"""
+"""The integrations for operators' kinds that this Kueue has without a feature gate. It will not start with another."""
+
 _MONITOR = Monitor(
     "kueue",
     # Kueue's own `namespace` label names the team of a LocalQueue, so Prometheus must keep it.
