@@ -8,7 +8,7 @@ from gpuyard.components.aws.immutable import NODE_GROUP
 from gpuyard.operations.plan.changes import Change
 from gpuyard.operations.plan.schema import Effect
 from gpuyard.spec.resolved import Cluster, Pool
-from gpuyard.spec.sites.eks.nodes import system_pool
+from gpuyard.spec.resolved.cost import billed_pools
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,7 @@ def disruptions(base: Cluster, cluster: Cluster, changes: Sequence[Change]) -> l
 
 
 def _pools(cluster: Cluster) -> dict[str, Pool]:
-    system = [system_pool(cluster.spec.eks)] if cluster.spec.eks else []
-    return cluster.pools | {pool.name: pool for pool in system}
+    return {pool.name: pool for pool in billed_pools(cluster)}
 
 
 def _lost_nodes(old: Pool, new: Pool | None) -> Iterator[Disruption]:

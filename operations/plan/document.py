@@ -22,10 +22,8 @@ from gpuyard.operations.plan.schema import (
 from gpuyard.spec.catalog import PRICES_DATE, PRICES_REGION
 from gpuyard.spec.guardrails import HOURS_PER_MONTH
 from gpuyard.spec.resolved import Cluster
-from gpuyard.spec.resolved.cost import PoolCost
-from gpuyard.spec.sites.eks.charges import Charge, bill
-from gpuyard.spec.sites.eks.upgrade import as_deployed
-from gpuyard.spec.sites.eks.version_skew import step_problem
+from gpuyard.spec.resolved.cost import Charge, PoolCost, bill
+from gpuyard.spec.sites.profile import Update
 
 if TYPE_CHECKING:
     from gpuyard.operations.plan.changes import Change
@@ -36,9 +34,8 @@ Bill = dict[str, PoolCost | Charge]
 
 def document(cluster: Cluster, base: Cluster | None = None) -> Plan:
     """The plan for `cluster`. With `base`, the cluster that is deployed now, it also says what the update changes."""
-    assumption = None
-    if base:
-        base, cluster, assumption = as_deployed(base, cluster)
+    update = cluster.site.update(base, cluster) if base else None
+    cluster = update.cluster if update else cluster
     billed = bill(cluster)
     return {
         "cluster": cluster.name,
@@ -49,7 +46,7 @@ def document(cluster: Cluster, base: Cluster | None = None) -> Plan:
         "quota": list(_quota(cluster)),
         "cost": {**_total(billed), "unpriced": _named(billed, "unknown"), "byUse": _named(billed, "by use")},
         "budget": {"hourly": budget.hourly, "monthly": budget.monthly} if (budget := cluster.spec.budget) else None,
-        "changes": _changes(base, cluster, assumption) if base else None,
+        "changes": _changes(update) if update else None,
     }
 
 
@@ -149,11 +146,12 @@ def _destroyed(change: "Change") -> DestroyedResource:
     }
 
 
-def _changes(base: Cluster, cluster: Cluster, assumption: str | None) -> Changes:
+def _changes(update: Update) -> Changes:
     # Rendering imports Pulumi, which a plan without a base does not need.
     from gpuyard.operations.plan.changes import changes
     from gpuyard.operations.plan.disruption import disruptions
 
+    base, cluster = update.base, update.cluster
     found = changes(base, cluster)
     capacity = (
         {(name, resource): count for name, pool in side.pools.items() for resource, count in pool.capacity.items()}
@@ -164,9 +162,8 @@ def _changes(base: Cluster, cluster: Cluster, assumption: str | None) -> Changes
         for side in (base, cluster)
     )
     counts = Counter(each.op for each in found)
-    old, new = base.spec.eks, cluster.spec.eks
     return {
-        "impossible": step_problem(old.version, new.version) if old and new else None,
+        "impossible": update.impossible,
         "cost": _cost_change(bill(base), bill(cluster)),
         "capacity": [
             {"pool": pool, "resource": resource, "before": before, "after": after}
@@ -180,5 +177,5 @@ def _changes(base: Cluster, cluster: Cluster, assumption: str | None) -> Changes
         "resources": {op: counts[op] for op in get_args(Operation)},
         "replaced": [_destroyed(each) for each in found if each.op == "replace"],
         "deleted": [_destroyed(each) for each in found if each.op == "delete"],
-        "assumption": assumption,
+        "assumption": update.assumption,
     }

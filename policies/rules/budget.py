@@ -5,9 +5,7 @@ from gpuyard.spec.catalog import PRICES_REGION, instance_type_names
 from gpuyard.spec.findings import suggest
 from gpuyard.spec.guardrails import HOURS_PER_MONTH
 from gpuyard.spec.resolved import Cluster
-from gpuyard.spec.resolved.cost import costs
-from gpuyard.spec.sites.eks.charges import bill, charges
-from gpuyard.spec.sites.eks.network import region_of
+from gpuyard.spec.resolved.cost import bill, charges, costs
 
 
 @cluster_rule("price")
@@ -55,8 +53,8 @@ def budget_covers_everything(cluster: Cluster) -> Problems:
 @cluster_rule("budget-region", "warning")
 def budget_is_judged_at_local_prices(cluster: Cluster) -> Problems:
     """With a budget outside us-east-1, whose list prices gpuyard has, `prices` covers the pools and the stores."""
-    eks = cluster.spec.eks
-    if not cluster.spec.budget or not eks or not eks.zones or (region := region_of(eks.zones[0])) == PRICES_REGION:
+    region = next((site.region for site in cluster.sites if site.region), PRICES_REGION)
+    if not cluster.spec.budget or region == PRICES_REGION:
         return
     large = costs(cluster) | {name: each for name, each in charges(cluster).items() if name.startswith("storage.")}
     if listed := [name for name, cost in large.items() if cost.peak and cost.basis != "yours"]:

@@ -1,6 +1,7 @@
 """Every add-on that gpuyard has. A record is found by itself: it is the `ADDON` of a module in one of `_FOLDERS`."""
 
 import importlib
+from functools import cache
 from pathlib import Path
 
 from gpuyard.spec.addons.chart import Chart
@@ -16,10 +17,20 @@ _FIRST = """
     volcano mlflow argo-workflows argo-cd external-secrets velero opencost kyverno falco istio fluid"""
 
 
-def _records() -> dict[str, Addon]:
-    files = (file for folder in _FOLDERS for file in _SPEC.glob(f"{folder}/[a-z]*.py"))
+def _records_in(folder: str) -> list[Addon]:
+    files = _SPEC.glob(f"{folder}/[a-z]*.py")
     modules = (".".join(("gpuyard.spec", *file.relative_to(_SPEC).with_suffix("").parts)) for file in files)
-    found = {addon.key: addon for addon in (importlib.import_module(module).ADDON for module in modules)}
+    return [importlib.import_module(module).ADDON for module in modules]
+
+
+@cache
+def site_addons(site: str) -> frozenset[str]:
+    """The keys of the records in that site's own folder."""
+    return frozenset(addon.key for addon in _records_in(f"sites/{site}/addons"))
+
+
+def _records() -> dict[str, Addon]:
+    found = {addon.key: addon for folder in _FOLDERS for addon in _records_in(folder)}
     return {key: found[key] for key in (*_FIRST.split(), *sorted(found))}
 
 

@@ -19,7 +19,9 @@ def select(cluster: Cluster) -> dict[str, Addon]:
     """The add-ons that the cluster wants and those that they need, by key, each after those that it waits for."""
     known = ADDONS | {addon.key: addon for addon in cluster.own_addons}
     known |= {addon.key: addon for addon in custom_addons(cluster, known.values())}
-    wanted = {key for addon in known.values() if addon.is_wanted(cluster) for key in _with_needs(addon, known)}
+    of_the_site = {key for site in cluster.sites for key in site.addons}
+    possible = [addon for addon in known.values() if addon.stage != "site" or addon.key in of_the_site]
+    wanted = {key for addon in possible if addon.is_wanted(cluster) for key in _with_needs(addon, known)}
     ordered: dict[str, Addon] = {}
 
     def place(addon: Addon) -> None:

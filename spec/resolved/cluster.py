@@ -10,6 +10,8 @@ from gpuyard.spec.cluster import ClusterSpec
 from gpuyard.spec.resolved.maintenance import with_maintenance
 from gpuyard.spec.resolved.pool import Pool, resolve_pool
 from gpuyard.spec.resolved.team import Team, resolve_team
+from gpuyard.spec.sites.profile import SiteProfile
+from gpuyard.spec.sites.registry import sites_of
 from gpuyard.spec.storage import SharedSpec, StorageSpec
 from gpuyard.spec.taints import tolerations
 
@@ -24,6 +26,16 @@ class Cluster:
     storage: dict[str, StorageSpec]
     own_addons: tuple[Addon, ...] = ()
     """The records that a Python program adds to gpuyard's."""
+
+    @cached_property
+    def sites(self) -> tuple[SiteProfile, ...]:
+        """A profile for each site that the stack file names. Only a file that the rules refuse has more than one."""
+        return sites_of(self.spec)
+
+    @property
+    def site(self) -> SiteProfile:
+        """Where the cluster runs, and what it can and cannot do there."""
+        return self.sites[-1]
 
     @cached_property
     def addons_in_use(self) -> dict[str, Addon]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from gpuyard.spec.resolved.cluster import Cluster
 from gpuyard.spec.resolved.pool import Pool
-from gpuyard.spec.sites.eks.nodes import system_pool
 
 
 @dataclass(frozen=True)
@@ -31,9 +30,42 @@ class PoolCost:
         return None if self.per_node is None else self.per_node * (running if self.reserved is None else self.reserved)
 
 
+@dataclass(frozen=True)
+class Charge:
+    """A cost other than nodes, in US dollars an hour. It is None where the price is unknown, or depends on use."""
+
+    name: str
+    """The charge's key in `prices`. It has a dot, so that it cannot be a pool's name."""
+    what: str
+    """What is billed, in a few words."""
+    idle: float | None
+    peak: float | None
+    gib_month: float | None = None
+    """The monthly price of a GiB, for something that is billed by how much it holds."""
+    own: bool = False
+    """Whether the price is from the stack file's `prices`."""
+
+    @property
+    def basis(self) -> str:
+        """Where the price comes from."""
+        return "yours" if self.own else "list" if self.peak is not None else "by use" if self.gib_month else "unknown"
+
+
+def bill(cluster: Cluster) -> dict[str, PoolCost | Charge]:
+    """Every pool's cost and every other charge, by its key in `prices`."""
+    return {**costs(cluster), **charges(cluster)}
+
+
+def charges(cluster: Cluster) -> dict[str, Charge]:
+    """The site's charges by name, with the stack file's `prices` in place of list prices."""
+    listed, prices = [each for site in cluster.sites for each in site.charges(cluster)], cluster.spec.prices
+    own = [Charge(c.name, c.what, prices[c.name], prices[c.name], own=True) for c in listed if c.name in prices]
+    return {each.name: each for each in listed + own}
+
+
 def billed_pools(cluster: Cluster) -> list[Pool]:
-    """With EKS's system pool last."""
-    return [*cluster.pools.values(), *([system_pool(cluster.spec.eks)] if cluster.spec.eks else [])]
+    """The stack file's pools, and then the site's system pool if it has one."""
+    return [*cluster.pools.values(), *(pool for site in cluster.sites if (pool := site.system_pool))]
 
 
 def costs(cluster: Cluster) -> dict[str, PoolCost]:

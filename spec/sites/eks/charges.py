@@ -1,7 +1,6 @@
-"""What an EKS cluster costs beside its nodes."""
+"""What an EKS cluster costs besides its instances: the control plane, the network, disks and stores."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from gpuyard.spec.addons.data_stores import FIRST_DATABASE_GIB
 from gpuyard.spec.addons.services.mlflow import MlflowSpec
@@ -9,7 +8,7 @@ from gpuyard.spec.catalog import rates
 from gpuyard.spec.guardrails import HOURS_PER_MONTH
 from gpuyard.spec.quantity import GIB
 from gpuyard.spec.resolved.cluster import Cluster
-from gpuyard.spec.resolved.cost import PoolCost, billed_pools, costs
+from gpuyard.spec.resolved.cost import Charge, billed_pools
 from gpuyard.spec.resolved.pool import Pool
 from gpuyard.spec.sites.eks import nodes as eks_nodes
 from gpuyard.spec.sites.eks.egress import endpoint_services
@@ -18,34 +17,13 @@ from gpuyard.spec.sites.eks.versions import hourly_fee, in_extended_support
 from gpuyard.spec.storage import AwsStoreSpec, EfsSpec, LustreSpec
 
 
-@dataclass(frozen=True)
-class Charge:
-    """In US dollars an hour; None where the price is unknown, or depends on use."""
-
-    name: str
-    """Its key in `prices`. The dot keeps it apart from the names of pools."""
-    what: str
-    idle: float | None
-    peak: float | None
-    gib_month: float | None = None
-    """The rate of what is billed by how much it holds."""
-    own: bool = False
-
-    @property
-    def basis(self) -> str:
-        return "yours" if self.own else "list" if self.peak is not None else "by use" if self.gib_month else "unknown"
-
-
-def charges(cluster: Cluster) -> dict[str, Charge]:
-    if not (eks := cluster.spec.eks):
-        return {}
-    listed = [*_cluster_itself(cluster, eks), *_platform_data(cluster)]
+def list_charges(cluster: Cluster, eks: EksSpec) -> Iterator[Charge]:
+    """Everything that AWS bills the cluster for besides its instances, at list prices."""
+    yield from _cluster_itself(cluster, eks)
+    yield from _platform_data(cluster)
     for name, store in cluster.storage.items():
         if isinstance(store, AwsStoreSpec) and not store.existing_id:
-            listed += _store(f"storage.{name}", store)
-    prices = cluster.spec.prices
-    own = [Charge(c.name, c.what, prices[c.name], prices[c.name], own=True) for c in listed if c.name in prices]
-    return {each.name: each for each in listed + own}
+            yield from _store(f"storage.{name}", store)
 
 
 def _fixed(name: str, what: str, hourly: float | None) -> Charge:
@@ -100,8 +78,3 @@ def _store(name: str, store: AwsStoreSpec) -> Iterator[Charge]:
             yield Charge(backups, "Backups", None, None, rates.BACKUP_GIB_MONTH)
     else:
         yield Charge(name, "S3, with old versions" if store.backed_up else "S3", None, None, rates.S3_GIB_MONTH)
-
-
-def bill(cluster: Cluster) -> dict[str, PoolCost | Charge]:
-    """Every pool and every other charge, by its key in `prices`."""
-    return {**costs(cluster), **charges(cluster)}

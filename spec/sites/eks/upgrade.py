@@ -1,37 +1,31 @@
-"""Which Kubernetes versions two stack files stand for, when one is deployed over the other."""
+"""Works out which Kubernetes versions an EKS cluster runs before and after one stack file replaces another."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 from gpuyard.spec.resolved.cluster import Cluster
-from gpuyard.spec.sites.eks.version_skew import minor
+from gpuyard.spec.sites.eks.settings import EksSpec
+from gpuyard.spec.sites.eks.version_skew import minor, step_problem
 from gpuyard.spec.sites.eks.versions import DEFAULT_VERSIONS
-
-
-class Update(NamedTuple):
-    base: Cluster
-    cluster: Cluster
-    assumption: str | None = None
-    """What had to be assumed about the running cluster, as a sentence."""
+from gpuyard.spec.sites.profile import Update
 
 
 def as_deployed(base: Cluster, cluster: Cluster) -> Update:
-    """The two with the versions that the cluster has before and after. A file that names none moves nothing."""
+    """The update from `base` to `cluster`. A file without `eks.version` leaves a running cluster at its version."""
     old, new = base.spec.eks, cluster.spec.eks
-    if not old or not new or old.names_version == new.names_version:
+    if not old or not new:
         return Update(base, cluster)
+    if old.names_version == new.names_version:
+        return Update(base, cluster, impossible=step_problem(old.version, new.version))
     if old.names_version:
-        return Update(base, _at(cluster, old.version))
+        return Update(base, _at_version(cluster, new, old.version))
     reachable = [each for each in DEFAULT_VERSIONS if minor(each) <= minor(new.version)]
     running = reachable[-1] if reachable else DEFAULT_VERSIONS[0]
     assumption = (
         f"The base names no eks.version, so the cluster is taken to run {running}. If it runs an older version than "
         f"{new.version}, every managed node is replaced. `pulumi preview` asks EKS."
     )
-    return Update(_at(base, running), cluster, assumption)
+    return Update(_at_version(base, old, running), cluster, assumption, step_problem(running, new.version))
 
 
-def _at(cluster: Cluster, version: str) -> Cluster:
-    assert cluster.spec.eks
-    eks = cluster.spec.eks.model_copy(update={"version": version})
-    return replace(cluster, spec=cluster.spec.model_copy(update={"eks": eks}))
+def _at_version(cluster: Cluster, eks: EksSpec, version: str) -> Cluster:
+    return replace(cluster, spec=cluster.spec.model_copy(update={"eks": eks.model_copy(update={"version": version})}))

@@ -1,13 +1,13 @@
 """The EBS CSI driver, which is an EKS add-on, and the storage classes that use it."""
 
 from gpuyard.spec.addons.opening import Opening
-from gpuyard.spec.addons.record import Addon, Pods
+from gpuyard.spec.addons.record import Addon, Pods, always
 
 ADDON = Addon(
     key="aws-ebs-csi-driver",
     component="gpuyard.components.aws.storage.ebs:EbsStorage",
     stage="site",
-    when=lambda cluster: bool(cluster.spec.eks),
+    when=always,
     needs=(),
     namespace="kube-system",
     pod_security=None,

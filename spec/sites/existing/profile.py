@@ -1,0 +1,116 @@
+"""What an existing cluster answers to the questions of `SiteProfile`, and what gpuyard cannot do in one."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from gpuyard.spec.sites.existing.settings import ExistingSpec
+from gpuyard.spec.sites.features import Feature, Unsupported
+from gpuyard.spec.sites.profile import Containerd, NodeSoftware, SiteProfile, Update
+
+if TYPE_CHECKING:
+    from gpuyard.spec.resolved import Cluster, Pool
+
+_ONLY_ON_EKS = "`{key}` means something only on EKS, where gpuyard creates the nodes."
+_UNSUPPORTED = {
+    Feature.INSTANCE_TYPES: Unsupported(_ONLY_ON_EKS, "Use `hardware: {{gpu, gpus, cpu, memory}}`."),
+    Feature.EC2_OPTIONS: Unsupported(_ONLY_ON_EKS, "Remove `{key}`."),
+    Feature.COUNTED_NODES: Unsupported(
+        "gpuyard creates no nodes in an existing cluster.", "List the nodes' names: [gpu-01, gpu-02]."
+    ),
+    Feature.EFA: Unsupported(
+        "EFA exists only on AWS, and gpuyard sets it up only with `eks`.",
+        "Write {{kind: infiniband, interfaces: [...]}}, or the same with roce. Or remove `fabric`.",
+    ),
+    Feature.AWS_STORAGE: Unsupported(
+        "gpuyard creates {kind} storage only on EKS.",
+        "On an existing cluster, use nfs or local, or name one of its StorageClasses in existing.storageClass.",
+    ),
+    Feature.LOCAL_DISKS: Unsupported("On an existing cluster, each node's volume needs a {key}.", "Add `{key}`."),
+    Feature.CACHE_DISKS: Unsupported("gpuyard cannot know where these nodes mount their NVMe disks.", "Add `path`."),
+    Feature.POD_ROLES: Unsupported("gpuyard gives pods IAM roles only on EKS.", "Remove `{key}`."),
+    Feature.TAGS: Unsupported("Tags go on AWS resources, and this stack has none.", "Use a pool's `labels`."),
+    Feature.KNOWN_ADDRESSES: Unsupported(
+        "Each step of a workflow connects to the API server and the object store, which teams' network policies deny.",
+        "List the addresses in `egress`, as {{cidr, ports}}.",
+    ),
+    Feature.BUCKETS: Unsupported("{need}, and gpuyard creates buckets only on EKS.", "{fix}"),
+    Feature.BUCKET_REPLICAS: Unsupported(
+        "Only a bucket that gpuyard creates on EKS can be replicated.", "Remove `replicaRegion`."
+    ),
+    Feature.DATABASES: Unsupported("{need}, and gpuyard creates databases only on EKS.", "{fix}"),
+    Feature.CLOUD_IDENTITY: Unsupported("{need} with EKS Pod Identity, which this cluster does not have.", "{fix}"),
+}
+
+
+@dataclass(frozen=True)
+class ExistingProfile(SiteProfile):
+    """A cluster that somebody else runs. gpuyard labels its nodes, and creates nothing in any cloud."""
+
+    settings: ExistingSpec
+
+    key = "existing"
+    builder = "gpuyard.stacks.sites.existing:ExistingSite"
+    operations = "gpuyard.operations.sites.existing:ExistingOperations"
+    supported = frozenset(
+        {
+            Feature.DESCRIBED_HARDWARE,
+            Feature.NAMED_NODES,
+            Feature.INFINIBAND_AND_ROCE,
+            Feature.LOCAL_FOLDERS,
+            Feature.OWN_PROMETHEUS,
+        }
+    )
+    unsupported = _UNSUPPORTED
+
+    @property
+    def region(self) -> None:
+        return None
+
+    @property
+    def nodes(self) -> NodeSoftware:
+        settings, paths = self.settings, self.settings.containerd_paths
+        return NodeSoftware(
+            distribution=settings.distribution,
+            driver=settings.driver,
+            toolkit=settings.toolkit,
+            nic_driver=settings.nic_driver,
+            decided_by="`existing.{part}` sets it.",
+            containerd=Containerd(paths.socket, paths.config) if paths else None,
+            has_cdi=False,
+            resets_gpus=True,
+        )
+
+    @property
+    def system_pool(self) -> None:
+        return None
+
+    @property
+    def storage_class(self) -> str | None:
+        return self.settings.storage_class
+
+    @property
+    def closed_networks(self) -> tuple[()]:
+        return ()
+
+    @property
+    def credentials_address(self) -> None:
+        return None
+
+    @property
+    def addons(self) -> frozenset[str]:
+        return frozenset()
+
+    def disk_gib(self, pool: "Pool") -> None:
+        return None
+
+    def charges(self, cluster: "Cluster") -> tuple[()]:
+        return ()
+
+    def validated_settings(self, pool: "Pool") -> list[object]:
+        return [None, [self.settings.driver, self.settings.toolkit, self.settings.nic_driver]]
+
+    def update(self, base: "Cluster", cluster: "Cluster") -> Update:
+        return Update(base, cluster)
+
+    def completed(self, cluster: "Cluster") -> "Cluster":
+        return cluster
