@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from gpuyard.components.kubernetes import Manifest, manifest
-from gpuyard.components.services.service import RBAC, Service, groups_of, role_binding, service_account
+from gpuyard.components.services.manifests import RBAC, groups_of, role_binding, service_account
+from gpuyard.components.services.service import Service
 from gpuyard.spec.addons.services.argo_cd import ArgoCdSpec
 from gpuyard.spec.resolved import Team
 

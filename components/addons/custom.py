@@ -6,7 +6,6 @@ from typing import Any
 import pulumi
 
 from gpuyard.components.addons.platform import Installed, Platform, after
-from gpuyard.components.aws.bucket import bucket_rights
 from gpuyard.components.kubernetes import release
 from gpuyard.components.services.cloud import CloudService
 from gpuyard.spec.addons.custom import CustomSpec
@@ -30,12 +29,12 @@ class Custom(CloudService[CustomSpec]):
 
     def build(self) -> None:
         spec, key = self.spec, self.namespace
-        needed: list[pulumi.Resource] = [self.home]
-        known: dict[str, pulumi.Input[str]] = {"region": self.region} if self.platform.eks else {}
+        needed: list[pulumi.Resource] = [self.namespace_resource]
+        known: dict[str, pulumi.Input[str]] = {"region": self.region} if self.platform.cloud else {}
         if spec.bucket:
             bucket = self.bucket(spec)
             self.outputs["bucket"] = known["bucket"] = bucket.bucket
-            needed.append(self.identity(spec.service_account or key, bucket_rights(bucket.arn, write=True))[1])
+            needed.append(self.identity(spec.service_account or key, self.cloud.bucket_rights(bucket))[1])
         if spec.port:
             needed.append(self.admit(self.teams(spec.teams), spec.port))
         options = self.child(*needed, protect=self.protects(spec))

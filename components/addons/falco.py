@@ -25,7 +25,7 @@ class Falco(Service[FalcoSpec]):
         config = {"alertmanager": alertmanager, "templatedfields": 'namespace:{{ or (index . "k8s.ns.name") "" }}'}
         values = {
             "tolerations": [{"operator": "Exists"}],
-            "podPriorityClassName": self.ranked["priorityClassName"],
+            "podPriorityClassName": self.prioritized["priorityClassName"],
             # It is part of Falco, so nothing is compiled or downloaded for each kernel.
             "driver": {"kind": "modern_ebpf"},
             # Rules change with the chart, not by themselves.

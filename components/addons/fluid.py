@@ -14,13 +14,12 @@ from gpuyard.components.base import digest
 from gpuyard.components.cluster.volumes import TOKEN_CAPACITY, SharedStore, bound_volume, on_volume
 from gpuyard.components.kubernetes import Manifest, manifest
 from gpuyard.components.services.service import Service
-from gpuyard.spec.addons.catalog import CHARTS
-from gpuyard.spec.addons.services.fluid import DatasetSpec, FluidSpec
+from gpuyard.spec.addons.services.fluid import ADDON, DatasetSpec, FluidSpec
 from gpuyard.spec.quantity import bytes_quantity
 
 CHART = "fluid"
 _API = "data.fluid.io/v1alpha1"
-_NAMESPACE = CHARTS[CHART].namespace
+_NAMESPACE = ADDON.namespace
 
 
 @dataclass(frozen=True)

@@ -3,17 +3,17 @@
 from typing import Any
 
 from gpuyard.components.kubernetes import manifest
-from gpuyard.components.services.service import Service, tcp
-from gpuyard.spec.addons.catalog import CHARTS
-from gpuyard.spec.addons.services.istio import IstioSpec, RouteSpec
+from gpuyard.components.services.manifests import tcp
+from gpuyard.components.services.service import Service
+from gpuyard.spec.addons.services.istio import ADDON, IstioSpec, RouteSpec
 from gpuyard.spec.versions import ISTIO_HUB
 
-_PIN = CHARTS["istiod"]
+(_VERSION,) = {chart.version for chart in ADDON.charts}
 
 
 class Istio(Service[IstioSpec]):
     def build(self) -> None:
-        images = {"hub": self.cluster.spec.mirror.image(ISTIO_HUB), "tag": _PIN.version}
+        images = {"hub": self.cluster.spec.mirror.image(ISTIO_HUB), "tag": _VERSION}
         existing = self.cluster.spec.existing
         # Without its CNI plugin, each sidecar brings an init container with NET_ADMIN, which Pod Security refuses.
         plugin = {"global": images | ({"platform": "k3s"} if existing and existing.distribution == "k3s" else {})}
@@ -23,7 +23,7 @@ class Istio(Service[IstioSpec]):
             "replicaCount": 2,
             "resources": {"requests": {"cpu": "250m", "memory": "512Mi"}},
             "cni": {"enabled": True},
-            "global": images | self.ranked | {"proxy": {"seccompProfile": {"type": "RuntimeDefault"}}},
+            "global": images | self.prioritized | {"proxy": {"seccompProfile": {"type": "RuntimeDefault"}}},
         }
         before = self.install("istio-base", {}), self.install("istio-cni", plugin)
         istiod = self.install("istiod", control_plane, *before)

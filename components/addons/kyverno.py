@@ -1,22 +1,27 @@
 """Kyverno, for one job: teams' images from the declared registries must be signed."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
-from gpuyard.components.aws import iam
+import pulumi
+
 from gpuyard.components.cluster.kueue import TEAM_NAMESPACES
 from gpuyard.components.kubernetes import Manifest, chart_pull_secret, manifest
 from gpuyard.components.services.cloud import CloudService
 from gpuyard.spec.addons.services.kyverno import KyvernoSpec, SignerSpec
 
 CHART = "kyverno"
-_ACCOUNT = "kyverno-admission-controller"
-_ECR = r"(\d{12})\.dkr\.ecr\.([a-z0-9-]+)\.amazonaws\.com(?:\.cn)?(?:/(.+))?"
+ACCOUNT = "kyverno-admission-controller"
+ECR = r"(\d{12})\.dkr\.ecr\.([a-z0-9-]+)\.amazonaws\.com(?:\.cn)?(?:/(.+))?"
+"""Matches a registry in Amazon ECR, which any cluster may pull from. Its groups are the account, region and path."""
 _SIGNED = """
     (images.containers + images.initContainers).all(image, verifyImageSignatures(image, [attestors.signer]) > 0)"""
 
 
 class Kyverno(CloudService[KyvernoSpec]):
+    """The chart, and an ImageValidatingPolicy for each signer."""
+
     def build(self) -> None:
         values: dict[str, Any] = {
             "global": self.placed,
@@ -26,27 +31,19 @@ class Kyverno(CloudService[KyvernoSpec]):
             "admissionController": {
                 "replicas": 2,
                 "podDisruptionBudget": {"enabled": True},
-                "rbac": {"serviceAccount": {"name": _ACCOUNT}},
+                "rbac": {"serviceAccount": {"name": ACCOUNT}},
             },
         }
         if self.cluster.spec.pull_secrets:
             # With these it reads signatures. `global.imagePullSecrets` pulls only its own images.
             values["existingImagePullSecrets"] = [chart_pull_secret(CHART)]
-        rights = self._ecr_rights() if self.platform.eks else []
-        chart = self.install(CHART, values, *([self.identity(_ACCOUNT, rights)[1]] if rights else []))
+        chart = self.install(CHART, values, *self.registry_access())
         for name, signer in sorted(self.spec.signers.items()):
             self.add(self._policy(name, signer), chart)
 
-    def _ecr_rights(self) -> list[iam.Statement]:
-        """Signatures are stored beside their images."""
-        matches = (re.fullmatch(_ECR, signer.registry) for _, signer in sorted(self.spec.signers.items()))
-        repositories = [
-            self.arn("ecr", match[1], f"repository/{path}", match[2])
-            for match in filter(None, matches)
-            for path in ([match[3], f"{match[3]}/*"] if match[3] else ["*"])
-        ]
-        reading = iam.allow(["ecr:BatchGetImage", "ecr:GetDownloadUrlForLayer"], repositories)
-        return [iam.allow(["ecr:GetAuthorizationToken"]), reading] if repositories else []
+    def registry_access(self) -> Sequence[pulumi.Resource]:
+        """Declares what Kyverno needs to read signatures in the cloud's registry. A cloud's subclass overrides this."""
+        return ()
 
     def _policy(self, name: str, signer: SignerSpec) -> Manifest:
         pods = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["pods"]}
@@ -63,7 +60,7 @@ class Kyverno(CloudService[KyvernoSpec]):
             "attestors": [{"name": "signer", "cosign": _cosign(signer)}],
             "validations": [{"expression": _SIGNED.strip(), "message": message}],
         }
-        if re.fullmatch(_ECR, signer.registry):
+        if re.fullmatch(ECR, signer.registry):
             spec["credentials"] = {"providers": ["amazon"]}
         return manifest("policies.kyverno.io/v1", "ImageValidatingPolicy", f"gpuyard-{name}", spec=spec)
 

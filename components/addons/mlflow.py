@@ -4,12 +4,12 @@ from typing import Any
 
 import pulumi
 
-from gpuyard.components.aws.bucket import bucket_rights
+from gpuyard.components.addons.cloud import POSTGRES_PORT
 from gpuyard.components.dynamic.password import Password
 from gpuyard.components.kubernetes import manifest
 from gpuyard.components.pull_secrets import pull_secrets
-from gpuyard.components.services.cloud import POSTGRES_PORT, CloudService
-from gpuyard.components.services.service import RBAC, groups_of, role_binding, rule, tcp
+from gpuyard.components.services.cloud import CloudService
+from gpuyard.components.services.manifests import RBAC, groups_of, role_binding, rule, tcp
 from gpuyard.spec.addons.services.mlflow import MLFLOW_PORT, TRACKING_URI, MlflowSpec
 from gpuyard.spec.versions import MLFLOW_IMAGE
 
@@ -41,13 +41,13 @@ class Mlflow(CloudService[MlflowSpec]):
         self._env: dict[str, pulumi.Input[str]] = {}
         self._secrets: dict[str, pulumi.Input[str]] = {}
         self._needed: list[pulumi.Resource] = []
-        database, bucket, teams = self._database(), self._bucket(), self.teams(self.spec.teams)
+        database, (bucket, artifacts), teams = self._database(), self._bucket(), self.teams(self.spec.teams)
         logins = pull_secrets(self.cluster.spec, NAME)
         account = manifest("v1", "ServiceAccount", NAME, NAME, automountServiceAccountToken=False)
         self._needed += [*map(self.add, [account, *logins]), self.admit(teams, MLFLOW_PORT)]
         self._needed.append(self.secret(NAME, NAME, self._secrets))
 
-        pod = self._pod(database, pulumi.Output.concat("s3://", bucket))
+        pod = self._pod(database, artifacts)
         if logins:
             pod["imagePullSecrets"] = [{"name": each["metadata"]["name"]} for each in logins]
         deployment = {
@@ -86,16 +86,17 @@ class Mlflow(CloudService[MlflowSpec]):
             f"{_DRIVER}://{NAME}@", instance.address, f":{POSTGRES_PORT}/{NAME}?sslmode=require"
         )
 
-    def _bucket(self) -> pulumi.Input[str]:
+    def _bucket(self) -> tuple[pulumi.Input[str], pulumi.Input[str]]:
+        """The name and URL of the artifacts' bucket. Unless the user gives one, this declares it."""
         if own := self.spec.object_store:
             self._env |= {"MLFLOW_S3_ENDPOINT_URL": own.endpoint, "AWS_DEFAULT_REGION": own.region}
             self._secrets["AWS_ACCESS_KEY_ID"] = own.access_key
             self._secrets["AWS_SECRET_ACCESS_KEY"] = own.secret_key.get_secret_value()
-            return own.bucket
+            return own.bucket, f"s3://{own.bucket}"
         bucket = self.bucket(self.spec)
-        self._env["AWS_DEFAULT_REGION"] = self.region
-        self._needed.append(self.identity(NAME, bucket_rights(bucket.arn, write=True))[1])
-        return bucket.bucket
+        self._env |= self.cloud.environment
+        self._needed.append(self.identity(NAME, self.cloud.bucket_rights(bucket))[1])
+        return bucket.bucket, self.cloud.bucket_url(bucket)
 
     def _pod(self, database: pulumi.Input[str], artifacts: pulumi.Input[str]) -> dict[str, Any]:
         # Its job runner is for LLM judges, and takes more memory than the server.

@@ -23,4 +23,4 @@ class Opencost(Service[OpencostSpec]):
             "mcp": {"enabled": False},
         }
         # It exits if it cannot reach Prometheus.
-        self.install(CHART, {"opencost": values, **self.ranked}, *self.platform.monitoring)
+        self.install(CHART, {"opencost": values, **self.prioritized}, *self.platform.monitoring)

@@ -2,17 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 import pulumi
 
+from gpuyard.components.addons.cloud import Cloud
 from gpuyard.components.base import Component, KubeAccess
 from gpuyard.components.cluster.volumes import SharedStore
 from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.resolved import Cluster
-
-if TYPE_CHECKING:
-    from gpuyard.components.aws.target import EksTarget
 
 Kind = TypeVar("Kind", bound=Component)
 
@@ -22,7 +20,8 @@ class Platform:
     """The cluster that an add-on is installed in, with the parts that have been declared before the add-on's stage."""
 
     cluster: Cluster
-    eks: "EksTarget | None" = None
+    cloud: Cloud | None = None
+    """Makes buckets, databases and pod identities. It is None on an existing cluster."""
     system_selector: Mapping[str, str] = field(default_factory=dict)
     """Selects the nodes for controllers. It is empty if any untainted node will do."""
     namespaces: Mapping[str, pulumi.Resource] = field(default_factory=dict)
@@ -32,8 +31,6 @@ class Platform:
     """The resources after which each pool has its nodes, by the pool's name."""
     monitoring: Sequence[pulumi.Resource] = ()
     """The resources after which the Prometheus Operator's kinds exist."""
-    s3_ranges: pulumi.Input[Sequence[str]] | None = None
-    """The addresses of the region's S3, in a VPC that this stack makes."""
     name: str = ""
     """The Pulumi name of the cluster, with which the name of each of its resources begins."""
     access: KubeAccess = field(default_factory=KubeAccess)

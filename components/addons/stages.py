@@ -39,7 +39,7 @@ def install_stage(
         keys = (*addon.needs, *addon.after)
         needed = ready(earlier[key] for key in keys if key in earlier)
         needed += ready(installed[key] for key in keys if key in installed) or first_after
-        installed[addon.key] = _component(addon).for_addon(addon, platform, after(inside, *needed))
+        installed[addon.key] = _component(addon, platform).for_addon(addon, platform, after(inside, *needed))
 
     # A patch replaces pods, so it waits for the whole stage: no release may call a webhook that is restarting.
     all_there = after(inside, *ready(installed.values()))
@@ -73,8 +73,10 @@ def declare_monitors(platform: Platform, installed: Mapping[str, Installed], opt
                 declare(f"{platform.name}-{addon.stage}-{monitor.name}", body, after(opts, *platform.monitoring))
 
 
-def _component(addon: Addon) -> type[AddonComponent]:
-    component = pkgutil.resolve_name(addon.component) if isinstance(addon.component, str) else addon.component
+def _component(addon: Addon, platform: Platform) -> type[AddonComponent]:
+    """The class that declares the add-on: the cloud's own version if it has one, and otherwise the record's."""
+    named = platform.cloud.components.get(addon.key, addon.component) if platform.cloud else addon.component
+    component = pkgutil.resolve_name(named) if isinstance(named, str) else named
     if not hasattr(component, "for_addon"):
         raise pulumi.RunError(
             f"The component of the add-on {addon.key} has no `for_addon`. Make it a subclass of Operator or Service."

@@ -4,19 +4,21 @@ import pulumi
 
 from gpuyard.components.addons.platform import Installed, Platform
 from gpuyard.components.aws import iam
-from gpuyard.components.aws.target import EksTarget, target_of
+from gpuyard.components.aws.cloud import target_of
+from gpuyard.components.aws.target import EksTarget
 from gpuyard.components.base import Component
 from gpuyard.components.kubernetes import release
-from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.charts import ChartSettings
 from gpuyard.spec.resolved import Pool
 from gpuyard.spec.sharing import WHOLE_GPU
 from gpuyard.spec.sites.eks import nodes as eks_nodes
+from gpuyard.spec.sites.eks.addons.cluster_autoscaler import ADDON
 from gpuyard.spec.sites.eks.version_skew import minor
 from gpuyard.spec.sites.eks.versions import pins
 
-_CHART = _SERVICE_ACCOUNT = "cluster-autoscaler"
+(_CHART,) = ADDON.charts
+_SERVICE_ACCOUNT = "cluster-autoscaler"
 _TEMPLATE = "k8s.io/cluster-autoscaler/node-template"
 _EFA_HUGE_PAGES = "10256Mi"
 _NEARLY_EMPTY = "0.001"
@@ -74,7 +76,7 @@ class ClusterAutoscaler(Component):
         role = iam.role(
             name, iam.PODS, target.account, self.child(), statements=[iam.allow(_READS), resize], purpose="autoscaler"
         )
-        identity = iam.pod_identity(name, role, target, CHARTS[_CHART].namespace, _SERVICE_ACCOUNT, self.child())
+        identity = iam.pod_identity(name, role, target, ADDON.namespace, _SERVICE_ACCOUNT, self.child())
         version = pulumi.Output.from_input(target.version)
         values = {
             "autoDiscovery": {"clusterName": target.name},
@@ -95,7 +97,7 @@ class ClusterAutoscaler(Component):
                 "enable-dynamic-resource-allocation": version.apply(lambda each: minor(each) >= _DRA_FROM_MINOR),
             },
         }
-        release(name, CHARTS[_CHART], values, settings, self.child(identity))
+        release(name, _CHART, values, settings, self.child(identity))
         self.register_outputs({"roleArn": role.arn})
 
     @classmethod

@@ -13,12 +13,13 @@ from gpuyard.components.cluster.daemon_sets import on_pools
 from gpuyard.components.dynamic.aws_sweep import InterfaceSweep
 from gpuyard.components.kubernetes import release
 from gpuyard.components.preflight import require
-from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.charts import ChartSettings
 from gpuyard.spec.resolved import Pool
+from gpuyard.spec.sites.eks.addons.aws_efa_k8s_device_plugin import ADDON
 from gpuyard.spec.sites.eks.nodes import EFA_NODES
 
+(_CHART,) = ADDON.charts
 _IMAGE = "602401143452.dkr.ecr.us-west-2.amazonaws.com/eks/aws-efa-k8s-device-plugin"
 
 
@@ -65,7 +66,7 @@ class EfaPlugin(Component):
             # By type alone, the plugin would also land on nodes that were launched without EFA interfaces.
             "nodeSelector": EFA_NODES,
         }
-        release(name, CHARTS["aws-efa-k8s-device-plugin"], values, settings, self.child())
+        release(name, _CHART, values, settings, self.child())
         self.register_outputs({})
 
     @classmethod

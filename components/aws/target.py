@@ -6,7 +6,6 @@ from typing import Any
 
 import pulumi
 
-from gpuyard.components.addons.platform import Platform
 from gpuyard.spec.names import CLUSTER_TAG
 from gpuyard.spec.sites.eks.account import IamSpec
 from gpuyard.spec.sites.eks.network import region_of
@@ -77,13 +76,6 @@ class EksTarget:
     def addon_version(self, addon: str) -> pulumi.Input[str]:
         pinned = _pinned_proxy if addon == "kube-proxy" else lambda version: pins(version).addons[addon]
         return self.addon_versions.get(addon) or pulumi.Output.from_input(self.version).apply(pinned)
-
-
-def target_of(platform: Platform) -> EksTarget:
-    """The EKS cluster that an add-on is installed in."""
-    if not platform.eks:
-        raise pulumi.RunError(f"This add-on needs AWS, and the cluster {platform.cluster.name} is not on EKS.")
-    return platform.eks
 
 
 def pinned_release(version: str) -> str:

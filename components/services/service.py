@@ -1,4 +1,4 @@
-"""What every service is made with."""
+"""The base class of services, which are the add-ons that have a namespace of their own and come after the teams."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Generic, TypeVar
@@ -13,15 +13,13 @@ from gpuyard.components.cluster.priority import priority_class, priority_class_n
 from gpuyard.components.cluster.tenancy.admin_only import admin_only
 from gpuyard.components.kubernetes import Manifest, declare, manifest, release
 from gpuyard.components.preflight import require
+from gpuyard.components.services.manifests import namespaces, tcp
 from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.addons.data_stores import KeepsData
 from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.resolved import Team
 
 Spec = TypeVar("Spec")
-
-RBAC = "rbac.authorization.k8s.io"
-NAMESPACE_LABEL = "kubernetes.io/metadata.name"
 
 
 class Service(Component, Generic[Spec]):
@@ -53,7 +51,7 @@ class Service(Component, Generic[Spec]):
         # The PriorityClass comes before the namespace, and so before every pod that names it.
         priority = declare(name, priority_class(self.namespace), self.child())
         body = platform_namespace(self.namespace, self.pod_security)
-        self.home = declare(name, body, self.child(priority, **self.namespace_options()))
+        self.namespace_resource = declare(name, body, self.child(priority, **self.namespace_options()))
         self.build()
         self.register_outputs(self.outputs)
 
@@ -64,58 +62,67 @@ class Service(Component, Generic[Spec]):
 
     @property
     def installed(self) -> Installed:
+        """What the rest of the stack needs to know of this service."""
         return Installed([self], self, priority_class_name(self.namespace), self.outputs)
 
     def namespace_options(self) -> dict[str, Any]:
+        """Pulumi's resource options for the Namespace, such as `protect`."""
         return {}
 
     def build(self) -> None:
+        """Declares the service's charts and objects. Each subclass has its own."""
         raise NotImplementedError
 
     @property
     def on_system(self) -> dict[str, Any]:
-        """Keeps a pod on the system nodes."""
+        """The field of a pod that keeps it on the system nodes, if the cluster has any."""
         return {"nodeSelector": dict(self.platform.system_selector)} if self.platform.system_selector else {}
 
     @property
-    def ranked(self) -> dict[str, Any]:
-        """Lets a pod outrank every team's."""
+    def prioritized(self) -> dict[str, Any]:
+        """The field of a pod that puts its priority above every team's."""
         return {"priorityClassName": priority_class_name(self.namespace)}
 
     @property
     def placed(self) -> dict[str, Any]:
-        """For a controller's pod: both of those."""
-        return self.on_system | self.ranked
+        """The fields of a controller's pod: `on_system` and `prioritized` together."""
+        return self.on_system | self.prioritized
 
     def teams(self, names: Collection[str] | None = None) -> list[Team]:
+        """The teams of those names, or every team if `names` is None."""
         return [team for team in self.cluster.teams.values() if names is None or team.name in names]
 
     def protects(self, data: KeepsData) -> bool:
+        """Whether the service's data is protected from deletion: by its own setting, or else by the cluster's."""
         return self.cluster.spec.protect if data.protect is None else data.protect
 
     def install(self, chart: str, values: Mapping[str, Any], *after: pulumi.Resource) -> pulumi.Resource:
-        """A pinned chart. Unless it is a node agent's, it is there once its pods are ready and its webhooks answer."""
+        """Declares the release of the chart with that key, which is in the service's record or among gpuyard's own.
+
+        Unless the chart has `awaited=False`, what depends on the release waits until its pods are ready.
+        """
         name = f"{self.component_name}.{chart}"
         charts = CHARTS | {each.key: each for each in (self.addon.charts if self.addon else ())}
-        return release(name, charts[chart], values, self.cluster.spec, self.child(self.home, *after))
+        return release(name, charts[chart], values, self.cluster.spec, self.child(self.namespace_resource, *after))
 
     def add(self, body: Manifest, *after: pulumi.Resource, **options: Any) -> pulumi.CustomResource:
-        """An object, after its namespace if that is the service's or a team's."""
+        """Declares a Kubernetes object, which waits for its namespace if that is the service's or a team's."""
         metadata = body["metadata"]
-        homes = {**self.platform.namespaces, self.namespace: self.home}
-        home = [homes[metadata["namespace"]]] if metadata.get("namespace") in homes else []
+        declared = {**self.platform.namespaces, self.namespace: self.namespace_resource}
+        namespace = [declared[metadata["namespace"]]] if metadata.get("namespace") in declared else []
         name = ".".join(filter(None, (self.component_name, metadata.get("namespace"), metadata["name"])))
         if metadata.get("namespace") in self.cluster.teams:
             body = admin_only(body)
-        return declare(name, body, self.child(*home, *after, **options))
+        return declare(name, body, self.child(*namespace, *after, **options))
 
     def secret(self, name: str, namespace: str, data: Mapping[str, pulumi.Input[str]]) -> pulumi.Resource:
+        """Declares a Secret, whose values are also secrets in Pulumi's state."""
         hidden = {key: pulumi.Output.secret(value) for key, value in data.items()}
-        # A Secret whose data changes is replaced, and its name is fixed.
+        # Pulumi replaces a Secret whose data changes, and the old and the new one have the same name.
         return self.add(manifest("v1", "Secret", name, namespace, stringData=hidden), delete_before_replace=True)
 
     def admit(self, teams: Sequence[Team], port: int) -> pulumi.Resource:
-        """Closes the namespace to all but its own pods, Prometheus, and those teams on that port."""
+        """Declares a NetworkPolicy that admits only the namespace's own pods, Prometheus, and `teams` on `port`."""
         rules: list[dict[str, Any]] = [{"from": [{"podSelector": {}}]}]
         if teams:
             rules.append({"from": [namespaces(*(team.name for team in teams))], "ports": [tcp(port)]})
@@ -125,31 +132,3 @@ class Service(Component, Generic[Spec]):
             rules.append({"from": [namespaces(monitoring.namespace)], "ports": scraped})
         spec = {"podSelector": {}, "policyTypes": ["Ingress"], "ingress": rules}
         return self.add(manifest("networking.k8s.io/v1", "NetworkPolicy", "gpuyard", self.namespace, spec=spec))
-
-
-def namespaces(*names: str) -> dict[str, Any]:
-    return {"namespaceSelector": {"matchExpressions": [{"key": NAMESPACE_LABEL, "operator": "In", "values": [*names]}]}}
-
-
-def tcp(port: int | str) -> dict[str, Any]:
-    return {"port": port, "protocol": "TCP"}
-
-
-def rule(group: str, resources: str, verbs: str) -> dict[str, Any]:
-    return {"apiGroups": [group], "resources": resources.split(), "verbs": verbs.split()}
-
-
-def role_binding(name: str, namespace: str, role: tuple[str, str], subjects: Sequence[Mapping[str, str]]) -> Manifest:
-    """`role` is a kind and a name."""
-    reference = {"apiGroup": RBAC, "kind": role[0], "name": role[1]}
-    return manifest(f"{RBAC}/v1", "RoleBinding", name, namespace, roleRef=reference, subjects=list(subjects))
-
-
-def service_account(name: str, namespace: str) -> dict[str, str]:
-    return {"kind": "ServiceAccount", "name": name, "namespace": namespace}
-
-
-def groups_of(team: Team, *roles: str) -> list[str]:
-    """The Kubernetes groups that hold one of `roles` in the team."""
-    held = [*team.spec.groups.items(), *((team.group(role), role) for role in team.spec.aws_roles.values())]
-    return sorted({group for group, role in held if role in roles})

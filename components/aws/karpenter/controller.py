@@ -7,15 +7,17 @@ import pulumi_aws as aws
 
 from gpuyard.components.addons.platform import Installed, Platform
 from gpuyard.components.aws import iam
+from gpuyard.components.aws.cloud import target_of
 from gpuyard.components.aws.karpenter.permissions import controller_statements
-from gpuyard.components.aws.target import EksTarget, target_of
+from gpuyard.components.aws.target import EksTarget
 from gpuyard.components.base import Component
 from gpuyard.components.kubernetes import release
-from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.charts import ChartSettings
+from gpuyard.spec.sites.eks.addons.karpenter import ADDON
 
-_CHART = _SERVICE_ACCOUNT = "karpenter"
+_CRD_CHART, _CHART = ADDON.charts
+_SERVICE_ACCOUNT = "karpenter"
 _EVENTS = {
     "health": ("aws.health", "AWS Health Event"),
     "spot": ("aws.ec2", "EC2 Spot Instance Interruption Warning"),
@@ -58,9 +60,9 @@ class Karpenter(Component):
             lambda known: controller_statements(*known)
         )
         role = iam.role(name, iam.PODS, account, self.child(), statements=statements, purpose="karpenter")
-        identity = iam.pod_identity(name, role, target, CHARTS[_CHART].namespace, _SERVICE_ACCOUNT, self.child())
+        identity = iam.pod_identity(name, role, target, ADDON.namespace, _SERVICE_ACCOUNT, self.child())
         # Helm never upgrades the CRDs in the controller's own chart.
-        crds = release(f"{name}-crds", CHARTS["karpenter-crd"], {}, settings, self.child())
+        crds = release(f"{name}-crds", _CRD_CHART, {}, settings, self.child())
         values = {
             "settings": {"clusterName": target.name, "interruptionQueue": queue.name, "eksControlPlane": True},
             "serviceAccount": {"name": _SERVICE_ACCOUNT},
@@ -71,7 +73,7 @@ class Karpenter(Component):
                 "resources": {"requests": {"cpu": "500m", "memory": "1Gi"}, "limits": {"memory": "1Gi"}},
             },
         }
-        release(name, CHARTS[_CHART], values, settings, self.child(crds, identity))
+        release(name, _CHART, values, settings, self.child(crds, identity))
         self.register_outputs({"nodeRoleName": nodes.name, "queue": queue.name})
 
     @classmethod

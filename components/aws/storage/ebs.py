@@ -6,8 +6,9 @@ import pulumi
 
 from gpuyard.components.addons.platform import Installed, Platform
 from gpuyard.components.aws import iam
+from gpuyard.components.aws.cloud import target_of
 from gpuyard.components.aws.eks_addons import eks_addon
-from gpuyard.components.aws.target import EksTarget, target_of
+from gpuyard.components.aws.target import EksTarget
 from gpuyard.components.base import Component
 from gpuyard.components.kubernetes import Manifest, declare, manifest
 from gpuyard.spec.addons.record import Addon

@@ -7,11 +7,12 @@ import pulumi_aws as aws
 
 from gpuyard.components.addons.platform import Installed, Platform
 from gpuyard.components.aws import iam
+from gpuyard.components.aws.cloud import target_of
 from gpuyard.components.aws.eks_addons import eks_addon
 from gpuyard.components.aws.protection import guarded
 from gpuyard.components.aws.security_groups import admit, security_group
 from gpuyard.components.aws.storage.base import store_tags
-from gpuyard.components.aws.target import EksTarget, target_of
+from gpuyard.components.aws.target import EksTarget
 from gpuyard.components.base import Component, digest
 from gpuyard.components.cluster.volumes import TOKEN_CAPACITY
 from gpuyard.components.kubernetes import Manifest

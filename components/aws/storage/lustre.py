@@ -16,12 +16,13 @@ from gpuyard.components.cluster.volumes import TOKEN_CAPACITY
 from gpuyard.components.kubernetes import Manifest, release
 from gpuyard.policies.rules.backups import backup_problems
 from gpuyard.policies.rules.storage import lustre_problems
-from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.charts import ChartSettings
 from gpuyard.spec.quantity import GIB
+from gpuyard.spec.sites.eks.addons.aws_fsx_csi_driver import ADDON
 from gpuyard.spec.storage import BACKUP_DAYS, LustreSpec
 
+(_CHART,) = ADDON.charts
 _PORTS = ((988, 988), (1018, 1023))
 # A link to S3 often takes longer than the provider's ten minutes.
 _SLOW = pulumi.CustomTimeouts(create="60m", update="60m", delete="60m")
@@ -39,7 +40,7 @@ class LustreDriver(Component):
             "controller": {"replicaCount": 0, "podDisruptionBudget": {"enabled": False}},
             "node": {"tolerateAllTaints": True},
         }
-        release(name, CHARTS["aws-fsx-csi-driver"], values, settings, self.child())
+        release(name, _CHART, values, settings, self.child())
         self.register_outputs({})
 
     @classmethod

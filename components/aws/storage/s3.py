@@ -8,10 +8,11 @@ import pulumi_aws as aws
 from gpuyard.components.addons.platform import Installed, Platform
 from gpuyard.components.aws import iam
 from gpuyard.components.aws.bucket import bucket_rights, lifecycle, private_bucket, versioning
+from gpuyard.components.aws.cloud import target_of
 from gpuyard.components.aws.eks_addons import eks_addon
 from gpuyard.components.aws.protection import guarded
 from gpuyard.components.aws.storage.base import store_tags
-from gpuyard.components.aws.target import EksTarget, target_of
+from gpuyard.components.aws.target import EksTarget
 from gpuyard.components.base import Component
 from gpuyard.components.cluster.volumes import TOKEN_CAPACITY
 from gpuyard.components.kubernetes import Manifest

@@ -12,6 +12,7 @@ from gpuyard.components.addons.platform import Platform, component_of
 from gpuyard.components.addons.stages import install_stage, ready
 from gpuyard.components.aws import iam
 from gpuyard.components.aws.access import ClusterAccess, OidcLogin
+from gpuyard.components.aws.cloud import AwsCloud
 from gpuyard.components.aws.control_plane import ControlPlane
 from gpuyard.components.aws.eks_addons import NodeAddons, ServiceAddons
 from gpuyard.components.aws.endpoints import VpcEndpoints
@@ -90,11 +91,10 @@ class EksSite(Site):
         )
         platform = Platform(
             cluster,
-            eks=target,
+            cloud=AwsCloud(target, s3_ranges),
             name=name,
             access=KubeAccess(kubeconfig=control_plane.kubeconfig),
             system_selector=dict(target.system_selector),
-            s3_ranges=s3_ranges,
         )
         site = cls(
             provider=provider,

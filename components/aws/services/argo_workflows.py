@@ -1,0 +1,55 @@
+"""Argo Workflows on EKS: one bucket with a prefix for each team's artifacts, and the egress that steps need."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pulumi
+
+from gpuyard.components.addons import argo_workflows
+from gpuyard.components.aws import iam
+from gpuyard.components.aws.cloud import aws_of, bucket_arn
+from gpuyard.components.kubernetes import manifest
+from gpuyard.components.services.manifests import tcp
+from gpuyard.spec.resolved import Team
+from gpuyard.spec.sites.eks.network import partition_of
+
+_STEPS = {"matchExpressions": [{"key": "workflows.argoproj.io/workflow", "operator": "Exists"}]}
+
+
+class ArgoWorkflows(argo_workflows.ArgoWorkflows):
+    """Argo Workflows, where each team without an object store of its own gets an IAM role for its prefix."""
+
+    def build(self) -> None:
+        super().build()
+        bucket = self.bucket(self.spec)
+        domain = "amazonaws.com.cn" if partition_of(self.region) == "aws-cn" else "amazonaws.com"
+        store = {"endpoint": f"s3.{self.region}.{domain}", "region": self.region, "useSDKCreds": True}
+        for team in self.teams():
+            if team.name not in self.spec.object_stores:
+                self.identity(argo_workflows.ACCOUNT, _prefix_rights(bucket_arn(bucket), team.name), team.name)
+                self.artifact_repository(team, bucket.bucket, store)
+            self._open_api_and_s3(team)
+        self.outputs["bucket"] = bucket.bucket
+
+    def _open_api_and_s3(self, team: Team) -> None:
+        """Lets the team's steps reach S3, and the API server, to which each step reports its result."""
+        cloud = aws_of(self.platform)
+        if not (connection := cloud.target.connection):
+            return
+
+        def peers(known: Sequence[Any]) -> list[dict[str, Any]]:
+            # The VPC CNI matches the address of the API server's Service, which is the first of the Service range.
+            api = f"{known[0].partition('/')[0].removesuffix('.0')}.1/32"
+            return [{"ipBlock": {"cidr": cidr}} for cidr in (api, *sorted(known[1] or ()))]
+
+        to = pulumi.Output.all(connection.service_cidr, cloud.s3_ranges).apply(peers)
+        spec = {"podSelector": _STEPS, "policyTypes": ["Egress"], "egress": [{"to": to, "ports": [tcp(443)]}]}
+        self.add(manifest("networking.k8s.io/v1", "NetworkPolicy", "gpuyard-workflow", team.name, spec=spec))
+
+
+def _prefix_rights(bucket: pulumi.Input[str], team: str) -> list[iam.Statement]:
+    on_objects = ["s3:GetObject", "s3:PutObject", "s3:AbortMultipartUpload", "s3:DeleteObject"]
+    return [
+        iam.allow(["s3:ListBucket"], bucket, {"StringLike": {"s3:prefix": f"{team}/*"}}),
+        iam.allow(on_objects, pulumi.Output.concat(bucket, f"/{team}/*")),
+    ]

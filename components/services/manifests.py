@@ -1,0 +1,43 @@
+"""Pieces of RBAC objects and NetworkPolicies that services' manifests are made of."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from gpuyard.components.kubernetes import Manifest, manifest
+from gpuyard.spec.resolved import Team
+
+RBAC = "rbac.authorization.k8s.io"
+_NAMESPACE_LABEL = "kubernetes.io/metadata.name"
+
+
+def namespaces(*names: str) -> dict[str, Any]:
+    """A NetworkPolicy peer that selects every pod in these namespaces."""
+    named = {"key": _NAMESPACE_LABEL, "operator": "In", "values": [*names]}
+    return {"namespaceSelector": {"matchExpressions": [named]}}
+
+
+def tcp(port: int | str) -> dict[str, Any]:
+    """A TCP port of a NetworkPolicy or a Service."""
+    return {"port": port, "protocol": "TCP"}
+
+
+def rule(group: str, resources: str, verbs: str) -> dict[str, Any]:
+    """An RBAC rule. `resources` and `verbs` are separated by spaces."""
+    return {"apiGroups": [group], "resources": resources.split(), "verbs": verbs.split()}
+
+
+def role_binding(name: str, namespace: str, role: tuple[str, str], subjects: Sequence[Mapping[str, str]]) -> Manifest:
+    """A RoleBinding. `role` is a kind and a name, such as `("ClusterRole", "view")`."""
+    reference = {"apiGroup": RBAC, "kind": role[0], "name": role[1]}
+    return manifest(f"{RBAC}/v1", "RoleBinding", name, namespace, roleRef=reference, subjects=list(subjects))
+
+
+def service_account(name: str, namespace: str) -> dict[str, str]:
+    """A ServiceAccount as the subject of a binding."""
+    return {"kind": "ServiceAccount", "name": name, "namespace": namespace}
+
+
+def groups_of(team: Team, *roles: str) -> list[str]:
+    """The Kubernetes groups that hold one of `roles` in the team."""
+    held = [*team.spec.groups.items(), *((team.group(role), role) for role in team.spec.aws_roles.values())]
+    return sorted({group for group, role in held if role in roles})
