@@ -79,8 +79,8 @@ class EfsStore(Component):
         # With an older Pulumi CLI, the id of what is read is unknown in a preview, which then shows replacements.
         # Whatever uses this id must still wait for `files`, which a protected predecessor can refuse.
         self.file_system_id = pulumi.Output.from_input(spec.id) if spec.id else files.id
-        self.found_by: dict[str, pulumi.Input[str]] = {"id": self.file_system_id}
-        """The keys with which another cluster uses this store."""
+        self.reuse_keys: dict[str, pulumi.Input[str]] = {"id": self.file_system_id}
+        """The stack-file keys with which another cluster can use this store."""
         if spec.security_group:
             admit(name, spec.security_group, {"nodes": target.security_group_id}, _NFS, target, self.child())
         elif spec.mount_targets or not spec.id:

@@ -63,8 +63,8 @@ class LustreStore(Component):
         if problems := [f"{message} {fix}" for _, message, fix in (*lustre_problems(spec), *backup_problems(spec))]:
             raise pulumi.RunError(f"The store {store}: {' '.join(problems)}")
         super().__init__("aws:LustreStore", name, opts)
-        self.found_by: dict[str, pulumi.Input[str]] = {}
-        """The keys with which another cluster uses this store."""
+        self.reuse_keys: dict[str, pulumi.Input[str]] = {}
+        """The stack-file keys with which another cluster can use this store."""
         if spec.id:
             # Under the same name, so that the engine lets go of one that this stack made, and does not delete it.
             self._files = aws.fsx.LustreFileSystem.get(name, spec.id, guarded(self.child()))
@@ -72,13 +72,13 @@ class LustreStore(Component):
                 self._admit_nodes(spec.security_group, target)
         else:
             self._files = self._create(spec, target, store_tags(name, store, target), protect)
-        self.found_by["id"] = self._files.id
+        self.reuse_keys["id"] = self._files.id
         self.ready: Sequence[pulumi.Resource] = [driver, self]
         self.register_outputs({"fileSystemId": self._files.id})
 
     def _admit_nodes(self, group: pulumi.Input[str], target: EksTarget) -> list[pulumi.Resource]:
         """The file servers also call their clients."""
-        self.found_by["securityGroup"] = group
+        self.reuse_keys["securityGroup"] = group
         nodes, rules = target.security_group_id, list[pulumi.Resource]()
         for ports in _PORTS:
             name = f"{self.component_name}.{ports[0]}"

@@ -66,8 +66,8 @@ class S3Store(Component):
             if spec.lifecycle:
                 lifecycle(name, self, bucket, *versions, old_version_days=BACKUP_DAYS if versions else None)
         self.bucket, self._arn = bucket.bucket, bucket.arn
-        self.found_by: dict[str, pulumi.Input[str]] = {"bucket": self.bucket}
-        """The keys with which another cluster uses this store."""
+        self.reuse_keys: dict[str, pulumi.Input[str]] = {"bucket": self.bucket}
+        """The stack-file keys with which another cluster can use this store."""
         iam.grant(name, f"store-{store}", driver.role, self.rights(write=writable), self.child())
         self.ready: Sequence[pulumi.Resource] = [driver, self]
         self.register_outputs({"bucket": self.bucket})

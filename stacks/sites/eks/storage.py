@@ -6,6 +6,8 @@ from typing import NamedTuple
 import pulumi
 
 from gpuyard.components.addons.platform import Installed, component_of
+from gpuyard.components.addons.stages import ready
+from gpuyard.components.aws.storage.ebs import EbsStorage
 from gpuyard.components.aws.storage.efs import EfsDriver, EfsStore
 from gpuyard.components.aws.storage.lustre import LustreDriver, LustreStore
 from gpuyard.components.aws.storage.s3 import S3Driver, S3Store
@@ -17,11 +19,19 @@ from gpuyard.spec.storage import EfsSpec, LustreSpec, NfsSpec, S3Spec
 
 
 class Storage(NamedTuple):
+    """What `build_storage` declared."""
+
     stores: dict[str, SharedStore]
     identities: dict[str, list[pulumi.Resource]]
     """The resources that give a team's pods their IAM role, by the team's name."""
     outputs: dict[str, pulumi.Input[object]]
     """The keys with which another cluster uses each store in AWS, by the store's name."""
+
+
+def csi_drivers(addons: Mapping[str, Installed]) -> list[pulumi.Resource]:
+    """The resources after which the CSI drivers among `addons` work."""
+    drivers = (EbsStorage, EfsDriver, LustreDriver, S3Driver)
+    return ready(each for each in addons.values() if isinstance(each.component, drivers))
 
 
 def build_storage(
@@ -53,4 +63,4 @@ def build_storage(
         for team in cluster.teams.values()
         if team.spec.pod_role or team.spec.aws_policies or buckets.keys() & team.spec.volumes.keys()
     }
-    return Storage({**nfs, **in_aws}, identities, {store: each.found_by for store, each in in_aws.items()})
+    return Storage({**nfs, **in_aws}, identities, {store: each.reuse_keys for store, each in in_aws.items()})
