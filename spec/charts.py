@@ -10,7 +10,9 @@ from gpuyard.spec.base import Model, Name, refuse, spelled
 from gpuyard.spec.secret import secret
 
 REGISTRY = r"[A-Za-z0-9][A-Za-z0-9.-]*(:\d+)?(/[a-z0-9][a-z0-9._-]*)*/?"
-ChartKey = Annotated[str, AfterValidator(lambda key: spelled(key, CHARTS, "unknown-chart", "chart"))]
+ChartKey = Annotated[
+    str, AfterValidator(lambda key: key if key in CHARTS else spelled(key, CHARTS, "unknown-chart", "chart"))
+]
 
 
 class ChartSpec(Model):

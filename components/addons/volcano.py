@@ -10,7 +10,7 @@ from gpuyard.components.admission import Check, declare_policy, literal, policy,
 from gpuyard.components.cluster.kueue import TEAM_NAMESPACES
 from gpuyard.components.kubernetes import Manifest, declare, manifest
 from gpuyard.spec.addons.chart import Chart
-from gpuyard.spec.addons.operators.volcano import queue_name, volcano_pools
+from gpuyard.spec.addons.core.volcano import queue_name, volcano_pools
 from gpuyard.spec.names import QUEUE_LABEL
 from gpuyard.spec.resolved import Cluster, Pool, Team
 from gpuyard.spec.resolved.quota import in_proportion, quantity, reach

@@ -102,8 +102,14 @@ class Service(Component, Generic[Spec]):
         Unless the chart has `awaited=False`, what depends on the release waits until its pods are ready.
         """
         name = f"{self.component_name}.{chart}"
-        charts = CHARTS | {each.key: each for each in (self.addon.charts if self.addon else ())}
-        return release(name, charts[chart], values, self.cluster.spec, self.child(self.namespace_resource, *after))
+        own = {each.key: each for each in (self.addon.charts if self.addon else ())}
+        return release(
+            name,
+            own.get(chart) or CHARTS[chart],
+            values,
+            self.cluster.spec,
+            self.child(self.namespace_resource, *after),
+        )
 
     def add(self, body: Manifest, *after: pulumi.Resource, **options: Any) -> pulumi.CustomResource:
         """Declares a Kubernetes object, which waits for its namespace if that is the service's or a team's."""

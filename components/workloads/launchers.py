@@ -9,7 +9,7 @@ from gpuyard.components.workloads import job_pods
 from gpuyard.components.workloads.launch_command import ranks_command
 from gpuyard.components.workloads.pods import USER, Value, labels, own_field, owned, ports
 from gpuyard.components.workloads.training import on_disruption
-from gpuyard.spec.addons.operators.volcano import queue_name
+from gpuyard.spec.addons.core.volcano import queue_name
 from gpuyard.spec.workloads import JobSpec
 from gpuyard.spec.workloads.placement import Placed
 

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic.alias_generators import to_camel
 
 from gpuyard.policies.registry import Problem, Problems, cluster_rule
-from gpuyard.spec.addons.catalog import ADDONS
+from gpuyard.spec.addons.catalog import addon_of_chart
 from gpuyard.spec.addons.record import Switch
 from gpuyard.spec.charts import REGISTRY
 from gpuyard.spec.resolved import Cluster, Pool
@@ -169,12 +169,12 @@ def values_mean_what_they_say(cluster: Cluster) -> Problems:
 
 @cluster_rule("no-effect", "warning")
 def overridden_charts_are_installed(cluster: Cluster) -> Problems:
-    # An override of an operator that `existing.installed` names is another rule's to point out.
-    adopted = (addon for addon in ADDONS.values() if addon.adoptable and cluster.spec.has_own(addon.key))
-    reached = {chart.key for addon in (*cluster.addons.values(), *adopted) for chart in addon.charts}
-    for addon in ADDONS.values() if cluster.spec.charts else ():
-        switch = f", or set `{addon.when.section}.{to_camel(addon.field)}`" if isinstance(addon.when, Switch) else ""
-        for key in sorted({chart.key for chart in addon.charts} & cluster.spec.charts.keys() - reached):
+    installed = {chart.key for addon in cluster.addons.values() for chart in addon.charts}
+    for key in sorted(cluster.spec.charts.keys() - installed):
+        addon = addon_of_chart(key)
+        # An override of an operator that `existing.installed` names is another rule's to point out.
+        if not (addon.adoptable and cluster.spec.has_own(addon.key)):
+            switch = f", or set `{addon.stage}.{to_camel(addon.field)}`" if isinstance(addon.when, Switch) else ""
             yield Problem(f"charts.{key}", f"Nothing in this cluster installs {key}.", f"Remove the override{switch}.")
 
 

@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from gpuyard.policies.registry import Problem, Problems, cluster_rule
-from gpuyard.spec.addons.catalog import CHARTS
-from gpuyard.spec.addons.custom import CUSTOM
+from gpuyard.spec.addons.selection import reserved_namespaces
 from gpuyard.spec.addons.services.argo_cd import ArgoCdSpec
 from gpuyard.spec.addons.services.argo_workflows import ArgoWorkflowsSpec
 from gpuyard.spec.addons.services.external_secrets import ExternalSecretsSpec
@@ -123,19 +122,12 @@ def names_are_free(cluster: Cluster) -> Problems:
     """What a service makes is not named like a namespace, claim or Service that the cluster already has."""
     spec = cluster.spec.services
     istio = spec.find(IstioSpec)
-    in_use = [addon for addon in cluster.addons_in_use.values() if not addon.key.startswith(CUSTOM)]
-    taken = {"default", "gpuyard", cluster.spec.monitoring.namespace, *cluster.teams}
-    taken |= {chart.namespace for chart in CHARTS.values()} | {addon.namespace for addon in in_use}
-    taken |= {addon.key for addon in in_use if addon.stage == "services"}
+    services = {key for key, addon in cluster.addons_in_use.items() if addon.stage == "services"}
+    taken = reserved_namespaces(cluster) | cluster.teams.keys() | services
     for key in spec.custom:
         if key in taken or key.startswith(("kube-", "gpuyard-")):
             message = f"A service is a namespace of its name, and {key} is a team's or the platform's."
             yield Problem(f"services.custom.{key}", message, "Choose another name, and give the chart's as `chart`.")
-    # The rule `team-name` keeps teams out of the namespaces of gpuyard's charts, whether they are installed or not.
-    for addon in in_use:
-        if (name := addon.namespace) in cluster.teams and not any(chart.key in CHARTS for chart in addon.charts):
-            message = f"A team is a namespace of its name, and {name} is the namespace of the add-on {addon.key}."
-            yield Problem(f"teams.{name}", message, f"Choose another name, such as team-{name}.")
     for name, _ in _datasets(cluster):
         if name in cluster.storage or name.startswith("source-"):
             message = f"A dataset is a claim of its name, and {name} is kept for a store's."

@@ -1,7 +1,7 @@
 """Rules on teams: their names, members, volumes and network openings."""
 
 from gpuyard.policies.registry import Problem, Problems, cluster_rule, team_rule
-from gpuyard.spec.addons.catalog import CHARTS
+from gpuyard.spec.addons.selection import reserved_namespaces
 from gpuyard.spec.findings import suggest
 from gpuyard.spec.resolved import Cluster, Team
 from gpuyard.spec.storage import SharedSpec
@@ -13,7 +13,7 @@ _RESERVED_GROUPS = ("system:", "eks:", "gpuyard:")
 @cluster_rule("team-name")
 def name_is_free(cluster: Cluster) -> Problems:
     """A team is not named like a namespace of Kubernetes or of the platform."""
-    taken = {"default", "gpuyard", cluster.spec.monitoring.namespace, *(pin.namespace for pin in CHARTS.values())}
+    taken = reserved_namespaces(cluster)
     for name in cluster.teams:
         if name in taken or name.startswith(("kube-", "gpuyard-")):
             yield Problem(

@@ -30,9 +30,8 @@ HTTPS_WITH_TOKEN = {
 
 
 class Switch(NamedTuple):
-    """Gives an add-on a key of the stack file, which switches it on. The key is the add-on's, in camelCase."""
+    """The `when` of a record in `operators/` or `services/`: its key in that section of a stack file switches it on."""
 
-    section: Literal["operators", "services"]
     description: str
     """What the stack file's reference says about the key."""
     settings: type[Model] | None = None
@@ -121,7 +120,7 @@ class Addon:
     def settings_in(self, cluster: Cluster) -> Any:
         """The value of its switch in the stack file: true, false, its settings or None. None if it has no switch."""
         if isinstance(self.when, Switch):
-            return getattr(getattr(cluster.spec, self.when.section), self.field)
+            return getattr(getattr(cluster.spec, self.stage), self.field)
         return None
 
     def is_wanted(self, cluster: Cluster) -> bool:

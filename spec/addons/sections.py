@@ -1,13 +1,15 @@
 """The `operators` and `services` sections of a stack file. Their keys come from the add-ons' records."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from pydantic import BeforeValidator, Field, create_model
 
-from gpuyard.spec.addons.catalog import ADDONS
+from gpuyard.spec.addons.catalog import ADDONS, keys_in
 from gpuyard.spec.addons.custom import CustomSpec
 from gpuyard.spec.addons.record import Switch
 from gpuyard.spec.base import Model, Name
+from gpuyard.spec.deferred import deferred
 
 Settings = TypeVar("Settings", bound=Model)
 
@@ -18,18 +20,28 @@ _OnOrOff = BeforeValidator(
 
 
 class _Section(Model):
+    @property
+    def switched_on(self) -> list[str]:
+        """The keys of the add-ons that this section switches on."""
+        return [name.replace("_", "-") for name, value in self if value is True or isinstance(value, Model)]
+
     def find(self, kind: type[Settings]) -> Settings | None:
         """The settings of the add-on whose model is `kind`, or None if that add-on is off."""
         return next((value for _, value in self if isinstance(value, kind)), None)
 
 
-def _switches(section: str) -> type[_Section]:
-    """A model with a key for each add-on whose switch is in `section`."""
-    fields: dict[str, Any] = {}
-    for addon in ADDONS.values():
-        if isinstance(switch := addon.when, Switch) and switch.section == section:
-            kind = Annotated[switch.settings | None, _OnOrOff] if switch.settings else bool
-            fields[addon.field] = (kind, Field(None if switch.settings else False, description=switch.description))
+def _switch_type(key: str) -> Any:
+    switch = ADDONS[key].when
+    if not isinstance(switch, Switch):
+        raise TypeError(f"The record of {key} is in a section's folder, so its `when` must be a Switch.")
+    kind = Annotated[switch.settings | None, _OnOrOff] if switch.settings else bool
+    return Annotated[kind, Field(description=switch.description)]
+
+
+def _switches(section: str, off: bool | None) -> type[_Section]:
+    """A model with a key for each record in the section's folder."""
+    keys = keys_in(f"addons.{section}")
+    fields: dict[str, Any] = {key.replace("-", "_"): (deferred(partial(_switch_type, key)), off) for key in keys}
     return create_model(f"_{section.title()}", __base__=_Section, __module__=__name__, **fields)
 
 
@@ -37,7 +49,7 @@ if TYPE_CHECKING:
     _Operators = _Section
     _Services = _Section
 else:
-    _Operators, _Services = _switches("operators"), _switches("services")
+    _Operators, _Services = _switches("operators", False), _switches("services", None)
 
 
 class OperatorsSpec(_Operators):

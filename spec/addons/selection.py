@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from gpuyard.spec.addons.catalog import ADDONS
+from gpuyard.spec.addons.catalog import ADDONS, keys_in
 from gpuyard.spec.addons.core.kueue import FRAMEWORKS
-from gpuyard.spec.addons.custom import custom_addons
+from gpuyard.spec.addons.custom import CUSTOM, custom_addons
 from gpuyard.spec.addons.record import STAGES, Addon, Switch
 from gpuyard.spec.findings import suggest
 
@@ -17,33 +17,54 @@ if TYPE_CHECKING:
 
 def select(cluster: Cluster) -> dict[str, Addon]:
     """The add-ons that the cluster wants and those that they need, by key, each after those that it waits for."""
-    known = ADDONS | {addon.key: addon for addon in cluster.own_addons}
-    known |= {addon.key: addon for addon in custom_addons(cluster, known.values())}
-    of_the_site = {key for site in cluster.sites for key in site.addons}
-    possible = [addon for addon in known.values() if addon.stage != "site" or addon.key in of_the_site]
-    wanted = {key for addon in possible if addon.is_wanted(cluster) for key in _with_needs(addon, known)}
+    spec, own = cluster.spec, {addon.key: addon for addon in cluster.own_addons}
+
+    def record(key: str) -> Addon:
+        return own.get(key) or ADDONS[key]
+
+    def with_needs(key: str) -> set[str]:
+        return {key}.union(*map(with_needs, record(key).needs))
+
+    possible = [
+        *keys_in("addons.core"),
+        *keys_in("accelerators"),
+        *(key for site in cluster.sites for key in site.addons),
+        *spec.operators.switched_on,
+        *spec.services.switched_on,
+        *own,
+    ]
+    wanted = {key for each in possible if record(each).is_wanted(cluster) for key in with_needs(each)}
     ordered: dict[str, Addon] = {}
 
-    def place(addon: Addon) -> None:
-        if addon.key in wanted and addon.key not in ordered:
-            for key in (*addon.needs, *addon.after):
-                place(known[key])
-            ordered[addon.key] = addon
+    def place(key: str) -> None:
+        if key in wanted and key not in ordered:
+            for earlier in (*record(key).needs, *record(key).after):
+                place(earlier)
+            ordered[key] = record(key)
 
-    for addon in known.values():
-        place(addon)
-    return ordered
+    for key in (*ADDONS, *own):
+        place(key)
+    return ordered | {addon.key: addon for addon in custom_addons(cluster, ordered.values())}
 
 
-def _with_needs(addon: Addon, known: Mapping[str, Addon]) -> Iterator[str]:
-    yield addon.key
-    for key in addon.needs:
-        yield from _with_needs(known[key], known)
+def reserved_namespaces(cluster: Cluster) -> set[str]:
+    """The namespaces that no team or custom chart may take.
+
+    An operator's or service's is reserved only while it is in use, so that a new add-on invalidates no stack file.
+    """
+    unswitched = (ADDONS[key] for key in (*keys_in("addons.core"), *keys_in("accelerators")))
+    in_use = (addon for key, addon in cluster.addons_in_use.items() if not key.startswith(CUSTOM))
+    return {
+        "default",
+        "gpuyard",
+        cluster.spec.monitoring.namespace,
+        *(each.namespace for each in (*unswitched, *in_use)),
+    }
 
 
 def conflicts(own: Sequence[Addon]) -> Iterator[str]:
     """Why a program's own add-ons cannot stand beside gpuyard's and each other, a sentence for each cause."""
-    known = dict(ADDONS)
+    known = dict(ADDONS) if own else {}
     for addon in own:
         said = f"The add-on {addon.key}"
         if addon.key in known:
@@ -73,3 +94,5 @@ def record_problems(addon: Addon, known: Mapping[str, Addon]) -> Iterator[str]:
             yield f"waits for {key}, which is neither gpuyard's add-on nor listed before it. {suggest(key, known)}"
         elif STAGES.index(known[key].stage) > STAGES.index(addon.stage):
             yield f"waits for {key}, whose stage `{known[key].stage}` comes after its own, `{addon.stage}`."
+        elif key in addon.needs and isinstance(switch := known[key].when, Switch) and switch.settings:
+            yield f"needs {key}, which has settings. Switch that on in the stack file, and name it under `after`."

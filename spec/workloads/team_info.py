@@ -10,7 +10,6 @@ from pydantic import ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from gpuyard.spec.addons.record import Switch
-from gpuyard.spec.addons.services.istio import meshed_servers
 from gpuyard.spec.base import Model
 from gpuyard.spec.charts import MirrorSpec
 from gpuyard.spec.names import DRA_GPU
@@ -119,7 +118,7 @@ def caller_name(peer: PeerSpec) -> str:
 
 def team_info(cluster: Cluster, team: Team) -> TeamInfo:
     """The `TeamInfo` of one of the cluster's teams."""
-    spec, addons = cluster.spec, cluster.addons_in_use.values()
+    spec, addons, istio = cluster.spec, cluster.addons_in_use.values(), cluster.addons.get("istio")
     pools = [pool for pool in cluster.pools.values() if pool.name in team.pools or not pool.queued]
     return TeamInfo(
         name=team.name,
@@ -138,7 +137,7 @@ def team_info(cluster: Cluster, team: Team) -> TeamInfo:
         registries=tuple(spec.trusted_registries),
         mirror=MirrorSpec(images=spec.mirror.images),
         env=team_environment(cluster, team.name),
-        meshed=tuple(sorted(meshed_servers(cluster, team.name))),
+        meshed=tuple(sorted(istio.settings_in(cluster).meshed_servers(team.name))) if istio else (),
         waivers=spec.waivers,
         operators=tuple(
             to_camel(addon.field) for addon in addons if addon.stage == "operators" and isinstance(addon.when, Switch)

@@ -1,17 +1,21 @@
 """Add-ons' records, and which of them a cluster gets."""
 
 import pkgutil
+import re
+import subprocess
+import sys
 from dataclasses import MISSING, fields, replace
 
 import pytest
 import yaml
 
 from gpuyard.spec import Addon, Chart, JobKind
-from gpuyard.spec.addons.catalog import ADDONS, CHARTS
+from gpuyard.spec.addons.catalog import ADDONS, CHARTS, keys_in
 from gpuyard.spec.addons.core.kueue import FRAMEWORKS
-from gpuyard.spec.addons.record import always
+from gpuyard.spec.addons.record import Switch, always
 from gpuyard.spec.addons.selection import conflicts, record_problems
-from support.stacks import ROOT, cluster
+from support.reviewing import found
+from support.stacks import ROOT, cluster, stack_file
 
 OWN = replace(ADDONS["ray"], key="mine", when=always, namespace="mine", charts=(), monitors=(), job_kinds=())
 REQUIRED = {
@@ -45,6 +49,9 @@ def test_a_mistyped_part_is_refused(part, says):
 @pytest.mark.parametrize("key", ADDONS)
 def test_a_record_names_a_component_and_addons_that_exist(key):
     assert callable(pkgutil.resolve_name(ADDONS[key].component).for_addon)
+    assert ADDONS[key].key == key
+    section = next((each for each in ("operators", "services") if key in keys_in(f"addons.{each}")), None)
+    assert section == (ADDONS[key].stage if isinstance(ADDONS[key].when, Switch) else None)
     assert list(record_problems(ADDONS[key], ADDONS)) == []
 
 
@@ -82,6 +89,23 @@ def test_an_addon_comes_after_what_it_needs_and_brings_nothing_that_it_only_wait
     assert "istio" not in keys
 
 
+@pytest.mark.parametrize(("edits", "refused"), [({}, False), ({"services.falco": True}, True)])
+def test_a_services_namespace_is_kept_from_teams_only_while_it_is_on(edits, refused):
+    edits = edits | {"teams.falco": {"groups": {"birds": "scientist"}}}
+    assert (("team-name", "teams.falco") in found("onprem", edits)) == refused
+
+
+def test_check_imports_only_the_operators_and_services_that_the_file_switches_on(tmp_path):
+    edits = {"services.falco": True, "operators.trainer": True, "charts.falco.values.tty": True}
+    program = f"""if True:
+        import sys, pathlib
+        from gpuyard.policies.review import review_file
+        assert review_file(pathlib.Path({str(stack_file(tmp_path, "prod", edits))!r})).cluster
+        print(*sys.modules)"""
+    modules = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
+    assert set(re.findall(r"spec\.addons\.(?:operators|services)\.(\w+)", modules)) == {"falco", "trainer", "jobset"}
+
+
 def test_a_custom_chart_may_have_the_name_of_an_addon():
     chart = {"repository": "https://charts.example", "version": "1.0.0"}
     lab = cluster("onprem", {"services.custom.ray": chart, "operators.ray": True})
@@ -98,6 +122,7 @@ def test_a_custom_chart_may_have_the_name_of_an_addon():
         ({"charts": ADDONS["keda"].charts}, "a chart with the key keda"),
         ({"needs": ("cert-manger",)}, "cert-manager"),
         ({"needs": ("mine",)}, "nor listed before it"),
+        ({"needs": ("mlflow",), "stage": "services"}, "which has settings"),
         ({"after": ("mlflow",)}, "whose stage `services` comes after its own"),
         ({"job_kinds": (JobKind("kubeflow.org", "mpijobs", "kubeflow.org/mpijobs"),)}, "which Kueue lacks"),
     ],

@@ -108,7 +108,7 @@ def test_the_rules_run_with_a_programs_addons_whatever_the_form_of_its_spec(form
     labeller, raw = manuals_program()[0]["LABELLER"], stack_document("dev")["config"]["gpuyard:cluster"]
     resolved = preflight(raw, "us-west-2")
     spec = {"map": raw, "model": resolved.spec, "resolved": resolved}[form]
-    for part, says in (({"namespace": "research"}, "the add-on labeller"), ({"pods": (Pods(9, 4000),)}, "system-pool")):
+    for part, says in (({"namespace": "research"}, "team-name"), ({"pods": (Pods(9, 4000),)}, "system-pool")):
         with pytest.raises(pulumi.RunError, match=says):
             rendered_program(
                 lambda part=part: AiCluster("dev", spec, region="us-west-2", addons=[replace(labeller, **part)])

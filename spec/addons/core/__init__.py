@@ -1,1 +1,1 @@
-"""The records of the add-ons that every site and accelerator can use: queues and monitoring."""
+"""The records of add-ons that have no key of their own in a stack file, and belong to no site or accelerator."""

@@ -1,1 +1,1 @@
-"""The records of the operators that run teams' workloads."""
+"""The records of the operators that run teams' workloads. Each is a key under `operators` in a stack file."""

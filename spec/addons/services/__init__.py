@@ -1,1 +1,1 @@
-"""The records of the platform's services, each with the model of its settings."""
+"""The records of the platform's services, with the models of their settings. Each is a key under `services`."""

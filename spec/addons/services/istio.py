@@ -52,11 +52,9 @@ class IstioSpec(Model):
         {}, description="Each is a name in its team's namespace that divides requests among servers."
     )
 
-
-def meshed_servers(cluster: "Cluster", team: str) -> set[str]:
-    """The team's model servers that a route names, and that therefore need a sidecar."""
-    routes = istio.routes.values() if (istio := cluster.spec.services.find(IstioSpec)) else ()
-    return {server for route in routes if route.team == team for server in route.servers}
+    def meshed_servers(self, team: str) -> set[str]:
+        """The team's model servers that a route names, and that therefore need a sidecar."""
+        return {server for route in self.routes.values() if route.team == team for server in route.servers}
 
 
 def _access(cluster: "Cluster") -> Opening:
@@ -105,7 +103,7 @@ ADDON = Addon(
     key="istio",
     component="gpuyard.components.addons.istio:Istio",
     stage="services",
-    when=Switch("services", "mTLS and routing for model servers.", IstioSpec),
+    when=Switch("mTLS and routing for model servers.", IstioSpec),
     needs=(),
     namespace=_NAMESPACE,
     pod_security="privileged",

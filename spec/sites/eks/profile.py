@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from ipaddress import IPv4Network
 from typing import TYPE_CHECKING
 
-from gpuyard.spec.addons.catalog import site_addons
+from gpuyard.spec.addons.catalog import keys_in
 from gpuyard.spec.resolved import Cluster, Pool
 from gpuyard.spec.sites.eks import nodes as eks_nodes
 from gpuyard.spec.sites.eks.network import region_of
@@ -89,7 +89,7 @@ class EksProfile(SiteProfile):
 
     @property
     def addons(self) -> frozenset[str]:
-        return site_addons(self.key)
+        return frozenset(keys_in(f"sites.{self.key}"))
 
     def disk_gib(self, pool: Pool) -> int | None:
         return eks_nodes.ephemeral_gib(pool) if pool.instance_types else None

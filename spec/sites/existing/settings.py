@@ -6,6 +6,7 @@ from pydantic import Field
 
 from gpuyard.spec.addons.catalog import ADDONS
 from gpuyard.spec.base import AnyCase, Model, OneOrMore
+from gpuyard.spec.deferred import deferred
 from gpuyard.spec.oidc import OidcClient
 from gpuyard.spec.storage import AbsolutePath
 
@@ -14,7 +15,7 @@ Source = Annotated[Literal["operator", "host"], AnyCase]
 if TYPE_CHECKING:
     _Adoptable = str
 else:
-    _Adoptable = Literal[tuple(key for key, addon in ADDONS.items() if addon.adoptable)]
+    _Adoptable = deferred(lambda: Literal[tuple(key for key, addon in ADDONS.items() if addon.adoptable)])
 
 
 class ContainerdSpec(Model):
