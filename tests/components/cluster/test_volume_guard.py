@@ -2,7 +2,7 @@
 
 import pytest
 
-from gpuyard.stacks import AiCluster, ai_cluster
+from gpuyard.stacks import AiCluster, platform
 from support.rendering import rendered, rendered_program
 from support.stacks import cluster
 
@@ -28,6 +28,6 @@ def test_a_program_that_fails_after_its_volumes_were_declared_ends_with_its_erro
     def fail(*_):
         raise ValueError("the workloads are broken")
 
-    monkeypatch.setattr(ai_cluster, "build_workloads", fail)
+    monkeypatch.setattr(platform, "build_workloads", fail)
     with pytest.raises(ValueError, match="the workloads are broken"):
         rendered_program(lambda: AiCluster("lab", cluster("onprem")))
