@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any, ClassVar
 
 from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler, TypeAdapter
+from pydantic.fields import FieldInfo
 from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import core_schema
 
@@ -25,7 +26,8 @@ class Deferred:
 
     @classmethod
     def __get_pydantic_json_schema__(cls, _schema: Any, handler: GetJsonSchemaHandler) -> JsonSchemaValue:
-        return handler(cls._adapter().core_schema)
+        description = FieldInfo.from_annotation(cls.actual()).description
+        return handler(cls._adapter().core_schema) | ({"description": description} if description else {})
 
 
 def deferred(actual: Callable[[], Any]) -> type[Deferred]:
