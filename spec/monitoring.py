@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 
+from gpuyard.spec.accelerators.registry import ACCELERATORS, DEFAULT
 from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.base import URL, AnyCase, Link, Model, Name, OneOrMore, refuse, spelled
 from gpuyard.spec.findings import Finding
@@ -17,9 +18,12 @@ from gpuyard.spec.thresholds import ALERTS, Duration, Thresholds
 CHANNELS = ("slack", "pagerduty", "webhook")
 
 
-def _dcgm_field(name: str) -> str:
-    if not re.fullmatch(r"DCGM_(FI|EXP)_[A-Z0-9_]+", name):
-        refuse("dcgm-field", f"{name!r} is not the name of a DCGM field.", "Write one such as DCGM_FI_DEV_MEM_CLOCK.")
+def _gpu_series(name: str) -> str:
+    exporters = [accelerator.metrics for accelerator in ACCELERATORS]
+    if not any(re.fullmatch(each.pattern, name) for each in exporters):
+        sources = " or ".join(each.source for each in exporters)
+        fix = f"Write one such as {DEFAULT.metrics.presence}."
+        refuse("dcgm-field", f"{name!r} is not the name of a {sources} field.", fix)
     return name
 
 
@@ -71,7 +75,7 @@ class MonitoringSpec(Model):
     thresholds: Thresholds = Field(default_factory=Thresholds, description="When alerts fire.")
     disabled_alerts: Annotated[tuple[AlertName, ...], OneOrMore] = Field((), description="Alerts to leave out.")
     extra_counters: dict[
-        Annotated[str, BeforeValidator(lambda name: str(name).strip().upper()), AfterValidator(_dcgm_field)],
+        Annotated[str, BeforeValidator(lambda name: str(name).strip().upper()), AfterValidator(_gpu_series)],
         Annotated[Literal["gauge", "counter", "label"], AnyCase],
     ] = Field({}, description="DCGM fields to export beside those of gpuyard's rules and dashboards, with their types.")
     grafana_url: Link = Field(

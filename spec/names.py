@@ -19,7 +19,6 @@ SYSTEM_POOL = "system"
 PULL_SECRET = "gpuyard-pull"
 
 EFA = "vpc.amazonaws.com/efa"
-DRA_DEVICE_CLASS = "gpu.nvidia.com"
 DRA_GPU = "gpuyard.io/dra-gpu"
 """The name under which queues count the GPUs that claims take."""
 

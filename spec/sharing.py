@@ -1,4 +1,4 @@
-"""How a pool's cards are divided, and the resources that they then appear as."""
+"""A pool's `sharing`: how each of its GPUs is divided among pods."""
 
 import re
 from typing import Annotated, Any
@@ -6,8 +6,6 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, PositiveInt
 
 from gpuyard.spec.base import AnyCase, Model, refuse
-
-WHOLE_GPU = "nvidia.com/gpu"
 
 _SELECTS_CARDS = re.compile(r"\d+|devices|device-?filter|mig-?devices|mig-?enabled|mig-?configs", re.IGNORECASE)
 
@@ -41,32 +39,5 @@ class SharingSpec(Model):
 
     @property
     def replicas(self) -> int:
+        """How many pods may use one GPU or slice at once."""
         return self.time_slicing or self.mps or 1
-
-    def resource(self, profile: str | None = None) -> str:
-        """What a pod asks for to get one of the pool's devices: of `profile`, if the pool has MIG."""
-        return unshared_resource(profile) + (".shared" if self.replicas > 1 else "")
-
-    @property
-    def per_card(self) -> dict[str, int]:
-        """The schedulable devices of one card, by resource."""
-        if not self.mig:
-            return {self.resource(): self.replicas}
-        return {self.resource(profile): count * self.replicas for profile, count in sorted(self.mig.items())}
-
-    @property
-    def mig_layout(self) -> str:
-        """A name that spells the layout out, so that an edit changes the label that the MIG manager watches."""
-        parts = (f"{count}x{profile.replace('+', '.')}" for profile, count in sorted(self.mig.items()))
-        return "-".join(parts) or "all-disabled"
-
-    @property
-    def plugin_config(self) -> str:
-        """The name of the device plugin's configuration. Pools that share alike have the same."""
-        kind = "mps" if self.mps else "time-slicing" if self.time_slicing else ""
-        sharing = f"{kind}-{self.replicas}" if kind else ""
-        return "-".join(filter(None, ("mig" if self.mig else "", sharing))) or "whole"
-
-
-def unshared_resource(profile: str | None) -> str:
-    return f"nvidia.com/mig-{profile.replace('+', '.')}" if profile else WHOLE_GPU

@@ -7,11 +7,11 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, PlainSerializer
 
+from gpuyard.spec.accelerators.registry import ACCELERATORS
 from gpuyard.spec.base import Model, refuse
 
 ALERTS = (
-    *("GpuXid", "GpuFatalXid", "GpuDoubleBitEcc", "GpuRowRemapPending", "GpuRowRemapFailed", "GpuNvlinkErrors"),
-    *("GpuHot", "GpuThrottled", "GpuMemoryFull", "GpuIdle"),
+    *dict.fromkeys(alert for accelerator in ACCELERATORS for alert in accelerator.metrics.alerts),
     *("GpuCardMissing", "GpuDevicesMissing", "GpuNodeUninitialised", "FabricDevicesMissing", "GpuExporterMissing"),
     *("QueueStarved", "QueueInactive", "StoreFillingUp", "MetricsMissing"),
     *("PodOomKilled", "TrainingStalled", "TrainingSlowedDown", "TrainingGradientExploded"),

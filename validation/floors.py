@@ -5,10 +5,7 @@ from gpuyard.spec.resolved import Pool
 from gpuyard.spec.validation import FloorsSpec
 from gpuyard.validation.report import Record
 
-# Bandwidths are in GB/s. These are for an all-reduce of 4 GiB inside one node of 8 GPUs, and lie under 80% of the
-# figures published without NVLink SHARP.
-_NVLINK = {"A100": 180.0, "H100": 290.0, "H200": 290.0, "B200": 500.0, "B300": 500.0}
-_ANY_NVLINK = 100.0
+# Bandwidths are in GB/s.
 _HOST_COPY = 4.0
 _THROUGH_THE_HOST = 2.0
 # A network with a lower floor than this is tested with small messages. They fill it, and large ones would not cross it
@@ -37,12 +34,10 @@ def floors(pool: Pool, overrides: FloorsSpec | None = None) -> Floors:
 
 
 def _from_catalog(pool: Pool) -> Floors:
-    if not (gpu := pool.gpu) or not pool.whole_gpus:
+    if not (gpu := pool.gpu) or not pool.accelerator or not pool.whole_gpus:
         return Floors()
-    linked = gpu.nvlink and pool.gpus_per_node > 1
-    inside = _NVLINK.get(gpu.name.partition("-")[0]) if linked else None
-    if inside and pool.gpus_per_node < 8:
-        inside = _ANY_NVLINK
+    linked = gpu.linked and pool.gpus_per_node > 1
+    inside = pool.accelerator.all_reduce_floor(gpu, pool.gpus_per_node) if linked else None
     across = None
     if pool.fabric and pool.fabric.gbps:
         line_rate = pool.fabric.gbps / 8
@@ -50,7 +45,7 @@ def _from_catalog(pool: Pool) -> Floors:
         across = min(0.6 * line_rate, inside) if inside else min(0.25 * line_rate, _THROUGH_THE_HOST)
     return Floors(
         # A PCIe GPU reaches its power limit long before its data sheet's figure.
-        tflops=round(gpu.tflops * (0.5 if gpu.nvlink else 0.25), 1) if gpu.tflops else None,
+        tflops=round(gpu.tflops * (0.5 if gpu.linked else 0.25), 1) if gpu.tflops else None,
         memory_bandwidth=round(gpu.memory_gb_per_s * 0.6) if gpu.memory_gb_per_s else None,
         host_copy=_HOST_COPY,
         node_bandwidth=inside,

@@ -9,6 +9,8 @@ from typing import Literal
 from pydantic import Field
 
 from gpuyard.spec import versions
+from gpuyard.spec.accelerators.record import Accelerator, Dra
+from gpuyard.spec.accelerators.registry import DEFAULT, accelerator_of
 from gpuyard.spec.names import PULL_SECRET
 from gpuyard.spec.resolved import Cluster, Pool
 from gpuyard.spec.sites.eks import nodes as eks_nodes
@@ -62,6 +64,16 @@ class PoolPlan(ProbeSettings):
     wake: bool
     taint: bool
 
+    @property
+    def accelerator(self) -> Accelerator | None:
+        """The vendor of the pool's GPUs."""
+        return accelerator_of(self.gpu) if self.gpu else None
+
+    @property
+    def dra_driver(self) -> Dra | None:
+        """The vendor's DRA driver, if the pool uses DRA."""
+        return self.accelerator.dra if self.accelerator and self.dra else None
+
 
 class Queue(Record):
     """One team's LocalQueue for one pool."""
@@ -96,8 +108,7 @@ class PlatformPlan(ProbeSettings):
 def pool_plan(pool: Pool, cluster: Cluster) -> PoolPlan:
     """The plan for validating one pool."""
     spec, sharing = cluster.spec.validation, pool.spec.sharing
-    on_aws_x86 = bool(pool.instance_types) and pool.instance_types[0].architecture != "arm64"
-    default_image = versions.AWS_TORCH_IMAGE if on_aws_x86 else versions.NVIDIA_TORCH_IMAGE
+    default_image = (pool.accelerator or DEFAULT).probe_image(pool)
     return PoolPlan(
         image=spec.image or cluster.spec.mirror.image(default_image),
         pull_secrets=_pull_secrets(cluster),

@@ -10,9 +10,9 @@ from gpuyard.policies import preflight
 from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.cluster.informer import Informer
 from gpuyard.sandbox.upstream.direct import install
+from gpuyard.spec.accelerators.registry import DEFAULT
 from gpuyard.spec.names import QUEUE_LABEL
 from gpuyard.spec.resolved import Cluster
-from gpuyard.spec.sharing import WHOLE_GPU
 from gpuyard.stacks import AiCluster
 from replay.figures import Replay, Run
 from replay.trace import GPUS, GPUS_PER_NODE, GUARANTEE, NODES, TEAMS, Job, Trace
@@ -38,7 +38,7 @@ def manifest(job: Job) -> Json:
         "name": "main",
         "image": "docker.io/library/busybox:1.37",
         "command": ["sleep", f"{job.seconds:.1f}"],
-        "resources": {"requests": {"cpu": 12 * gpus, "memory": f"{128 * gpus}Gi"}, "limits": {WHOLE_GPU: gpus}},
+        "resources": {"requests": {"cpu": 12 * gpus, "memory": f"{128 * gpus}Gi"}, "limits": {DEFAULT.resource: gpus}},
     }
     pod = {"metadata": {"labels": {JOB_LABEL: job.name}}, "spec": {"restartPolicy": "Never", "containers": [container]}}
     return {
@@ -75,7 +75,7 @@ def _is_ready(api: KubeClient) -> bool:
     nodes = api.request("GET", "/api/v1/nodes")["items"]
     queues = api.request("GET", "/apis/kueue.x-k8s.io/v1beta2/localqueues")["items"]
     active = [each["status"] for queue in queues for each in dig(queue, "status.conditions", [])]
-    gpus = sum(int(node["status"]["allocatable"].get(WHOLE_GPU, 0)) for node in nodes)
+    gpus = sum(int(node["status"]["allocatable"].get(DEFAULT.resource, 0)) for node in nodes)
     return gpus == GPUS and active == ["True"] * len(TEAMS)
 
 

@@ -11,7 +11,6 @@ from gpuyard.components.kubernetes import release
 from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.charts import ChartSettings
 from gpuyard.spec.resolved import Pool
-from gpuyard.spec.sharing import WHOLE_GPU
 from gpuyard.spec.sites.eks import nodes as eks_nodes
 from gpuyard.spec.sites.eks.addons.cluster_autoscaler import ADDON
 from gpuyard.spec.sites.eks.version_skew import minor
@@ -39,7 +38,7 @@ _READS = (
 def resource_tags(pool: Pool) -> dict[str, str]:
     """For the node group. The autoscaler reads these tags, and the group's labels and taints, from EKS."""
     # Untold, it assumes that each card is a whole GPU, and would add shared or sliced nodes for pods that want one.
-    counts = ({WHOLE_GPU: 0} if pool.gpu else {}) | pool.advertised
+    counts = ({pool.accelerator.resource: 0} if pool.accelerator else {}) | pool.advertised
     resources = {resource: str(count) for resource, count in counts.items()}
     resources["ephemeral-storage"] = f"{eks_nodes.ephemeral_gib(pool) * 85 // 100}Gi"  # less the kubelet's margin
     if pool.fabric:
@@ -54,7 +53,9 @@ def taint_tags(pool: Pool) -> dict[str, str]:
 
 def node_labels(pool: Pool) -> dict[str, str]:
     """With this label the autoscaler waits for a new node's whole GPUs. For shares or slices it would wait for ever."""
-    return {"k8s.amazonaws.com/accelerator": pool.gpu.name} if pool.gpu and WHOLE_GPU in pool.advertised else {}
+    return (
+        {"k8s.amazonaws.com/accelerator": pool.gpu.name} if pool.gpu and pool.whole_gpus and not pool.spec.dra else {}
+    )
 
 
 class ClusterAutoscaler(Component):

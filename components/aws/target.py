@@ -54,7 +54,7 @@ class EksTarget:
     system_selector: Mapping[str, str] = field(default_factory=dict)
     """Selects the nodes for controllers."""
     gpu_isolation: bool = True
-    """Whether GPU nodes ignore NVIDIA_VISIBLE_DEVICES in unprivileged containers from their first boot."""
+    """Whether GPU nodes run their vendor's isolation script at first boot: see `security.gpuIsolation`."""
 
     @property
     def account(self) -> Account:

@@ -32,30 +32,26 @@ update-ca-trust extract
 """
 
 
-# CUDA images set NVIDIA_VISIBLE_DEVICES=all, which would show every card to a container that asks for none.
-_ISOLATE_GPUS = """#!/bin/bash
-set -euo pipefail
-if command -v nvidia-ctk >/dev/null; then
-  nvidia-ctk config --in-place --set accept-nvidia-visible-devices-envvar-when-unprivileged=false
-fi
-"""
 _ISOLATED_FROM_MINOR = 36
-"""Nodes of older versions run without that script, and other user data would replace them."""
+"""The first Kubernetes version whose nodes get the isolation script. New user data would replace older nodes."""
 
 
 def user_data(node_config: Mapping[str, Any], pool: Pool, target: EksTarget) -> pulumi.Output[str]:
     """A MIME document, to which EKS or Karpenter adds its own parts. `node_config` is the spec of a NodeConfig."""
-    isolated: pulumi.Input[bool] = False
-    if pool.gpu and target.gpu_isolation and not eks_nodes.own_ami(pool):
-        isolated = target.release(pool.spec.image).apply(lambda release: minor(release) >= _ISOLATED_FROM_MINOR)
-    known = pulumi.Output.all(node_config, isolated)
-    return known.apply(lambda values: _document(values[0], pool.spec.user_data, target, isolated=values[1]))
+    isolating: pulumi.Input[str] = ""
+    isolation = pool.accelerator.isolation if pool.accelerator else None
+    if isolation and target.gpu_isolation and not eks_nodes.own_ami(pool):
+        isolating = target.release(pool.spec.image).apply(
+            lambda release: isolation.user_data if minor(release) >= _ISOLATED_FROM_MINOR else ""
+        )
+    known = pulumi.Output.all(node_config, isolating)
+    return known.apply(lambda values: _document(values[0], pool.spec.user_data, target, isolating=values[1]))
 
 
-def _document(node_config: Mapping[str, Any], own: str | None, target: EksTarget, *, isolated: bool) -> str:
+def _document(node_config: Mapping[str, Any], own: str | None, target: EksTarget, *, isolating: str) -> str:
     # containerd reads the certificates when it starts, which the last script makes it do.
     scripts = [_TRUST.format(bundle=target.ca_bundle)] if target.ca_bundle else []
-    scripts += [_ISOLATE_GPUS] if isolated else []
+    scripts += [isolating] if isolating else []
     parts = [('text/x-shellscript; charset="utf-8"', text) for text in (*scripts, _UNLIMITED_LOCKED_MEMORY)]
     if target.node_environment:
         node_config = merged(node_config, {"instance": {"environment": {"default": dict(target.node_environment)}}})

@@ -13,9 +13,10 @@ from gpuyard.components.cluster.namespaces import addon_namespace
 from gpuyard.components.cluster.queues import KUEUE_API
 from gpuyard.components.kubernetes import Manifest, declare, manifest, release
 from gpuyard.components.preflight import require
+from gpuyard.spec.accelerators.registry import ACCELERATORS
 from gpuyard.spec.addons.core.kueue import ADDON
 from gpuyard.spec.addons.record import Addon
-from gpuyard.spec.names import DRA_DEVICE_CLASS, DRA_GPU, TEAM_LABEL
+from gpuyard.spec.names import DRA_GPU, TEAM_LABEL
 from gpuyard.spec.queues import QueuesSpec
 from gpuyard.spec.resolved import Cluster
 
@@ -106,7 +107,9 @@ def configuration(queues: QueuesSpec, frameworks: Sequence[str] = ()) -> dict[st
         "resources": {
             # A job that requests what its queue does not cover waits for ever, and no pool declares these two.
             "excludeResourcePrefixes": ["ephemeral-storage", "hugepages-"],
-            "deviceClassMappings": [{"name": DRA_GPU, "deviceClassNames": [DRA_DEVICE_CLASS]}],
+            "deviceClassMappings": [
+                {"name": DRA_GPU, "deviceClassNames": [each.dra.device_class for each in ACCELERATORS if each.dra]}
+            ],
         },
     }
     if queues.fair_sharing:

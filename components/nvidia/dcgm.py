@@ -7,6 +7,7 @@ from typing import Any
 from gpuyard.components.base import digest
 from gpuyard.components.cluster.monitoring import dashboards
 from gpuyard.components.cluster.monitoring.rules import prometheus_rule
+from gpuyard.spec.accelerators.nvidia.names import nvidia_pools
 from gpuyard.spec.resolved import Cluster
 
 
@@ -37,8 +38,11 @@ def exporter_values(cluster: Cluster) -> dict[str, Any]:
 
 def _attribution(cluster: Cluster) -> dict[str, Any]:
     """By default, the exporter names a card's pod only if the pod got the whole card, or a slice, from the plugin."""
-    shares = any(pool.spec.sharing.replicas > 1 for pool in cluster.gpu_pools)
-    wanted = {"KUBERNETES_VIRTUAL_GPUS": shares, "KUBERNETES_ENABLE_DRA": any(p.spec.dra for p in cluster.gpu_pools)}
+    shares = any(pool.spec.sharing.replicas > 1 for pool in nvidia_pools(cluster))
+    wanted = {
+        "KUBERNETES_VIRTUAL_GPUS": shares,
+        "KUBERNETES_ENABLE_DRA": any(p.spec.dra for p in nvidia_pools(cluster)),
+    }
     if not any(wanted.values()):
         return {}
     return {

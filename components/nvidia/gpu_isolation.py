@@ -16,6 +16,7 @@ from gpuyard.components.kubernetes import Manifest, declare, manifest
 from gpuyard.components.preflight import require
 from gpuyard.components.pull_secrets import pull_secrets, pulls
 from gpuyard.spec.accelerators.nvidia.addons.gpu_isolation import ADDON
+from gpuyard.spec.accelerators.nvidia.names import nvidia_pools
 from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.names import POOL_LABEL
 from gpuyard.spec.resolved import Cluster
@@ -95,7 +96,7 @@ def daemon_set(cluster: Cluster) -> Manifest:
             "seLinuxOptions": {"type": "spc_t"},
         },
     }
-    on_gpus = {"key": POOL_LABEL, "operator": "In", "values": sorted(pool.name for pool in cluster.gpu_pools)}
+    on_gpus = {"key": POOL_LABEL, "operator": "In", "values": sorted(pool.name for pool in nvidia_pools(cluster))}
     required = {"nodeSelectorTerms": [{"matchExpressions": [on_gpus]}]}
     pod = {
         "affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": required}},

@@ -14,6 +14,8 @@ from gpuyard.components.nvidia.dcgm import exporter_values
 from gpuyard.components.nvidia.gpu_sharing import mig_layouts, plugin_configs
 from gpuyard.components.preflight import require
 from gpuyard.spec.accelerators.nvidia.addons.gpu_operator import ADDON
+from gpuyard.spec.accelerators.nvidia.names import is_nvidia
+from gpuyard.spec.accelerators.nvidia.sharing import plugin_config
 from gpuyard.spec.addons.chart import merged
 from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.charts import ChartSettings
@@ -49,7 +51,7 @@ class GpuOperator(Component):
         if exporter:
             values = merged(values, {"dcgmExporter": exporter})
         needed = [declare(name, addon_namespace(ADDON), self.child())]
-        if exporter and any(pool.spec.dra for pool in pools):
+        if exporter and any(pool.spec.dra and is_nvidia(pool) for pool in pools):
             needed += [declare(f"{name}-exporter", body, self.child()) for body in _exporter_reads_slices()]
         self.release = release(name, ADDON.charts[0], values, settings, self.child(*needed))
         self.register_outputs({"namespace": self.release.namespace})
@@ -75,10 +77,10 @@ class GpuOperator(Component):
 def operator_values(
     pools: Sequence[Pool], existing: ExistingSpec | None, system_selector: Mapping[str, str], isolate: bool = True
 ) -> dict[str, Any]:
-    layouts = [pool.spec.sharing for pool in pools if pool.gpu]
+    layouts = [pool.spec.sharing for pool in pools if is_nvidia(pool)]
     values = merged(_host_values(existing, isolate), _sharing_values(layouts, on_eks=existing is None))
     values = merged(values, _placement_values(pools, system_selector, values["driver"]["enabled"]))
-    if all(pool.spec.dra for pool in pools if pool.gpu):
+    if all(pool.spec.dra for pool in pools if is_nvidia(pool)):
         # This also drops the operator's own wait for `nvidia.com/gpu`, which on a DRA node never ends.
         values["devicePlugin"]["enabled"] = False
     if any(pool.fabric and pool.fabric.spec.kind == "efa" for pool in pools):
@@ -111,7 +113,7 @@ def _sharing_values(layouts: Sequence[SharingSpec], on_eks: bool) -> dict[str, A
     values: dict[str, Any] = {
         "mig": {"strategy": _mig_strategy(layouts)},
         "devicePlugin": {
-            "config": _config_map("device-plugin", plugin_configs(layouts)) | {"default": SharingSpec().plugin_config}
+            "config": _config_map("device-plugin", plugin_configs(layouts)) | {"default": plugin_config(SharingSpec())}
         },
     }
     if any(sharing.mig for sharing in layouts):
@@ -137,7 +139,7 @@ def _config_map(stem: str, data: dict[str, str]) -> dict[str, Any]:
 
 
 def _placement_values(pools: Sequence[Pool], system_selector: Mapping[str, str], runs_driver: bool) -> dict[str, Any]:
-    served = [pool for pool in pools if pool.gpu or pool.fabric]
+    served = [pool for pool in pools if is_nvidia(pool) or pool.fabric]
     # All operands share one list, and a change to it restarts each node's driver pod, and Fabric Manager with it, under
     # running jobs. So where the operator runs the driver, the list holds only what the pools themselves declare.
     operands = tolerations(taint for pool in served for taint in pool.taints) if runs_driver else on_pools(served)

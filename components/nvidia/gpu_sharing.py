@@ -5,18 +5,19 @@ from typing import Any
 
 import yaml
 
-from gpuyard.spec.sharing import SharingSpec, unshared_resource
+from gpuyard.spec.accelerators.nvidia.sharing import mig_layout, plugin_config, resource
+from gpuyard.spec.sharing import SharingSpec
 
 
 def plugin_configs(layouts: Sequence[SharingSpec]) -> dict[str, str]:
     """A file for each way of sharing, by the name that nodes select it with."""
     groups: dict[str, list[SharingSpec]] = {}
     for sharing in (SharingSpec(), *layouts):
-        groups.setdefault(sharing.plugin_config, []).append(sharing)
-    return {name: yaml.safe_dump(_plugin_config(alike)) for name, alike in sorted(groups.items())}
+        groups.setdefault(plugin_config(sharing), []).append(sharing)
+    return {name: yaml.safe_dump(_plugin_file(alike)) for name, alike in sorted(groups.items())}
 
 
-def _plugin_config(alike: Sequence[SharingSpec]) -> dict[str, Any]:
+def _plugin_file(alike: Sequence[SharingSpec]) -> dict[str, Any]:
     sharing = alike[0]
     # `mixed` names slices by profile. It is set per node because MPS refuses to start under it.
     config: dict[str, Any] = {"version": "v1", "flags": {"migStrategy": "mixed" if sharing.mig else "none"}}
@@ -27,7 +28,7 @@ def _plugin_config(alike: Sequence[SharingSpec]) -> dict[str, Any]:
                 "renameByDefault": True,
                 # Two shares may be of one card, and bring no more of its time than one.
                 "failRequestsGreaterThanOne": True,
-                "resources": [{"name": unshared_resource(each), "replicas": sharing.replicas} for each in profiles],
+                "resources": [{"name": resource(each), "replicas": sharing.replicas} for each in profiles],
             }
         }
     return config
@@ -38,5 +39,5 @@ def mig_layouts(layouts: Sequence[SharingSpec]) -> str:
     configs: dict[str, Any] = {"all-disabled": [{"devices": "all", "mig-enabled": False}]}
     for sharing in layouts:
         if sharing.mig:
-            configs[sharing.mig_layout] = [{"devices": "all", "mig-enabled": True, "mig-devices": dict(sharing.mig)}]
+            configs[mig_layout(sharing)] = [{"devices": "all", "mig-enabled": True, "mig-devices": dict(sharing.mig)}]
     return yaml.safe_dump({"version": "v1", "mig-configs": configs})

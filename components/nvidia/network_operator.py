@@ -15,13 +15,13 @@ from gpuyard.components.kubernetes import Manifest, chart_pull_secret, declare, 
 from gpuyard.components.nvidia.fabric_networks import address_pools, networks, sriov_policies
 from gpuyard.components.preflight import require
 from gpuyard.spec.accelerators.nvidia.addons.network_operator import ADDON
+from gpuyard.spec.accelerators.nvidia.images import DOCA_DRIVER, NETWORK_OPERANDS
 from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.charts import ChartSettings
 from gpuyard.spec.names import POOL_LABEL
 from gpuyard.spec.resolved import Pool
 from gpuyard.spec.resolved.fabric import NETWORK_NAMESPACE, Fabric
 from gpuyard.spec.sites.existing.settings import ExistingSpec
-from gpuyard.spec.versions import DOCA_DRIVER, NETWORK_OPERANDS
 
 _MELLANOX = "nvcr.io/nvidia/mellanox"
 # The policy's overall state will not do. It is never `ready` if a Mellanox node outside the pools has another kernel,

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gpuyard.components.kubernetes import Manifest, manifest
-from gpuyard.spec.names import DRA_DEVICE_CLASS, DRA_GPU, EFA, POOL_LABEL, QUEUE_LABEL, WORKLOAD_LABEL
+from gpuyard.spec.names import DRA_GPU, EFA, POOL_LABEL, QUEUE_LABEL, WORKLOAD_LABEL
 from gpuyard.spec.quantity import GIB, MIB, bytes_quantity
 from gpuyard.spec.resolved.quota import quantity
+from gpuyard.spec.versions import AWS_CLI_IMAGE
 from gpuyard.spec.workloads.common import volume_of
 from gpuyard.spec.workloads.placement import Placed
 
@@ -48,9 +49,9 @@ def owned(placed: Placed, api_version: str, kind: str, name: str, **fields: Any)
 
 def claim_templates(placed: Placed) -> list[Manifest]:
     """The ResourceClaimTemplate through which pods get their GPUs on a DRA pool. On other pools the list is empty."""
-    if not placed.uses_dra:
+    if not placed.uses_dra or not (dra := placed.pool.accelerator.dra):
         return []
-    exactly = {"deviceClassName": DRA_DEVICE_CLASS, "allocationMode": "ExactCount", "count": placed.gpus}
+    exactly = {"deviceClassName": dra.device_class, "allocationMode": "ExactCount", "count": placed.gpus}
     spec = {"spec": {"devices": {"requests": [{"name": "gpus", "exactly": exactly}]}}}
     return [owned(placed, "resource.k8s.io/v1", "ResourceClaimTemplate", _claim_template(placed), spec=spec)]
 
@@ -121,7 +122,8 @@ class Pod:
             mounts.append(self._claim(volume, f"/volumes/{volume}", read_only=True))
             image, command = self.image, ["cp", "-R", source.replace("volume://", "/volumes/", 1), target]
         else:
-            image, command = self.placed.stock_image("aws-cli"), ["aws", "s3", "sync", "--no-progress", source, target]
+            image = self.placed.team.mirror.image(AWS_CLI_IMAGE)
+            command = ["aws", "s3", "sync", "--no-progress", source, target]
         copy = {"command": list(map(verbatim, command)), "env": _variables({"HOME": "/tmp"}), "volumeMounts": mounts}
         requests = {name: quantity(name, self.placed.amounts[name]) for name in ("cpu", "memory")}
         self.init.append(self.container(f"stage-{name}", image, resources={"requests": requests}, **copy))

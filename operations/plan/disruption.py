@@ -104,10 +104,13 @@ def _reconfigurations(old: Pool, new: Pool) -> Iterator[tuple[Effect, str]]:
 
 
 def _driver_reinstalls(pool: Pool, changes: Sequence[Change]) -> Iterator[tuple[Effect, str]]:
-    for change in changes if pool.gpu else ():
+    if not (operator := pool.accelerator.operator if pool.accelerator else None):
+        return
+    for change in changes:
         inputs = change.successor["inputs"] if change.successor else {}
-        by_operator = inputs.get("name") == "gpu-operator" and inputs.get("values", {}).get("driver", {}).get("enabled")
-        if by_operator and (
-            "version" in change.fields or set(_differing(change, "values", "driver")) - {"upgradePolicy"}
+        if inputs.get("name") == operator.key and inputs.get("values", {}).get(operator.driver_values, {}).get(
+            "enabled"
         ):
-            yield "drained", "the GPU Operator reinstalls the driver"
+            edited = set(_differing(change, "values", operator.driver_values)) - set(operator.harmless_values)
+            if edited or "version" in change.fields:
+                yield "drained", f"the {operator.title} reinstalls the driver"

@@ -1,5 +1,6 @@
 """Reads the pools from the sandbox's AWS and API server, to show what the update made, not what the file says."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,7 +10,8 @@ from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.cluster.nodes.instances import INSTANCE_TYPE, Pool
 from gpuyard.sandbox.cluster.nodes.pools import EksPools
 from gpuyard.sandbox.layout import Layout
-from gpuyard.spec.names import POOL_LABEL
+from gpuyard.spec.accelerators.registry import ACCELERATORS
+from gpuyard.spec.names import DRA_GPU, POOL_LABEL
 from gpuyard.validation.report import Check
 
 KUEUE = "/apis/kueue.x-k8s.io/v1beta2"
@@ -76,7 +78,11 @@ def _guarantees(api: KubeClient) -> dict[str, list[str]]:
             for flavor in group["flavors"]
             for resource in flavor["resources"]
         }
-        gpus = [str(amount) for name, amount in sorted(quota.items()) if "gpu" in name or "/mig-" in name]
+        gpus = [str(amount) for name, amount in sorted(quota.items()) if _is_gpu(name)]
         amount = " + ".join(gpus) or f"{quota.get('cpu', 0)} vCPUs"
         guarantees[queue["metadata"]["name"]].append(f"{queue['metadata']['namespace']} {amount}")
     return guarantees
+
+
+def _is_gpu(resource: str) -> bool:
+    return resource == DRA_GPU or any(re.match(each.resource_pattern, resource) for each in ACCELERATORS)

@@ -8,11 +8,13 @@ from typing import Any
 
 from gpuyard.policies.exposure import admits_the_internet
 from gpuyard.policies.pack.policy import UNKNOWN, Declared, Policy, at, entries, is_off, items
+from gpuyard.spec.accelerators.registry import ACCELERATORS, DEFAULT
 from gpuyard.spec.catalog import instance_type, instance_type_names
 
 _NODE_GROUP = "aws:eks/nodeGroup:"
 _NODE_POOL = "kubernetes:karpenter.sh/v1:NodePool"
 _NODE_CLASS = "kubernetes:karpenter.k8s.aws/v1:EC2NodeClass"
+_GPU_AMIS = ("GPU", *(each.ami_variant for each in ACCELERATORS if each.ami_variant))
 _MACHINES = ("aws:ec2/launchTemplate:", "aws:ec2/instance:", _NODE_CLASS)
 
 
@@ -39,11 +41,11 @@ def gpu_pools_tainted(resource: Declared) -> Iterator[str]:
         gpus = any(map(_selects_gpus, items(resource.inputs, "spec.template.spec.requirements")))
     else:
         path, image = "taints", str(resource.get("amiType"))
-        gpus = "NVIDIA" in image or "GPU" in image or any(map(_has_gpus, items(resource.inputs, "instanceTypes")))
+        gpus = any(word in image for word in _GPU_AMIS) or any(map(_has_gpus, items(resource.inputs, "instanceTypes")))
     effects = {at(taint, "effect") for taint in items(resource.inputs, path)}
     repelling = effects & {"NO_SCHEDULE", "NO_EXECUTE", "NoSchedule", "NoExecute", UNKNOWN}
     if gpus and not repelling and resource.get(path) != UNKNOWN:
-        yield "These GPU nodes accept any pod. Add the taint nvidia.com/gpu=true:NoSchedule."
+        yield f"These GPU nodes accept any pod. Add a taint, such as {DEFAULT.taint}."
 
 
 def encryption(resource: Declared) -> Iterator[str]:

@@ -1,12 +1,14 @@
 """Policies on pods and charts. A pod's spec is recognised by its shape, so they reach into any custom resource."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 
 from gpuyard.policies.pack.policy import UNKNOWN, Declared, Policy, at, entries, items, maps_in
+from gpuyard.spec.accelerators.registry import ACCELERATORS
 
+_VENDORS = tuple(f"{each.domain}/" for each in ACCELERATORS)
 _UNITS = {"": 1, "k": 10**3, "Ki": 2**10} | {
     prefix + binary: (1024 if binary else 1000) ** power
     for power, prefix in enumerate("MGTP", 2)
@@ -33,7 +35,7 @@ def gpu_requests_equal_limits(resource: Declared) -> Iterator[str]:
         limits = entries(container, "resources.limits")
         for name, wanted in entries(container, "resources.requests").items():
             known = UNKNOWN not in (wanted, limits.get(name), at(container, "resources.limits"))
-            if name.startswith("nvidia.com/") and known and _number(wanted) != _number(limits.get(name)):
+            if name.startswith(_VENDORS) and known and _number(wanted) != _number(limits.get(name)):
                 yield f"Container {at(container, 'name')} requests {name} without a limit of the same number."
 
 
@@ -62,6 +64,10 @@ def charts_pinned(resource: Declared) -> Iterator[str]:
         yield f"The chart {chart} has {f'the range {version}' if version else 'no version'}. Give one version."
 
 
+def _whole_gpus(limits: Mapping[str, Any]) -> Decimal | int:
+    return sum(_number(limits.get(each.resource)) or 0 for each in ACCELERATORS)
+
+
 def shared_memory(resource: Declared) -> Iterator[str]:
     """A container with several GPUs mounts memory at `/dev/shm`, within its memory limit. NCCL outgrows the 64 MB."""
     for pod in _pods(resource):
@@ -76,7 +82,7 @@ def shared_memory(resource: Declared) -> Iterator[str]:
             if at(volume, "emptyDir.medium") in ("Memory", UNKNOWN):
                 if size and limit and size > limit:
                     yield f"Container {name} has a /dev/shm above its memory limit, which counts it. Lower sizeLimit."
-            elif (_number(limits.get("nvidia.com/gpu")) or 0) > 1 and at(container, "volumeMounts") != UNKNOWN:
+            elif _whole_gpus(limits) > 1 and at(container, "volumeMounts") != UNKNOWN:
                 yield f"Container {name} has several GPUs. Mount an emptyDir with `medium: Memory` at /dev/shm."
 
 

@@ -3,8 +3,8 @@
 from pydantic.alias_generators import to_camel
 
 from gpuyard.policies.registry import Problem, Problems, cluster_rule
+from gpuyard.spec.accelerators.nvidia.accelerator import ACCELERATOR
 from gpuyard.spec.resolved import Cluster
-from gpuyard.spec.resolved.pool import GPU_TAINT
 
 
 @cluster_rule("no-effect", "warning")
@@ -31,6 +31,8 @@ def own_operator_serves_the_pools(cluster: Cluster) -> Problems:
             layouts = " and ".join(f"{key}={value}" for key, value in pool.labels.items() if key.endswith(".config"))
             message = f"Your GPU Operator must make a node with {layouts} advertise {devices}."
             yield Problem(f"pools.{pool.name}.sharing", message, fix)
-        if taints := [str(each) for each in pool.taints if each != GPU_TAINT and each.effect != "PreferNoSchedule"]:
+        if taints := [
+            str(each) for each in pool.taints if each != ACCELERATOR.taint and each.effect != "PreferNoSchedule"
+        ]:
             message = f"Your GPU Operator's DaemonSets must tolerate {', '.join(taints)}, or the nodes offer no GPU."
             yield Problem(f"pools.{pool.name}.taints", message, fix)

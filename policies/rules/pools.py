@@ -3,6 +3,7 @@
 from collections import Counter
 
 from gpuyard.policies.registry import Problem, Problems, pool_rule
+from gpuyard.spec.accelerators.registry import ACCELERATORS, DEFAULT
 from gpuyard.spec.catalog import InstanceType
 from gpuyard.spec.names import SYSTEM_POOL
 from gpuyard.spec.resolved import Pool
@@ -11,7 +12,7 @@ _RESERVED_NAMES = {
     "default": "A queue called default takes every job that names none, so CPU jobs would land on this pool.",
     SYSTEM_POOL: "gpuyard calls the nodes that run the platform's controllers system.",
 }
-_OUR_LABELS = ("nvidia.com/mig.config", "nvidia.com/device-plugin.config", "nvidia.com/gpu.deploy.device-plugin")
+_OUR_LABELS = {label for each in ACCELERATORS for label in each.reserved_labels}
 _NODES_OWN_LABELS = ("kubernetes.io/hostname", "kubernetes.io/os", "kubernetes.io/arch")
 _NOT_ON_EKS = ("kubernetes.io", "k8s.io", "eks.amazonaws.com", "karpenter.sh", "karpenter.k8s.aws")
 _MOST_TOLERATIONS = 8
@@ -111,7 +112,7 @@ def labels_are_free(pool: Pool) -> Problems:
         elif key in _NODES_OWN_LABELS or (pool.instance_types and _in_domain(key, *_NOT_ON_EKS)):
             why = f"{key} is in a domain that belongs to Kubernetes or AWS, and a pool may not set it."
         elif key == "k8s.amazonaws.com/accelerator" and not (pool.whole_gpus and not pool.spec.dra):
-            why = f"With {key}, Cluster Autoscaler waits for nvidia.com/gpu, which these nodes never advertise."
+            why = f"With {key}, Cluster Autoscaler waits for {DEFAULT.resource}, which these nodes never advertise."
         else:
             continue
         yield Problem(f"labels.{key}", why, "Remove it, or use a key of your own, such as example.com/tier.")

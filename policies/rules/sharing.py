@@ -3,8 +3,8 @@
 import re
 
 from gpuyard.policies.registry import Problem, Problems, pool_rule
-from gpuyard.spec.catalog import GPUS, layout_fits
-from gpuyard.spec.catalog.mig import media_engines_suffice
+from gpuyard.spec.accelerators.nvidia.mig import layout_fits, media_engines_suffice
+from gpuyard.spec.catalog import GPUS
 from gpuyard.spec.findings import suggest
 from gpuyard.spec.resolved import Pool
 from gpuyard.spec.resolved.pod_slots import pod_slots
@@ -51,7 +51,7 @@ def layout_fits_the_card(pool: Pool) -> Problems:
     if not gpu or not layout or not layout.keys() <= gpu.mig.keys():
         return
     wanted = ", ".join(f"{count} x {profile}" for profile, count in sorted(layout.items()))
-    if not media_engines_suffice(gpu.mig, layout):
+    if not media_engines_suffice(layout):
         yield Problem(
             "sharing.mig",
             f"{wanted} needs more media engines than one {gpu.title} has.",

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING
 
 from gpuyard.policies.registry import Problem, Problems
 from gpuyard.policies.workloads import workload_rule
-from gpuyard.spec.catalog import GPUS
+from gpuyard.spec.accelerators.record import STOCK_IMAGES
 from gpuyard.spec.names import EFA
 from gpuyard.spec.workloads import JobSpec, ServerSpec
-from gpuyard.spec.workloads.stock_images import BUILDS
 
 if TYPE_CHECKING:
     from gpuyard.spec.workloads.placement import Placed
@@ -20,16 +19,22 @@ def _stock(workload: Placed) -> str | None:
     spec = workload.spec
     if spec.image or isinstance(spec, JobSpec):
         named = str(spec.image).removeprefix("docker.io/")
-        return next((key for key in BUILDS if workload.stock_image(key).removeprefix("docker.io/") == named), None)
+        return next(
+            (key for key in STOCK_IMAGES if workload.stock_image(key).removeprefix("docker.io/") == named), None
+        )
     return spec.engine if isinstance(spec, ServerSpec) else "jupyter"
 
 
 @workload_rule("stock-image")
 def stock_image_runs_on_the_card(workload: Placed) -> Problems:
     """The stock image of an engine or a notebook has kernels for the pool's card, and is built for its CPU."""
-    key, card = _stock(workload), next((each for each in GPUS.values() if each.title == workload.pool.gpu), None)
-    if key and card and (reason := BUILDS[key].why_not(card)):
-        fix = "Name an `image` that is built for this card, or another pool."
+    key, gpu, accelerator = _stock(workload), workload.pool.gpu_model, workload.pool.accelerator
+    if not key or not gpu:
+        return
+    fix = "Name an `image` that is built for this GPU, or another pool."
+    if not (stock := accelerator.stock_images[key]):
+        yield Problem("image", f"gpuyard has no stock image of {key} for {accelerator.title}'s GPUs.", fix)
+    elif reason := stock.why_not(gpu):
         yield Problem("image", f"The stock image {workload.stock_image(key)} {reason}.", fix)
 
 

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING
 
 from gpuyard.policies.registry import Problem, Problems
 from gpuyard.policies.workloads import workload_rule
+from gpuyard.spec.accelerators.registry import ACCELERATORS
 from gpuyard.spec.findings import suggest
 from gpuyard.spec.security import is_trusted
+from gpuyard.spec.versions import AWS_CLI_IMAGE
 from gpuyard.spec.workloads import JobSpec, ServerSpec
 from gpuyard.spec.workloads.common import volume_of
 
@@ -163,7 +165,11 @@ def image_is_admitted(workload: Placed) -> Problems:
         if image and "@" not in image and image.rpartition("/")[2].partition(":")[2] in ("", "latest"):
             yield Problem(key, f"{image} can change between two pods of one workload.", "Give a tag or a digest.")
     stock = [("image", workload.stock_image(spec.engine if isinstance(spec, ServerSpec) else "jupyter"))]
-    copying = [(key, workload.stock_image("aws-cli")) for key, source in _sources(workload) if source.startswith("s3:")]
+    copying = [
+        (key, workload.team.mirror.image(AWS_CLI_IMAGE))
+        for key, source in _sources(workload)
+        if source.startswith("s3:")
+    ]
     for key, image in [*([("image", spec.image)] if spec.image else stock), ("canary.image", canary), *copying]:
         if image and not is_trusted(image, registries):
             yield Problem(key, f"{image} is not from a trusted registry.", f"Use one of: {', '.join(registries)}.")
@@ -175,7 +181,7 @@ def settings_are_admitted(workload: Placed) -> Problems:
     spec, priorities = workload.spec, workload.team.priorities
     if spec.priority and spec.priority not in priorities:
         yield Problem("priority", f"There is no priority {spec.priority!r}.", suggest(spec.priority, priorities))
-    for name in sorted(spec.env.keys() & {"CUDA_VISIBLE_DEVICES", "NVIDIA_VISIBLE_DEVICES"}):
+    for name in sorted(spec.env.keys() & {name for each in ACCELERATORS for name in each.selection_variables}):
         yield Problem(f"env.{name}", "The device plugin chooses a pod's GPUs.", "Remove it, and set `gpus`.")
 
 

@@ -1,1 +1,1 @@
-"""The kinds of accelerator that a pool can have."""
+"""Accelerator vendors. Each has a package here, and the rest of gpuyard reads it only through its `Accelerator`."""

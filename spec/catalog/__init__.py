@@ -1,24 +1,7 @@
-"""What is known about hardware: GPU models, EC2 instance types and their prices."""
+"""The hardware catalog: every vendor's GPU models, and EC2 instance types with their prices."""
 
-from gpuyard.spec.catalog.gpus import GPUS, GpuModel, gpu_model
-from gpuyard.spec.catalog.instances import (
-    PRICES_DATE,
-    PRICES_REGION,
-    InstanceType,
-    instance_type,
-    instance_type_names,
-)
-from gpuyard.spec.catalog.mig import MigProfile, layout_fits
+from gpuyard.spec.accelerators.gpu_model import GpuModel
+from gpuyard.spec.accelerators.registry import GPUS
+from gpuyard.spec.catalog.instances import PRICES_DATE, PRICES_REGION, InstanceType, instance_type, instance_type_names
 
-__all__ = [
-    "GPUS",
-    "PRICES_DATE",
-    "PRICES_REGION",
-    "GpuModel",
-    "InstanceType",
-    "MigProfile",
-    "gpu_model",
-    "instance_type",
-    "instance_type_names",
-    "layout_fits",
-]
+__all__ = ["GPUS", "PRICES_DATE", "PRICES_REGION", "GpuModel", "InstanceType", "instance_type", "instance_type_names"]

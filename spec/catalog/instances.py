@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from gpuyard.spec.catalog.gpus import GPUS, GpuModel
+from gpuyard.spec.accelerators.gpu_model import GpuModel
+from gpuyard.spec.accelerators.registry import GPUS
 
 PRICES_REGION = "us-east-1"
 PRICES_DATE = "2026-07-20"

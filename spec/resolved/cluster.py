@@ -1,7 +1,7 @@
 """A whole cluster, resolved. Its maps are sorted by name, so that order in a file never shows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from gpuyard.spec.addons.record import Addon
@@ -74,9 +74,13 @@ class Cluster:
 
 def resolve(spec: ClusterSpec, region: str | None = None, addons: Sequence[Addon] = ()) -> Cluster:
     """The cluster that `spec` declares. `addons` are the program's own."""
-    own_operator = spec.has_own("gpu-operator")
-    pools = {name: resolve_pool(name, pool, own_operator=own_operator) for name, pool in sorted(spec.pools.items())}
+    pools = {name: _in_cluster(resolve_pool(name, pool), spec) for name, pool in sorted(spec.pools.items())}
     teams = {name: resolve_team(name, team, pools, spec.protect) for name, team in sorted(spec.teams.items())}
     return Cluster(
         spec, region, pools, with_maintenance(teams, pools), dict(sorted(spec.storage.items())), tuple(addons)
     )
+
+
+def _in_cluster(pool: Pool, spec: ClusterSpec) -> Pool:
+    operator = pool.accelerator.operator if pool.accelerator else None
+    return replace(pool, own_operator=True) if operator and spec.has_own(operator.key) else pool

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from ipaddress import IPv4Network
 
+from gpuyard.spec.accelerators.registry import DEFAULT
 from gpuyard.spec.catalog import InstanceType
 from gpuyard.spec.fabric import FabricSpec
 from gpuyard.spec.names import EFA
@@ -55,7 +56,7 @@ def resolve_fabric(pool: str, spec: FabricSpec, instance_types: Sequence[Instanc
     stem = pool.replace("-", "_")
     rails = range(len(spec.interfaces))
     if spec.vfs:
-        devices = {f"nvidia.com/rdma_{stem}_{rail}": spec.vfs for rail in rails}
+        devices = {f"{DEFAULT.domain}/rdma_{stem}_{rail}": spec.vfs for rail in rails}
     else:
         devices = {f"rdma/{stem}": SHARED_RDMA_PODS}
     return Fabric(

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from gpuyard.spec import names
-from gpuyard.spec.catalog import GpuModel, InstanceType, gpu_model, instance_type
+from gpuyard.spec.accelerators.record import Accelerator
+from gpuyard.spec.accelerators.registry import accelerator_of
+from gpuyard.spec.catalog import GPUS, GpuModel, InstanceType, instance_type
 from gpuyard.spec.pool import PoolSpec
 from gpuyard.spec.resolved import allocatable
 from gpuyard.spec.resolved.fabric import Fabric, resolve_fabric
-from gpuyard.spec.sharing import WHOLE_GPU
 from gpuyard.spec.taints import Taint, tolerations
 
-GPU_TAINT = Taint(key=WHOLE_GPU, value="true", effect="NoSchedule")
 QUEUED_TAINT = Taint(key="gpuyard.io/queued", value="true", effect="NoSchedule")
 
 BLOCK_DRAIN = timedelta(minutes=40)
@@ -24,6 +24,8 @@ class Pool:
     spec: PoolSpec
     instance_types: tuple[InstanceType, ...]
     gpu: GpuModel | None
+    accelerator: Accelerator | None
+    """The vendor of the pool's GPUs. Like `gpu`, it is None for a CPU pool."""
     gpus_per_node: int
     """Physical cards."""
     cpu_millis: int
@@ -31,7 +33,7 @@ class Pool:
     memory_mib: int
     fabric: Fabric | None
     own_operator: bool = False
-    """Whether the GPU Operator is somebody else's, whose default layout is left to serve whole cards."""
+    """Whether the cluster has the vendor's operator already, so that gpuyard does not set it up."""
 
     @property
     def min_nodes(self) -> int:
@@ -64,7 +66,8 @@ class Pool:
 
     @property
     def whole_gpus(self) -> bool:
-        return self.gpu is not None and self.spec.sharing.per_card == {WHOLE_GPU: 1}
+        """Whether the pool has GPUs and neither partitions nor shares them."""
+        return self.gpu is not None and not self.spec.sharing.mig and self.spec.sharing.replicas == 1
 
     @property
     def packable(self) -> bool:
@@ -75,6 +78,18 @@ class Pool:
     def packed(self) -> bool:
         return self.packable and self.on_kueue and self.spec.packed is not False
 
+    def resource(self, profile: str | None = None) -> str:
+        """The resource name of one of the pool's GPUs or shares, or of a slice of `profile`. Empty for a CPU pool."""
+        if self.accelerator and self.accelerator.sharing:
+            return self.accelerator.sharing.resource(profile, self.spec.sharing.replicas > 1)
+        return self.accelerator.resource if self.accelerator else ""
+
+    @property
+    def device_class(self) -> str | None:
+        """The DeviceClass from which pods claim the pool's GPUs, if it uses DRA."""
+        dra = self.accelerator.dra if self.accelerator and self.spec.dra else None
+        return dra.device_class if dra else None
+
     @property
     def devices(self) -> dict[str, int]:
         """What quota counts, for one node: GPUs, slices or shares by resource name, or a CPU pool's whole vCPUs."""
@@ -82,7 +97,11 @@ class Pool:
             return {"cpu": self.cpu_millis // 1000}
         if self.spec.dra:
             return {names.DRA_GPU: self.gpus_per_node}
-        return {resource: count * self.gpus_per_node for resource, count in self.spec.sharing.per_card.items()}
+        sharing = self.spec.sharing
+        per_gpu = {self.resource(profile): count for profile, count in sorted(sharing.mig.items())} or {
+            self.resource(): 1
+        }
+        return {resource: count * sharing.replicas * self.gpus_per_node for resource, count in per_gpu.items()}
 
     @property
     def capacity(self) -> dict[str, int]:
@@ -129,20 +148,15 @@ class Pool:
     @property
     def labels(self) -> dict[str, str]:
         labels = {**self.spec.labels, **self.selector}
-        if self.gpu:
-            laid_out = not (self.own_operator and self.whole_gpus)
-            labels[names.GPU_LABEL] = self.gpu.name
+        if self.gpu and self.accelerator:
+            labels |= {names.GPU_LABEL: self.gpu.name, **self.accelerator.node_labels(self)}
             if self.spec.dra:
-                labels |= {names.DRA_LABEL: "true", "nvidia.com/gpu.deploy.device-plugin": "false"}
-            elif laid_out:
-                labels["nvidia.com/device-plugin.config"] = self.spec.sharing.plugin_config
-            if self.gpu.mig and laid_out:
-                labels["nvidia.com/mig.config"] = self.spec.sharing.mig_layout
+                labels[names.DRA_LABEL] = "true"
         return dict(sorted(labels.items()))
 
     @property
     def taints(self) -> tuple[Taint, ...]:
-        own = [GPU_TAINT] if self.gpu else [QUEUED_TAINT] if self.queued else []
+        own = [self.accelerator.taint] if self.accelerator else [QUEUED_TAINT] if self.queued else []
         return tuple(sorted({*own, *self.spec.taints}, key=str))
 
     @property
@@ -156,7 +170,8 @@ class Pool:
         return max(prices) if prices and len(prices) == len(self.instance_types) else None
 
 
-def resolve_pool(name: str, spec: PoolSpec, *, own_operator: bool = False) -> Pool:
+def resolve_pool(name: str, spec: PoolSpec) -> Pool:
+    """The pool that `spec` declares, with its hardware looked up in the catalog."""
     types = tuple(instance_type(each) for each in spec.instance_type)
     gpu, gpus, sizes = None, 0, [(0, 0)]
     if types:
@@ -166,16 +181,16 @@ def resolve_pool(name: str, spec: PoolSpec, *, own_operator: bool = False) -> Po
             [allocatable.on_eks(each, efa=spec.fabric is not None) for each in types],
         )
     elif spec.hardware:
-        gpu = gpu_model(spec.hardware.gpu) if spec.hardware.gpu else None
+        gpu = GPUS[spec.hardware.gpu] if spec.hardware.gpu else None
         gpus, sizes = spec.hardware.gpus, [allocatable.on_existing(spec.hardware)]
     return Pool(
         name=name,
         spec=spec,
         instance_types=types,
         gpu=gpu,
+        accelerator=accelerator_of(gpu.name) if gpu else None,
         gpus_per_node=gpus,
         cpu_millis=min(millicores for millicores, _ in sizes),
         memory_mib=min(mib for _, mib in sizes),
         fabric=resolve_fabric(name, spec.fabric, types) if spec.fabric else None,
-        own_operator=own_operator,
     )

@@ -51,9 +51,9 @@ def in_proportion(pool: Pool, devices: Mapping[str, int]) -> Amounts:
 
 
 def _size(pool: Pool, devices: Mapping[str, int]) -> int:
-    """Slices count by their compute units, which a profile's name starts with."""
-    sharing = pool.spec.sharing
-    units = {sharing.resource(profile): int(profile[0]) for profile in sharing.mig if profile[:1].isdecimal()}
+    """The size of `devices` in a common unit: a slice counts as its compute slices, and any other device as 1."""
+    profiles = pool.gpu.mig.values() if pool.gpu else ()
+    units = {pool.resource(each.name): each.compute_slices for each in profiles if each.name in pool.spec.sharing.mig}
     return sum(count * units.get(resource, 1) for resource, count in devices.items())
 
 
@@ -81,7 +81,7 @@ def queue_quota(team: Team, pool: Pool) -> QueueQuota:
 def limit_in(pool: Pool, limit: Amount | Mapping[str, Amount], otherwise: Mapping[str, int]) -> dict[str, int]:
     """A borrowing or lending limit in devices. A profile that it leaves out is not limited."""
     devices = devices_in(pool, limit)
-    named = {pool.spec.sharing.resource(profile) for profile in limit} if isinstance(limit, Mapping) else devices
+    named = {pool.resource(profile) for profile in limit} if isinstance(limit, Mapping) else devices
     return {resource: count if resource in named else otherwise[resource] for resource, count in devices.items()}
 
 

@@ -31,7 +31,7 @@ class Team:
 def devices_in(pool: Pool, quota: Amount | Mapping[str, Amount]) -> dict[str, int]:
     """`quota` as a number of each of the pool's resources. A profile that it leaves out gets none."""
     if isinstance(quota, Mapping):
-        amounts = {pool.spec.sharing.resource(profile): amount for profile, amount in quota.items()}
+        amounts = {pool.resource(profile): amount for profile, amount in quota.items()}
     else:
         amounts = dict.fromkeys(pool.capacity, quota)
     return {resource: _count(amounts.get(resource, 0), total) for resource, total in pool.capacity.items()}

@@ -7,7 +7,6 @@ from functools import cached_property
 from gpuyard.spec.names import DRA_GPU
 from gpuyard.spec.quantity import MIB
 from gpuyard.spec.resolved import Cluster
-from gpuyard.spec.versions import WORKLOAD_IMAGES
 from gpuyard.spec.workloads import JobSpec, NotebookSpec, ServerSpec
 from gpuyard.spec.workloads.team_info import Device, PoolInfo, TeamInfo, team_info
 
@@ -92,8 +91,9 @@ class Placed:
         return min(granted, per_node * self.pool.max_nodes)
 
     def stock_image(self, key: str) -> str:
-        """One of the pinned default images, from the mirror if there is one."""
-        return self.team.mirror.image(WORKLOAD_IMAGES[key])
+        """The vendor's image for Jupyter or an engine, from the mirror if there is one. Empty if it has none."""
+        stock = self.pool.accelerator.stock_images[key]
+        return self.team.mirror.image(stock.image) if stock else ""
 
     @property
     def volumes(self) -> list[str]:

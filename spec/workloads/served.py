@@ -10,7 +10,6 @@ from functools import cached_property
 
 from gpuyard.spec.architectures.config import UnknownShape
 from gpuyard.spec.architectures.quantization import quantization_of
-from gpuyard.spec.catalog import GPUS
 from gpuyard.spec.workloads import ServerSpec
 from gpuyard.spec.workloads.model_size import BITS
 from gpuyard.spec.workloads.placement import Placed
@@ -159,7 +158,7 @@ class Served:
 
     def _dtype(self, precision: str) -> str | None:
         """The value for `--dtype`, or None to let the engine choose: a GPU may lack bf16, and TGI has no fp32."""
-        no_bf16 = any(gpu.title == self.placed.pool.gpu and not gpu.bf16 for gpu in GPUS.values())
+        no_bf16 = (gpu := self.placed.pool.gpu_model) is not None and not gpu.bf16
         unable = (precision == "bf16" and no_bf16) or (precision == "fp32" and self.server.engine == "tgi")
         return None if unable or self.stored_quantized or self._quantizer else _DTYPES.get(precision)
 

@@ -9,8 +9,11 @@ from typing import Any, Literal
 from pydantic import ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
+from gpuyard.spec.accelerators.record import Accelerator
+from gpuyard.spec.accelerators.registry import DEFAULT, accelerator_of
 from gpuyard.spec.addons.record import Switch
 from gpuyard.spec.base import Model
+from gpuyard.spec.catalog import GPUS, GpuModel
 from gpuyard.spec.charts import MirrorSpec
 from gpuyard.spec.names import DRA_GPU
 from gpuyard.spec.resolved import Cluster, Pool, Team
@@ -69,6 +72,16 @@ class PoolInfo(_Info):
     """The team's guaranteed quota, by resource: CPU in millicores and memory in MiB."""
     with_borrowing: dict[str, int] = Field({}, validation_alias="reach", serialization_alias="reach")
     """The most that the team can use: its guaranteed quota and all that it may borrow."""
+
+    @property
+    def gpu_model(self) -> GpuModel | None:
+        """The catalog's entry for `gpu`. None for a CPU pool, or if only a newer gpuyard knows the model."""
+        return next((each for each in GPUS.values() if each.title == self.gpu), None)
+
+    @property
+    def accelerator(self) -> Accelerator:
+        """The vendor of the pool's GPUs, or the default vendor if there is no `gpu_model`."""
+        return accelerator_of(self.gpu_model.name) if self.gpu_model else DEFAULT
 
 
 class Volume(_Info):
@@ -177,10 +190,10 @@ def _devices(pool: Pool) -> tuple[Device, ...]:
         return ()
     sharing, devices = pool.spec.sharing, []
     for profile in [None] if pool.spec.dra or not sharing.mig else sorted(sharing.mig):
-        resource = DRA_GPU if pool.spec.dra else sharing.resource(profile)
+        resource = DRA_GPU if pool.spec.dra else pool.resource(profile)
         part = in_proportion(pool, {resource: 1})
         slice_ = pool.gpu.mig.get(profile or "")
-        gigabytes = int(slice_.name.split(".")[1].partition("gb")[0]) if slice_ else pool.gpu.memory_gb
+        gigabytes = slice_.memory_gb if slice_ else pool.gpu.memory_gb
         devices.append(
             Device(
                 resource=resource,

@@ -4,9 +4,8 @@ import pytest
 
 from gpuyard.policies.review import review
 from gpuyard.policies.workloads import workload_findings
+from gpuyard.spec.accelerators.nvidia.images import STOCK_IMAGES
 from gpuyard.spec.catalog import GPUS
-from gpuyard.spec.versions import WORKLOAD_IMAGES
-from gpuyard.spec.workloads.stock_images import BUILDS
 from support.model_configs import CONFIGS
 from support.workloads import NOTEBOOK, SERVER, container, objects, placed, platform_keys
 
@@ -117,8 +116,7 @@ def test_an_estimates_error_can_be_waived_in_the_stack_file_and_for_a_teams_own_
 
 
 def test_the_cards_on_which_each_stock_image_does_not_run():
-    assert BUILDS.keys() == WORKLOAD_IMAGES.keys() - {"aws-cli"}
-    refused = {key: {name for name, card in GPUS.items() if build.why_not(card)} for key, build in BUILDS.items()}
+    refused = {key: {name for name, card in GPUS.items() if build.why_not(card)} for key, build in STOCK_IMAGES.items()}
     assert refused == {
         "jupyter": {"T4G"},
         "tgi": {"V100-SXM-32GB", "T4G", "B200", "B300", "RTX-PRO-4500", "RTX-PRO-6000"},
@@ -146,7 +144,7 @@ UNFIT, DISK = [("error", "stock-image")], [("warning", "model-disk")]
     [
         ({"instanceType": "p3dn.24xlarge"}, HUB, UNFIT),
         ({"instanceType": "p3dn.24xlarge"}, HUB | {"image": "vllm/vllm-openai:v0.8.5"}, []),
-        ({"instanceType": "p3dn.24xlarge"}, HUB | {"image": WORKLOAD_IMAGES["vllm"]}, UNFIT),
+        ({"instanceType": "p3dn.24xlarge"}, HUB | {"image": STOCK_IMAGES["vllm"].image}, UNFIT),
         ({"instanceType": "g5g.2xlarge"}, NOTEBOOK, UNFIT),
         ({"instanceType": "p6-b200.48xlarge"}, HUB | {"engine": "tgi"}, UNFIT),
         (EFA, HUB | {"nodes": 2}, [("warning", "stock-image")]),

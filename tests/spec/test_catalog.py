@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from gpuyard.spec.catalog import GPUS, instance_type, layout_fits
+from gpuyard.spec.accelerators.nvidia.mig import layout_fits
+from gpuyard.spec.catalog import GPUS, instance_type
 from support.stacks import ROOT
 
 H100 = GPUS["H100-SXM-80GB"].mig

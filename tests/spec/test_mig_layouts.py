@@ -2,7 +2,9 @@
 
 import pytest
 
-from gpuyard.spec.catalog import GPUS, layout_fits
+from gpuyard.spec import PoolSpec, resolve_pool
+from gpuyard.spec.accelerators.nvidia.mig import layout_fits
+from gpuyard.spec.catalog import GPUS
 from gpuyard.spec.sharing import SharingSpec
 
 A100_40 = "1g.5gb=7 1g.5gb+me=1 1g.10gb=4 2g.10gb=3 3g.20gb=2 4g.20gb=1 7g.40gb=1"
@@ -63,4 +65,5 @@ def test_slices_cannot_take_more_media_engines_than_the_card_has(gpu, slices, fi
 
 def test_a_suffix_stays_in_the_resources_name_as_the_device_plugin_writes_it():
     sharing = SharingSpec(mig=layout("1g.24gb+me.all=1 1g.24gb-me=3"))
-    assert sharing.per_card == {"nvidia.com/mig-1g.24gb.me.all": 1, "nvidia.com/mig-1g.24gb-me": 3}
+    pool = resolve_pool("p", PoolSpec(instance_type="g7e.2xlarge", nodes=1, sharing=sharing))
+    assert pool.devices == {"nvidia.com/mig-1g.24gb.me.all": 1, "nvidia.com/mig-1g.24gb-me": 3}

@@ -4,13 +4,14 @@ import time
 from collections.abc import Iterator
 
 from gpuyard.kube.errors import ApiError
+from gpuyard.spec.accelerators.registry import ACCELERATORS
 from gpuyard.validation.checks.base import Platform, PlatformCheck
 from gpuyard.validation.evaluation import pass_or_fail
 from gpuyard.validation.report import Check
 
 NAME = "gpu-metrics"
 _WAIT_SECONDS = 300
-_GPU_SERIES = 'count by (node) ({__name__=~"DCGM_FI_.+"})'
+_GPU_SERIES = f'count by (node) ({{__name__=~"{"|".join(each.metrics.pattern for each in ACCELERATORS)}"}})'
 
 
 def _applies(platform: Platform) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from gpuyard.kube.client import Json
-from gpuyard.spec.names import DRA_DEVICE_CLASS, FAULTY_TAINT, QUEUE_LABEL, VALIDATION
+from gpuyard.spec.names import FAULTY_TAINT, QUEUE_LABEL, VALIDATION
 from gpuyard.validation import probes
 from gpuyard.validation.plan import ProbeSettings
 
@@ -69,9 +69,9 @@ class Manifests:
         spec = {"clusterIP": "None", "selector": {VALIDATION_LABEL: self.target}, "publishNotReadyAddresses": True}
         return {"metadata": self.metadata(self.run), "spec": spec}
 
-    def claim_template(self, gpus: int) -> Json:
+    def claim_template(self, device_class: str, gpus: int) -> Json:
         """The ResourceClaimTemplate for all of a node's GPUs."""
-        request = {"name": "gpus", "exactly": {"deviceClassName": DRA_DEVICE_CLASS, "count": gpus}}
+        request = {"name": "gpus", "exactly": {"deviceClassName": device_class, "count": gpus}}
         return {"metadata": self.metadata(self.run), "spec": {"spec": {"devices": {"requests": [request]}}}}
 
     def job(self, name: str, probe: Probe, first_rank: str) -> Json:

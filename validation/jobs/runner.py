@@ -99,9 +99,9 @@ class Runner:
         self._collections.add(collection)
         self.kube.request("POST", collection, body)
 
-    def create_claim_template(self, gpus: int) -> None:
+    def create_claim_template(self, device_class: str, gpus: int) -> None:
         """Creates the ResourceClaimTemplate through which probes get their GPUs on a DRA pool."""
-        self.create(_CLAIM_TEMPLATES, self.manifests.claim_template(gpus))
+        self.create(_CLAIM_TEMPLATES, self.manifests.claim_template(device_class, gpus))
 
     @contextmanager
     def run(self, groups: Sequence[Sequence[Probe]]) -> Iterator[list[list[EndedProbe]]]:

@@ -9,7 +9,9 @@ from typing import Literal, NamedTuple
 from kubernetes.utils import parse_quantity
 
 from gpuyard.kube.client import Json, KubeClient
-from gpuyard.spec.names import DRA_DEVICE_CLASS, POOL_LABEL, SIMULATED_LABEL
+from gpuyard.spec.accelerators.record import Dra
+from gpuyard.spec.accelerators.registry import ACCELERATORS, DEFAULT
+from gpuyard.spec.names import POOL_LABEL, SIMULATED_LABEL
 from gpuyard.spec.quantity import GIB
 from gpuyard.validation.nodes import NODES, is_ready
 from gpuyard.validation.plan import PoolPlan
@@ -18,10 +20,8 @@ from gpuyard.validation.pool.karpenter import cannot_launch
 Layer = Literal["node", "ready", "labels", "taints", "driver", "devices", "fabric", "disk"]
 """The respects in which a node can differ from the stack file, in the order in which they are compared."""
 
-_GPU = re.compile(r"nvidia\.com/(gpu|mig-)")
+_GPU = re.compile("|".join(each.resource_pattern for each in ACCELERATORS))
 _REMOVAL_TAINTS = {"ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted"}
-_UPGRADE = "nvidia.com/gpu-driver-upgrade-state"
-_MIG_STATE = "nvidia.com/mig.config.state"
 
 
 class Fault(NamedTuple):
@@ -47,7 +47,7 @@ def take_inventory(kube: KubeClient, plan: PoolPlan, at_least: int = 0, only: Co
     """Reads and diagnoses the pool's nodes, or just those in `only`, even if they are in maintenance."""
     selector = {} if plan.node_names else {"labelSelector": f"{POOL_LABEL}={plan.name}"}
     found = {node["metadata"]["name"]: node for node in kube.items(NODES, **selector)}
-    dra_gpus = _dra_gpu_counts(kube) if plan.dra else Counter[str]()
+    dra_gpus = _dra_gpu_counts(kube, plan.dra_driver) if plan.dra_driver else Counter[str]()
     result = Inventory()
     names = plan.node_names or sorted(name for name, node in found.items() if not _is_being_removed(node))
     for name in only or [name for name in names if name not in plan.maintenance]:
@@ -72,12 +72,11 @@ def _is_being_removed(node: Json) -> bool:
     return "deletionTimestamp" in node["metadata"] or bool(taints & _REMOVAL_TAINTS)
 
 
-def _dra_gpu_counts(kube: KubeClient) -> Counter[str]:
+def _dra_gpu_counts(kube: KubeClient, dra: Dra) -> Counter[str]:
     """The number of whole GPUs that each node's ResourceSlices offer."""
     counts = Counter[str]()
-    for each in kube.items("/apis/resource.k8s.io/v1/resourceslices", fieldSelector=f"spec.driver={DRA_DEVICE_CLASS}"):
-        whole = [one for one in each["spec"].get("devices", []) if one["attributes"]["type"].get("string") == "gpu"]
-        counts[each["spec"].get("nodeName", "")] += len(whole)
+    for each in kube.items("/apis/resource.k8s.io/v1/resourceslices", fieldSelector=f"spec.driver={dra.device_class}"):
+        counts[each["spec"].get("nodeName", "")] += sum(map(dra.is_gpu, each["spec"].get("devices", [])))
     return counts
 
 
@@ -95,10 +94,9 @@ def diagnose(node: Json | None, plan: PoolPlan, dra_gpus: int = 0) -> Fault | No
     present = {(taint["key"], taint["effect"]) for taint in node["spec"].get("taints", [])}
     if wrong := [f"{t['key']}:{t['effect']}" for t in plan.tolerations if (t["key"], t["effect"]) not in present]:
         return Fault("taints", f"it lacks the taint {', '.join(wrong)}, so any pod can land on it")
-    if labels.get(_UPGRADE, "upgrade-done") not in ("upgrade-done", ""):
-        return Fault("driver", f"its driver's upgrade is at {labels[_UPGRADE]}")
-    if plan.division == "slices" and labels.get(_MIG_STATE, "success") != "success":
-        return Fault("driver", f"the MIG manager's state is {labels[_MIG_STATE]}")
+    operator = (plan.accelerator or DEFAULT).operator
+    if operator and (reason := operator.node_fault(labels, plan.division == "slices")):
+        return Fault("driver", reason)
     return _device_fault(node, plan, dra_gpus) or _disk_fault(node, plan)
 
 

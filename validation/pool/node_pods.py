@@ -1,15 +1,13 @@
 """The pods on a cluster's nodes: which of them hold a node's devices, and which may explain a node's fault."""
 
 from gpuyard.kube.client import Json, KubeClient
-from gpuyard.spec.addons.catalog import CHARTS
+from gpuyard.spec.accelerators.registry import ACCELERATORS
 from gpuyard.spec.names import VALIDATION
 from gpuyard.validation.nodes import is_ready
 from gpuyard.validation.plan import PoolPlan
 from gpuyard.validation.pool.inventory import Fault
 
-_OPERATOR_NAMESPACES = {"kube-system", "gpuyard-gpu-isolation"} | {
-    CHARTS[chart].namespace for chart in ("gpu-operator", "network-operator", "nvidia-dra-driver")
-}
+_OPERATOR_NAMESPACES = {"kube-system", *(addon.namespace for each in ACCELERATORS for addon in each.addons)}
 
 
 class PodsByNode:

@@ -27,8 +27,8 @@ def validate_pool(run: PoolRun, earlier: Outcome) -> None:
     nodes = check_inventory(run)
     if run.plan.gpu and nodes:
         run.set_aside_unavailable_nodes()
-        if run.plan.dra:
-            run.runner.create_claim_template(run.plan.gpus_per_node)
+        if dra := run.plan.dra_driver:
+            run.runner.create_claim_template(dra.device_class, run.plan.gpus_per_node)
         _check_each_gpu(run)
         if run.plan.division == "whole":
             _check_inside_nodes(run)

@@ -88,9 +88,9 @@ def connect(address: str, port: str, expected: str) -> Result:
         time.sleep(1)
 
 
-def devices() -> Result:
-    """Lists the GPU device nodes that the container can see."""
-    return {"devices": sorted(path.name for path in Path("/dev").glob("nvidia[0-9]*"))}
+def devices(*patterns: str) -> Result:
+    """Lists the files in /dev that match any of the globs, which are those of GPUs."""
+    return {"devices": sorted(path.name for pattern in patterns for path in Path("/dev").glob(pattern))}
 
 
 def main() -> None:

@@ -14,7 +14,6 @@ from gpuyard.components.preflight import require
 from gpuyard.spec.names import POOL_LABEL
 from gpuyard.spec.quantity import count_quantity
 from gpuyard.spec.resolved import Pool
-from gpuyard.spec.sharing import WHOLE_GPU
 from gpuyard.spec.sites.eks import nodes as eks_nodes
 
 _GROUP = "karpenter.k8s.aws"
@@ -123,7 +122,7 @@ def node_pool(pool: Pool) -> Manifest:
 
 def _limits(pool: Pool) -> dict[str, str]:
     largest = max(each.vcpus for each in pool.instance_types)
-    resource, per_node = (WHOLE_GPU, pool.gpus_per_node) if pool.gpu else ("cpu", largest)
+    resource, per_node = (pool.accelerator.resource, pool.gpus_per_node) if pool.accelerator else ("cpu", largest)
     return {"nodes": count_quantity(pool.max_nodes), resource: count_quantity(per_node * pool.max_nodes)}
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from gpuyard.components.kubernetes import Manifest, manifest
-from gpuyard.spec.names import DRA_DEVICE_CLASS, DRA_GPU, TEAM_LABEL
+from gpuyard.spec.names import DRA_GPU, TEAM_LABEL
 from gpuyard.spec.quantity import MIB, bytes_quantity, count_quantity, parse_size
 from gpuyard.spec.resolved import Cluster, Pool, Team
 from gpuyard.spec.resolved.quota import pool_total, quantity, reach
@@ -20,6 +20,8 @@ DEFAULT_REQUESTS = {"cpu": "100m", "memory": "128Mi"}
 
 CLAIMS = "resourceClaims"
 """The entry in a pool's list of devices that says that pods get its GPUs through ResourceClaims (DRA)."""
+
+_DEVICE_CLASS = ".deviceclass.resource.k8s.io/devices"
 
 # Pinned, so that an upgrade of Kubernetes does not start to refuse pods.
 _POD_SECURITY_VERSION = "v1.34"
@@ -61,7 +63,7 @@ def resource_quota(team: Team, cluster: Cluster, store_claims: Sequence[Manifest
     limits = team.spec.limits
     amounts = Counter({"cpu": limits.cpu * 1000, "memory": limits.memory // MIB})
     for pool in team.pools.values():
-        amounts.update({resource: 2 * amount for resource, amount in reach(team, pool).items()})
+        amounts.update({_claimed(pool, resource): 2 * amount for resource, amount in reach(team, pool).items()})
     for pool in cluster.pools.values():
         if not pool.queued:
             amounts.update(pool_total(pool))
@@ -75,8 +77,13 @@ def resource_quota(team: Team, cluster: Cluster, store_claims: Sequence[Manifest
     return manifest("v1", "ResourceQuota", "gpuyard", team.name, spec={"hard": hard})
 
 
+def _claimed(pool: Pool, resource: str) -> str:
+    """`resource`, or for GPUs that pods claim through DRA, the name under which a ResourceQuota counts those."""
+    return f"{pool.device_class}{_DEVICE_CLASS}" if resource == DRA_GPU else resource
+
+
 def _quota_key(resource: str) -> str:
-    return f"{DRA_DEVICE_CLASS}.deviceclass.resource.k8s.io/devices" if resource == DRA_GPU else f"requests.{resource}"
+    return resource if resource.endswith(_DEVICE_CLASS) else f"requests.{resource}"
 
 
 def limit_range(team: Team) -> Manifest:

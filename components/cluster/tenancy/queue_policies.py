@@ -12,12 +12,15 @@ from gpuyard.components.cluster.kueue import TEAM_NAMESPACES
 from gpuyard.components.cluster.tenancy import expressions, namespace, queue_edit_policies
 from gpuyard.components.cluster.tenancy.expressions import ADMITTED, GATE, QUEUE
 from gpuyard.components.kubernetes import Manifest
+from gpuyard.spec.accelerators.registry import ACCELERATORS
 from gpuyard.spec.addons.opening import Opening
 from gpuyard.spec.cluster import ClusterSpec
 from gpuyard.spec.names import EFA, POOL_LABEL, QUEUE_LABEL
-from gpuyard.spec.resolved.pool import GPU_TAINT, QUEUED_TAINT
+from gpuyard.spec.resolved.pool import QUEUED_TAINT
 
-_DEVICE = literal(rf"^(nvidia[.]com/|rdma/|deviceclass[.]resource[.]kubernetes[.]io/|{EFA}$)")
+_VENDORS = "|".join(f"{each.domain.replace('.', '[.]')}/" for each in ACCELERATORS)
+_TAINTS = [*(each.taint.key for each in ACCELERATORS), QUEUED_TAINT.key]
+_DEVICE = literal(rf"^({_VENDORS}|rdma/|deviceclass[.]resource[.]kubernetes[.]io/|{EFA}$)")
 # Keys that only Kueue may set. The first two say that a pod was admitted; the others tie it to another's admission.
 _KUEUE_KEYS = literal(
     [
@@ -60,7 +63,7 @@ _VARIABLES = {
         (has(variables.pod.spec.resourceClaims) ? [{literal(namespace.CLAIMS)}] : [])""",
     "tolerates": f"""
         variables.pod.spec.?tolerations.orValue([]).exists(each,
-            each.?key.orValue('') in {literal(["", GPU_TAINT.key, QUEUED_TAINT.key])} &&
+            each.?key.orValue('') in {literal(["", *_TAINTS])} &&
             each.?effect.orValue('') in ['', 'NoSchedule'])""",
     "old": f"request.operation == 'CREATE' ? dyn({{}}) : ({expressions.pod_template('oldObject')})",
     "forged": f"""

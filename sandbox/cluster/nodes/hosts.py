@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from gpuyard.kube.client import Json
 from gpuyard.sandbox.layout import Machine
-from gpuyard.spec.catalog import GpuModel, gpu_model
+from gpuyard.spec.catalog import GPUS, GpuModel
 
 SIMULATED = "gpuyard.io/simulated"
 HUGE_PAGES = "hugepages-2Mi"
@@ -56,7 +56,7 @@ def existing_hosts(machines: list[Machine]) -> list[Host]:
     """The hosts of an existing cluster: its machines, and an untainted `system-0` for pods that need no GPU."""
     hosts = {"system-0": Host("system-0", Hardware(cpu=16, memory_mib=64 * 1024))}
     for machine in machines:
-        gpu = gpu_model(machine.gpu) if machine.gpu else None
+        gpu = GPUS[machine.gpu] if machine.gpu else None
         interfaces = tuple(machine.rdma_interfaces)
         hardware = Hardware(machine.cpu, machine.memory_mib, gpu, machine.gpus, rdma_interfaces=interfaces)
         hosts[machine.name] = Host(machine.name, hardware)

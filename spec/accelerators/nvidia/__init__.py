@@ -1,1 +1,1 @@
-"""NVIDIA's GPUs."""
+"""NVIDIA's GPUs. Only NVIDIA's own packages and the registry may import this package."""

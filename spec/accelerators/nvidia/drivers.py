@@ -1,17 +1,21 @@
-"""Which branches of NVIDIA's driver can drive which cards, and which branch a node gets.
+"""Which branches of NVIDIA's driver support which GPU models, and which branch a node gets.
 
-The oldest branches are the first whose list of devices in awslabs/amazon-eks-ami has the card. That project also says
-that 595 no longer drives the V100 of P3 instances. Its changelog gives the driver of each release.
+A model's oldest branch is the first whose list of devices in awslabs/amazon-eks-ami has that model. That project also
+says that 595 no longer supports the V100 of P3 instances, and its changelog gives the driver of each AMI release.
 """
+
+from collections.abc import Mapping
+
+from gpuyard.spec.accelerators.nvidia.names import MIG_STATE_LABEL, UPGRADE_STATE_LABEL
 
 OLDEST_BRANCH = {"B200": 570, "RTX-PRO-6000": 575, "B300": 580, "RTX-PRO-4500": 595}
 NEWEST_BRANCH = {"V100-SXM-32GB": 580}
 
 OPERATOR_BRANCH = 595
-"""Of `driver.version` in the pinned chart of the GPU Operator."""
+"""The branch of `driver.version` in the pinned chart of the GPU Operator."""
 
-# By the date of the first release that has them. An image with two drivers picks one by the instance's type.
-_NODE_IMAGES = {
+# The branches in EKS's AMIs, by the date of the first release that has them. An AMI with two picks by instance type.
+_AMI_BRANCHES = {
     "00000000": (570,),
     "20250715": (575,),
     "20250807": (570,),
@@ -21,15 +25,25 @@ _NODE_IMAGES = {
 
 
 def drives(branch: int, gpu: str) -> bool:
+    """Whether that branch of the driver supports the GPU model."""
     return OLDEST_BRANCH.get(gpu, branch) <= branch <= NEWEST_BRANCH.get(gpu, branch)
 
 
 def node_image_branches(release: str) -> tuple[int, ...]:
-    """For a release such as `1.36.2-20260714`."""
-    return _NODE_IMAGES[max(first for first in _NODE_IMAGES if first <= release.rpartition("-")[2])]
+    """The driver branches in an AMI release such as `1.36.2-20260714`."""
+    return _AMI_BRANCHES[max(first for first in _AMI_BRANCHES if first <= release.rpartition("-")[2])]
 
 
 def first_node_image(gpu: str, after: str) -> str:
-    """The date of the first release after `after` that drives `gpu`. Empty if none is known."""
-    later = (first for first in _NODE_IMAGES if first > after.rpartition("-")[2])
-    return next((first for first in later if any(drives(each, gpu) for each in _NODE_IMAGES[first])), "")
+    """The date of the first AMI release after `after` that supports `gpu`. It is empty if none is known."""
+    later = (first for first in _AMI_BRANCHES if first > after.rpartition("-")[2])
+    return next((first for first in later if any(drives(each, gpu) for each in _AMI_BRANCHES[first])), "")
+
+
+def node_fault(labels: Mapping[str, str], partitioned: bool) -> str | None:
+    """An unfinished driver upgrade or MIG change, which the GPU Operator reports in a node's labels."""
+    if labels.get(UPGRADE_STATE_LABEL, "upgrade-done") not in ("upgrade-done", ""):
+        return f"its driver's upgrade is at {labels[UPGRADE_STATE_LABEL]}"
+    if partitioned and labels.get(MIG_STATE_LABEL, "success") != "success":
+        return f"the MIG manager's state is {labels[MIG_STATE_LABEL]}"
+    return None

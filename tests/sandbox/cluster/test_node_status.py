@@ -14,12 +14,12 @@ from gpuyard.sandbox.cluster.nodes.node_status import Timeline, advertise
 from gpuyard.sandbox.cluster.nodes.nvidia.gpu_operator import GPU_TOLERATION
 from gpuyard.sandbox.cluster.nodes.nvidia.network_operator import NIC_POLICIES, SRIOV_POLICIES
 from gpuyard.sandbox.cluster.nodes.state import Installed, Node
-from gpuyard.spec.catalog import gpu_model
+from gpuyard.spec.catalog import GPUS
 
 GPU_TAINT = {"key": "nvidia.com/gpu", "value": "true", "effect": "NoSchedule"}
 DEDICATED = {"key": "dedicated", "value": "ml", "effect": "NoSchedule"}
 BOTH = [GPU_TOLERATION, DEDICATED]
-H100S = Hardware(192, 2**21, gpu_model("H100-SXM-80GB"), 2, ami_type="AL2023_x86_64_NVIDIA")
+H100S = Hardware(192, 2**21, GPUS["H100-SXM-80GB"], 2, ami_type="AL2023_x86_64_NVIDIA")
 SPLIT = {"version": "v1", "mig-configs": {"split": [
     {"devices": "all", "mig-enabled": True, "mig-devices": {"1g.10gb": 2, "2g.20gb": 1, "3g.40gb": 1}}
 ]}}  # fmt: skip
@@ -109,7 +109,7 @@ def test_a_node_without_gpus_says_why(subject, installed, reason):
 
 
 def test_a_layout_that_does_not_fit_the_gpu_fails_and_leaves_whole_gpus():
-    status = advertise(replace(SPLIT_NODE, hardware=replace(H100S, gpu=gpu_model("A100-SXM-40GB"))), operator(MIXED))
+    status = advertise(replace(SPLIT_NODE, hardware=replace(H100S, gpu=GPUS["A100-SXM-40GB"])), operator(MIXED))
     assert (status.resources, status.labels["nvidia.com/mig.config.state"]) == (WHOLE, "failed")
 
 

@@ -13,6 +13,7 @@ from gpuyard.sandbox import programs
 from gpuyard.sandbox.upstream import builds
 from gpuyard.sandbox.versions import GO_MODULES
 from gpuyard.spec import versions
+from gpuyard.spec.accelerators.nvidia.images import NVIDIA_TORCH_IMAGE
 from support.nodes.programs import debian, jobset
 
 PAUSE = "registry.k8s.io/pause:3.10"
@@ -42,7 +43,7 @@ def _images():
         f"registry.k8s.io/kueue/kueue:{GO_MODULES['kueue'][1]}": server("manager", builds.kueue() / "kueue"),
         f"registry.k8s.io/jobset/jobset:{GO_MODULES['jobset'][1]}": server("manager", jobset() / "manager"),
         versions.PYTHON_IMAGE: (python, {}),
-        versions.NVIDIA_TORCH_IMAGE: (python | {"usr/bin/torchrun": torch / "torchrun"}, {}),
+        NVIDIA_TORCH_IMAGE: (python | {"usr/bin/torchrun": torch / "torchrun"}, {}),
     }
 
 

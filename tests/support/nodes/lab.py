@@ -9,7 +9,7 @@ from gpuyard.kube.client import KubeClient
 from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.environment import environment
 from gpuyard.sandbox.upstream import builds
-from gpuyard.spec.versions import NVIDIA_TORCH_IMAGE
+from gpuyard.spec.accelerators.nvidia.images import NVIDIA_TORCH_IMAGE
 from gpuyard.validation.report import collect
 from support.nodes import preinstalled
 from support.nodes.cluster import CONTEXT

@@ -10,7 +10,7 @@ def node_shares(pool: Pool) -> dict[str, float]:
     sharing = pool.spec.sharing
     weights = dict.fromkeys(pool.devices, 1)
     if pool.gpu and sharing.mig:
-        weights = {sharing.resource(profile): pool.gpu.mig[profile].compute_slices for profile in sharing.mig}
+        weights = {pool.resource(profile): pool.gpu.mig[profile].compute_slices for profile in sharing.mig}
     total = sum(weights[resource] * count for resource, count in pool.devices.items())
     return {resource: weights[resource] / total for resource in pool.devices if total}
 

@@ -9,7 +9,8 @@ import yaml
 from gpuyard.kube.client import Json
 from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.cluster.nodes.state import Unavailable
-from gpuyard.spec.catalog import GpuModel, layout_fits
+from gpuyard.spec.accelerators.nvidia.mig import layout_fits
+from gpuyard.spec.catalog import GpuModel
 
 GPU = "nvidia.com/gpu"
 

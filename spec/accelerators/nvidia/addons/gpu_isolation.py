@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from gpuyard.spec.accelerators.nvidia.names import nvidia_pools
 from gpuyard.spec.addons.opening import Opening
 from gpuyard.spec.addons.record import Addon
 
@@ -16,7 +17,9 @@ def _is_wanted(cluster: "Cluster") -> bool:
     """
     spec = cluster.spec
     own_toolkit = not spec.existing or spec.existing.toolkit == "host"
-    return spec.security.gpu_isolation and bool(cluster.gpu_pools) and own_toolkit and not spec.has_own("gpu-operator")
+    return (
+        spec.security.gpu_isolation and bool(nvidia_pools(cluster)) and own_toolkit and not spec.has_own("gpu-operator")
+    )
 
 
 ADDON = Addon(

@@ -1,5 +1,6 @@
 """NVIDIA's GPU Operator: the driver, container toolkit, device plugin, MIG manager and DCGM exporter."""
 
+from gpuyard.spec.accelerators.nvidia.names import is_nvidia, nvidia_pools
 from gpuyard.spec.addons.chart import Chart, Image
 from gpuyard.spec.addons.opening import Opening
 from gpuyard.spec.addons.record import Addon, Monitor, Pods
@@ -105,16 +106,16 @@ ADDON = Addon(
     key="gpu-operator",
     component="gpuyard.components.nvidia.gpu_operator:GpuOperator",
     stage="devices",
-    when=lambda cluster: bool(cluster.gpu_pools),
+    when=lambda cluster: bool(nvidia_pools(cluster)),
     needs=(),
     namespace="gpu-operator",
     pod_security="privileged",
     charts=(_CHART,),
     pods=(Pods(1, 200, 100), Pods(1, 100, 128), Pods(1, 10, 128), Pods(None, 5, 64)),
-    monitors=lambda cluster: (_DCGM,) if cluster.gpu_pools else (),
+    monitors=lambda cluster: (_DCGM,) if nvidia_pools(cluster) else (),
     job_kinds=(),
     access=Opening(),
     after=("gpu-isolation",),
-    serves=lambda pool: bool(pool.gpu),
+    serves=is_nvidia,
     adoptable=True,
 )

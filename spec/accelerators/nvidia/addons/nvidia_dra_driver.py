@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from gpuyard.spec.accelerators.nvidia.names import is_nvidia
 from gpuyard.spec.addons.chart import Chart, Image
 from gpuyard.spec.addons.opening import Opening
 from gpuyard.spec.addons.record import Addon
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def _serves(pool: "Pool") -> bool:
-    return pool.spec.dra
+    return pool.spec.dra and is_nvidia(pool)
 
 
 _CHART = Chart(

@@ -1,0 +1,35 @@
+"""A GPU model with its maker's figures, and the profiles into which it can be partitioned."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class SliceProfile:
+    """One size of hardware partition of a GPU, as a key of `sharing.mig` names it."""
+
+    name: str
+    memory_gb: int
+    compute_slices: int
+    memory_slices: int
+    starts: tuple[int, ...]
+    """The indexes of the memory slices at which a partition of this profile may begin."""
+
+
+@dataclass(frozen=True)
+class GpuModel:
+    """One model of GPU. A figure that has no source is None, and validation then sets no floor for it."""
+
+    name: str
+    """The name in a stack file's `hardware.gpu`."""
+    title: str
+    """The name in messages."""
+    memory_gb: int
+    tflops: float | None
+    """Dense matrix throughput, in BF16, or in FP16 if the model lacks BF16."""
+    memory_gb_per_s: float | None
+    bf16: bool = True
+    linked: bool = False
+    """Whether a node's GPUs have an interconnect of their own, such as NVLink, and not only PCIe."""
+    mig: Mapping[str, SliceProfile] = field(default_factory=dict)
+    """The profiles that `sharing.mig` may name. It is empty if the model cannot be partitioned."""

@@ -1,0 +1,150 @@
+"""The record of an accelerator vendor: all that the rest of gpuyard knows about its devices and software."""
+
+from __future__ import annotations
+
+import importlib
+import pkgutil
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from gpuyard.spec.taints import Taint
+
+if TYPE_CHECKING:
+    from gpuyard.spec.accelerators.gpu_model import GpuModel
+    from gpuyard.spec.addons.record import Addon
+    from gpuyard.spec.resolved import Pool
+
+
+class Sharing(NamedTuple):
+    """How the vendor's device plugin names the parts of a GPU that a pool's `sharing` asks for."""
+
+    resource: Callable[[str | None, bool], str]
+    """The resource name, given a slice's profile (None for a whole GPU) and whether several pods share the device."""
+    share_pattern: str
+    """A regular expression for the resource names of shares. A container may request only one share."""
+
+
+class Dra(NamedTuple):
+    """The vendor's driver for Dynamic Resource Allocation."""
+
+    device_class: str
+    """The name of both the DeviceClass of whole GPUs and the driver."""
+    is_gpu: Callable[[Mapping[str, Any]], bool]
+    """Whether a device of a ResourceSlice is a whole GPU."""
+
+
+class Operator(NamedTuple):
+    """The vendor's operator, which can install the kernel driver."""
+
+    key: str
+    """The key of its add-on, which is also the name of its Helm release."""
+    title: str
+    driver_values: str
+    """The key of the chart values that set up the driver. A change to them reinstalls it, which drains the nodes."""
+    harmless_values: tuple[str, ...]
+    """The keys below `driver_values` that can change without a reinstall."""
+    node_fault: Callable[[Mapping[str, str], bool], str | None]
+    """The fault that the operator reports in a node's labels, if any, given whether the node's GPUs are partitioned."""
+
+
+class Isolation(NamedTuple):
+    """How to stop a container runtime from giving GPUs to a container that requested none, and how to test that."""
+
+    user_data: str
+    """A shell script for an EKS node's first boot."""
+    probe_environment: Mapping[str, str]
+    """The environment variables with which a container would get every GPU of a node that is not isolated."""
+    fix: str
+    """What validation tells the user to do about such a node, without a full stop."""
+
+
+class Metrics(NamedTuple):
+    """The series of the vendor's Prometheus exporter. They must have the labels `node` and `gpu`."""
+
+    source: str
+    """What the vendor calls the source of the series, for messages."""
+    exporter: str
+    """The name of the exporter's DaemonSet."""
+    prefix: str
+    """The start of every series' name. Series of teams' pods that begin with it are dropped."""
+    pattern: str
+    """A regular expression for the name of a series."""
+    presence: str
+    """A series that every working GPU has."""
+    utilization: str
+    """A GPU's use in percent, with the labels `exported_namespace` and `exported_pod`. Servers can scale on it."""
+    slice_label: str | None
+    """The label that tells one GPU's slices apart."""
+    alerts: tuple[str, ...]
+    """The names of the vendor's own alerts, which `monitoring.disabledAlerts` may list."""
+
+
+class StockImage(NamedTuple):
+    """The image that a notebook or an engine runs unless it names one."""
+
+    image: str
+    why_not: Callable[[GpuModel], str | None]
+    """Why the image does not run on a GPU model, as the end of a sentence about the image. None if it does run."""
+
+
+STOCK_IMAGES = ("jupyter", "tgi", "triton", "vllm")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Accelerator:
+    """One vendor's GPUs. Every part must be given, and a part that the vendor lacks is None."""
+
+    key: str
+    """The name of its package in `spec/accelerators/`."""
+    title: str
+    gpus: tuple[GpuModel, ...]
+    resource: str
+    """The extended resource of a whole GPU, such as `example.com/gpu`. It is also the key of the nodes' taint."""
+    resource_pattern: str
+    """A regular expression for the start of the resource name of any GPU, slice or share."""
+    sharing: Sharing | None
+    dra: Dra | None
+    node_labels: Callable[[Pool], Mapping[str, str]]
+    """The labels that tell the vendor's software how to set up a pool's nodes."""
+    reserved_labels: tuple[str, ...]
+    """Every key that `node_labels` can return. A pool's own `labels` may not have them."""
+    operator: Operator | None
+    ami_variant: str | None
+    """The last word of the EKS AMI type that has the vendor's driver. None if EC2 has no such instances."""
+    device_files: str
+    """A glob for the GPUs' device files in /dev."""
+    selection_variables: tuple[str, ...]
+    """The environment variables that select a process's GPUs, which a workload may not set."""
+    isolation: Isolation | None
+    probe_image: Callable[[Pool], str]
+    """The image, with PyTorch, in which validation tests a pool's GPUs."""
+    all_reduce_floor: Callable[[GpuModel, int], float | None]
+    """The lowest healthy bandwidth in GB/s inside a node with that many linked GPUs. None if there is no source."""
+    stock_images: Mapping[str, StockImage | None]
+    """An entry for each of `STOCK_IMAGES`."""
+    metrics: Metrics
+    cluster_parts: str
+    """The path, as `MODULE:NAME`, of its `ClusterParts`: alerts, admission rules and graphs. It is imported late."""
+
+    def __post_init__(self) -> None:
+        if missing := [key for key in STOCK_IMAGES if key not in self.stock_images]:
+            raise ValueError(f"The accelerator {self.key} has no entry in `stock_images` for {', '.join(missing)}.")
+
+    @property
+    def domain(self) -> str:
+        """The part of its resource names before the slash."""
+        return self.resource.partition("/")[0]
+
+    @property
+    def taint(self) -> Taint:
+        """The taint that keeps pods without a GPU off its nodes."""
+        return Taint(key=self.resource, value="true", effect="NoSchedule")
+
+    @cached_property
+    def addons(self) -> tuple[Addon, ...]:
+        """The `ADDON` of each module in its `addons` package."""
+        package = importlib.import_module(f"gpuyard.spec.accelerators.{self.key}.addons")
+        modules = pkgutil.iter_modules(package.__path__, f"{package.__name__}.")
+        return tuple(importlib.import_module(module.name).ADDON for module in modules)

@@ -1,0 +1,37 @@
+"""Every accelerator vendor. A vendor is found by itself: it is the `ACCELERATOR` of `PACKAGE/accelerator.py` here."""
+
+import importlib
+import pkgutil
+from collections import Counter
+
+from gpuyard.spec import accelerators
+from gpuyard.spec.accelerators.gpu_model import GpuModel
+from gpuyard.spec.accelerators.nvidia.accelerator import ACCELERATOR as _NVIDIA
+from gpuyard.spec.accelerators.record import Accelerator
+
+DEFAULT: Accelerator = _NVIDIA
+"""The vendor whose images run on pools without GPUs, and whose operator sets up InfiniBand and RoCE on any pool."""
+
+
+def _records() -> tuple[Accelerator, ...]:
+    keys = sorted(module.name for module in pkgutil.iter_modules(accelerators.__path__) if module.ispkg)
+    found = [importlib.import_module(f"{accelerators.__name__}.{key}.accelerator").ACCELERATOR for key in keys]
+    # State and teams' stacks know a GPU model only by its name or title, and find its vendor from that.
+    names = Counter(name for each in found for gpu in each.gpus for name in {gpu.name, gpu.title})
+    if repeated := sorted(name for name, count in names.items() if count > 1):
+        raise ValueError(f"More than one GPU model is called {', '.join(repeated)}.")
+    return tuple(sorted(found, key=lambda each: each is not DEFAULT))
+
+
+ACCELERATORS = _records()
+"""Every vendor, the default first."""
+
+GPUS: dict[str, GpuModel] = {gpu.name: gpu for each in ACCELERATORS for gpu in each.gpus}
+"""Every vendor's GPU models, by name."""
+
+_VENDORS = {gpu.name: each for each in ACCELERATORS for gpu in each.gpus}
+
+
+def accelerator_of(gpu: str) -> Accelerator:
+    """The vendor of the GPU model with that name."""
+    return _VENDORS[gpu]
