@@ -1,4 +1,4 @@
-"""Declares manifests and charts. Pure functions elsewhere compute them, in camelCase, as kubectl would take them."""
+"""Turns manifests and charts into Pulumi resources. A manifest is a map in camelCase, as kubectl would take it."""
 
 import importlib.metadata
 from collections.abc import Mapping
@@ -33,7 +33,7 @@ _BUILT_IN = {
 
 
 def manifest(api_version: str, kind: str, name: str, namespace: str | None = None, **fields: Any) -> Manifest:
-    """`labels` and `annotations` go into the metadata, and other fields beside it."""
+    """A Kubernetes object as a map. `labels` and `annotations` go into its metadata, and other fields beside it."""
     metadata = {"name": name, "namespace": namespace}
     metadata |= {key: fields.pop(key, None) for key in ("labels", "annotations")}
     return {"apiVersion": api_version, "kind": kind, "metadata": {k: v for k, v in metadata.items() if v}, **fields}
@@ -44,7 +44,7 @@ def declare(name: str, body: Manifest, opts: pulumi.ResourceOptions) -> pulumi.C
     group, _, version = body["apiVersion"].rpartition("/")
     fields = {key: value for key, value in body.items() if key not in ("apiVersion", "kind")}
     if group not in _BUILT_IN and fields.keys() - {"metadata", "spec"}:
-        # The SDK's class takes no other field, though the provider does.
+        # The SDK's CustomResource takes only `metadata` and `spec`, though the provider takes any field.
         versioned = opts.merge(pulumi.ResourceOptions(version=importlib.metadata.version("pulumi-kubernetes")))
         return pulumi.CustomResource(f"kubernetes:{body['apiVersion']}:{body['kind']}", name, body, versioned)
     if group not in _BUILT_IN:
@@ -93,7 +93,7 @@ def chart_pull_secret(key: str) -> str:
 
 def _chart_source(chart: Chart, mirror: str | None) -> dict[str, Any]:
     if mirror and "://" not in mirror:
-        # Not made absolute: the path is kept in the state, and must not differ between checkouts.
+        # The path stays relative, because the state holds it and it must not differ between checkouts.
         return {"chart": f"{'' if Path(mirror).is_absolute() else './'}{Path(mirror, chart.name)}"}
     if mirror and mirror.startswith("oci://"):
         return {"chart": f"{mirror.rstrip('/')}/{chart.name}"}

@@ -33,7 +33,7 @@ class MirrorSpec(Model):
         return {"charts": value} if isinstance(value, str) else value
 
     def image(self, reference: str) -> str:
-        """Where to pull `reference` from. It may be an image, or the beginning of one."""
+        """The mirror's address for `reference`, which is an image or the beginning of one. Without a mirror, its own."""
         mirror = (self.images or "").rstrip("/")
         if not mirror or f"{reference}/".startswith(f"{mirror}/"):
             return reference
@@ -41,7 +41,7 @@ class MirrorSpec(Model):
 
 
 def qualified(reference: str) -> str:
-    """With its registry, which is Docker Hub unless it names another."""
+    """An image's reference with its registry spelled out. One that names no registry is on Docker Hub."""
     names_one = re.match(r"(localhost|[\w-]+(\.[\w-]+)+)(:\d+)?(/|$)|[\w-]+:\d+/", reference)
     return reference if names_one else f"docker.io/{reference}"
 
@@ -53,21 +53,24 @@ def _registry(text: str) -> str:
 
 
 class PullSecretSpec(Model):
-    registry: Annotated[str, AfterValidator(_registry)] = Field(description="A host, with an optional path.")
-    username: str = Field(min_length=1, pattern="^[^:]*$", description="Who logs in.")
+    registry: Annotated[str, AfterValidator(_registry)] = Field(
+        description="The registry's host, with an optional path."
+    )
+    username: str = Field(min_length=1, pattern="^[^:]*$", description="The user name to log in with.")
     password: Annotated[SecretStr, secret("pull-secret", r"(?s).+", "a password")] = Field(
         description="Secret: the password or token."
     )
 
 
 class ChartSettings(Model):
-    """What a component that installs a chart needs to know of the stack file."""
+    """The keys of a stack file that apply to every chart: overrides, the mirror and registry logins."""
 
-    charts: dict[ChartKey, ChartSpec] = Field({}, description="Overrides, by chart.")
-    mirror: MirrorSpec = Field(default_factory=MirrorSpec, description="Redirects every chart and image.")
+    charts: dict[ChartKey, ChartSpec] = Field({}, description="Overrides of Helm values, by the chart's key.")
+    mirror: MirrorSpec = Field(default_factory=MirrorSpec, description="Your own sources for every chart and image.")
     pull_secrets: dict[Name, PullSecretSpec] = Field(
         {}, description="Logins to image registries, for the platform's pods and every team's."
     )
 
     def overrides(self, key: str) -> dict[str, Any]:
+        """The Helm values that the stack file gives the chart of that key."""
         return self.charts[key].values if key in self.charts else {}

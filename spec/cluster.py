@@ -1,4 +1,4 @@
-"""Everything under `gpuyard:cluster`."""
+"""The model of a whole cluster: everything under `gpuyard:cluster` in a stack file."""
 
 from pydantic import Field
 
@@ -20,22 +20,26 @@ from gpuyard.spec.validation import ValidationSpec
 class ClusterSpec(ChartSettings, Guardrails):
     name: Name = Field(description="The cluster's name.")
     eks: EksSpec | None = Field(None, description="Creates an EKS cluster.")
-    existing: ExistingSpec | None = Field(None, description="Uses a cluster that exists.")
+    existing: ExistingSpec | None = Field(None, description="Uses a Kubernetes cluster that exists already.")
     protect: bool = Field(True, description="Refuses to delete or replace the cluster, stores and teams' namespaces.")
     tags: dict[str, str] = Field({}, description="Tags for AWS resources.")
-    pools: dict[Name, PoolSpec] = Field({}, description="Groups of like nodes.")
+    pools: dict[Name, PoolSpec] = Field({}, description="Groups of identical nodes, by name.")
     storage: dict[Name, StorageSpec] = Field({}, description="Shared stores and storage classes.")
-    teams: dict[Name, TeamSpec] = Field({}, description="Each is a namespace of its name.")
-    queues: QueuesSpec = Field(default_factory=QueuesSpec, description="Settings of every queue.")
-    security: SecuritySpec = Field(default_factory=SecuritySpec, description="What teams may run.")
+    teams: dict[Name, TeamSpec] = Field({}, description="Teams, by name. Each gets a namespace of that name.")
+    queues: QueuesSpec = Field(default_factory=QueuesSpec, description="Settings that apply to every queue.")
+    security: SecuritySpec = Field(default_factory=SecuritySpec, description="Limits on what teams may run.")
     monitoring: MonitoringSpec = Field(default_factory=MonitoringSpec, description="Prometheus, Grafana and alerts.")
     operators: OperatorsSpec = Field(default_factory=OperatorsSpec, description="Operators for teams' workloads.")
-    services: ServicesSpec = Field(default_factory=ServicesSpec, description="MLflow, Argo, Velero and others.")
-    validation: ValidationSpec = Field(default_factory=ValidationSpec, description="The validation stage.")
+    services: ServicesSpec = Field(
+        default_factory=ServicesSpec, description="Platform services, such as MLflow, Argo and Velero."
+    )
+    validation: ValidationSpec = Field(
+        default_factory=ValidationSpec, description="The tests of nodes and platform that end `pulumi up`."
+    )
 
     @property
     def trusted_registries(self) -> list[str]:
-        """Where teams' images may come from."""
+        """The registries that teams' images may come from, the mirror among them."""
         return sorted({*self.security.registries, *([self.mirror.images.rstrip("/")] if self.mirror.images else [])})
 
     def has_own(self, addon: str) -> bool:

@@ -72,7 +72,7 @@ def _without_outputs(value: Any, path: str, stand_in: Callable[[str, pulumi.Outp
 
 
 def _plain(path: str) -> str:
-    """The same for camelCase and snake_case."""
+    """A form of `path` that is the same for camelCase and snake_case."""
     return path.lower().replace("_", "")
 
 

@@ -1,4 +1,4 @@
-"""What other stacks may read about a cluster."""
+"""The stack's outputs that follow from its spec alone, for other stacks to read."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from gpuyard.spec.workloads.team_info import OUTPUT, team_info
 
 
 def describe(cluster: Cluster) -> dict[str, Any]:
+    """The cluster's name, pools and teams, as outputs."""
     return {
         "name": cluster.name,
         "pools": {name: _pool(pool) for name, pool in cluster.pools.items()},

@@ -45,7 +45,7 @@ def build_teams(
             flavors=flavors,
             openings=openings,
             more=workload_prerequisites(team, team_info(cluster, team)),
-            # The storage driver must outlive a namespace, to delete the volumes of its claims.
+            # The storage driver must outlive a namespace, to delete the volumes of its PersistentVolumeClaims.
             opts=after.merge(
                 pulumi.ResourceOptions(depends_on=[*platform.storage_class_ready, *site.identities.get(team.name, ())])
             ),

@@ -15,12 +15,12 @@ def build_workloads(site: Site, opts: pulumi.ResourceOptions) -> None:
     name, cluster = site.platform.name, site.platform.cluster
     for team in cluster.teams.values():
         for called, spec in sorted(team.spec.workloads.items()):
-            facts, written = team_info(cluster, team), _surroundings(cluster, spec.pool)
+            info, outer = team_info(cluster, team), _outer_settings(cluster, spec.pool)
             resource_name = f"{name}-{team.name}.{called}"
-            Workload(resource_name, spec, facts, opts, called=called, from_stack_file=True, outer_settings=written)
+            Workload(resource_name, spec, info, opts, called=called, from_stack_file=True, outer_settings=outer)
 
 
-def _surroundings(cluster: Cluster, pool: str) -> dict[str, Any]:
+def _outer_settings(cluster: Cluster, pool: str) -> dict[str, Any]:
     """The keys outside a workload that shape its pods, as the file has them."""
     spec = cluster.spec
     keys = {"instance_type", "hardware", "sharing", "fabric", "taints"}
