@@ -1,4 +1,4 @@
-"""Components that live in an AWS account."""
+"""The components of a cluster on EKS, and of everything else that gpuyard makes in an AWS account."""
 
 import lazy_loader
 

@@ -1,4 +1,4 @@
-"""Who may log in to the cluster."""
+"""Who may log in to an EKS cluster: IAM principals through access entries, and people through an OIDC provider."""
 
 from collections.abc import Sequence
 
@@ -35,7 +35,7 @@ class ClusterAccess(Component):
             opts=self.child(),
         )
         self.admins: list[pulumi.Resource] = [deployer]
-        """After these, whoever deploys is an administrator."""
+        """The resources after which whoever deploys is an administrator of the cluster."""
         for principal in principals:
             entry = aws.eks.AccessEntry(
                 f"{name}-{principal.key}",
@@ -60,7 +60,7 @@ class ClusterAccess(Component):
 
 
 class OidcLogin(Component):
-    """The cluster takes this provider's tokens. EKS needs many minutes for that, and is busy meanwhile."""
+    """Makes the cluster accept an OIDC provider's tokens. EKS needs many minutes for that, and is busy meanwhile."""
 
     def __init__(
         self, name: str, spec: OidcSpec, target: EksTarget, opts: pulumi.ResourceOptions | None = None
@@ -71,7 +71,7 @@ class OidcLogin(Component):
             issuer_url=spec.issuer,
             client_id=spec.client_id,
             username_claim=spec.username_claim,
-            # Nobody can then pass for a service account or an AWS role by choosing a name.
+            # With a prefix, nobody can pass for a service account or an IAM role by choosing a user name.
             username_prefix="oidc:",
             groups_claim=spec.groups_claim,
             groups_prefix=spec.groups_prefix or None,
@@ -81,6 +81,6 @@ class OidcLogin(Component):
             cluster_name=target.name,
             oidc=provider,
             tags=target.account.tagged(),
-            opts=self.child(delete_before_replace=True),  # a cluster has only one
+            opts=self.child(delete_before_replace=True),  # a cluster has only one OIDC provider
         )
         self.register_outputs({"issuer": spec.issuer})

@@ -1,4 +1,4 @@
-"""Cluster Autoscaler, and what it must be told of a pool that has no node to look at."""
+"""Cluster Autoscaler, and the tags and labels that describe a pool to it while the pool has no nodes."""
 
 import pulumi
 
@@ -47,7 +47,7 @@ def resource_tags(pool: Pool) -> dict[str, str]:
 
 
 def taint_tags(pool: Pool) -> dict[str, str]:
-    """For the Auto Scaling group. The autoscaler skips a node group's taints that have no value."""
+    """The Auto Scaling group's tags for taints without a value, which the autoscaler skips in a node group."""
     return {f"{_TEMPLATE}/taint/{taint.key}": f":{taint.effect}" for taint in pool.taints if not taint.value}
 
 
@@ -59,7 +59,7 @@ def node_labels(pool: Pool) -> dict[str, str]:
 
 
 class ClusterAutoscaler(Component):
-    """It finds the cluster's node groups by the tags that EKS gives them."""
+    """The autoscaler's chart and IAM role. It finds the cluster's node groups by the tags that EKS gives them."""
 
     def __init__(
         self,
@@ -89,12 +89,12 @@ class ClusterAutoscaler(Component):
             "extraArgs": {
                 "v": 2,
                 "expander": "least-waste",
-                # Only empty nodes go. By default it would evict a running job from a node that is half used.
+                # Only empty nodes are removed. The default would evict a running job from a node that is half used.
                 "ignore-daemonsets-utilization": True,
                 "scale-down-utilization-threshold": _NEARLY_EMPTY,
                 "scale-down-gpu-utilization-threshold": _NEARLY_EMPTY,
                 "max-node-provision-time": "25m",
-                # Off by default before 1.35, so a pending claim would add no node. Kubernetes 1.33 lacks its API.
+                # Off by default before 1.35, so a pending ResourceClaim would add no node. 1.33 lacks the API.
                 "enable-dynamic-resource-allocation": version.apply(lambda each: minor(each) >= _DRA_FROM_MINOR),
             },
         }

@@ -1,4 +1,4 @@
-"""What a cluster's stack cannot make for itself: a home for its state, and the roles that its workflows run as."""
+"""What a cluster's stack cannot make for itself: a bucket and key for its state, and roles for GitHub Actions."""
 
 from collections.abc import Sequence
 from typing import Any, Self
@@ -18,23 +18,25 @@ from gpuyard.spec.sites.eks.network import partition_of
 
 OLD_STATE_DAYS = 90
 DEPLOY_SECONDS = 6 * 3600
-"""Credentials that end in the middle of an update leave its state locked."""
+"""How long the deploy role's credentials last. If they end in the middle of an update, its state stays locked."""
 
 _AUDIENCE = "sts.amazonaws.com"
-# Not AWS's ReadOnlyAccess, with which any pull request could read every bucket.
-_LOOKING = (
+# What a preview may read. With AWS's ReadOnlyAccess instead, any pull request could read every bucket.
+_DESCRIBE = (
     *("ec2:Describe*", "eks:Describe*", "eks:List*", "elasticfilesystem:Describe*", "fsx:Describe*"),
     *("iam:Get*", "iam:List*", "servicequotas:GetServiceQuota"),
 )
-_WIDENING = ("iam:AttachRolePolicy", "iam:CreateRole", "iam:PutRolePermissionsBoundary", "iam:PutRolePolicy")
-_TENDING = (
+_GRANT_RIGHTS = ("iam:AttachRolePolicy", "iam:CreateRole", "iam:PutRolePermissionsBoundary", "iam:PutRolePolicy")
+_MANAGE_ROLES = (
     *("iam:DeleteRole", "iam:DeleteRolePolicy", "iam:DetachRolePolicy", "iam:TagRole", "iam:UntagRole"),
     *("iam:UpdateAssumeRolePolicy", "iam:UpdateRole", "iam:UpdateRoleDescription"),
 )
-_ROLE_TAKERS = ("ec2.amazonaws.com", "eks.amazonaws.com", iam.PODS)
+_PASS_ROLE_TO = ("ec2.amazonaws.com", "eks.amazonaws.com", iam.PODS)
 
 
 class Bootstrap(Component):
+    """The bucket for Pulumi's state, the KMS key for its secrets, and the IAM roles that preview and deploy."""
+
     def __init__(self, name: str, spec: BootstrapSpec, region: str, opts: pulumi.ResourceOptions | None = None) -> None:
         super().__init__("aws:Bootstrap", name, opts)
         self._spec = spec
@@ -51,9 +53,9 @@ class Bootstrap(Component):
         bucket = self._state_bucket(f"{name}-state")
         provider = spec.identity_provider or self._identity_provider()
 
-        reading = [*bucket_rights(bucket.arn, write=False), iam.allow(["kms:Decrypt"], key.arn), iam.allow(_LOOKING)]
+        reading = [*bucket_rights(bucket.arn, write=False), iam.allow(["kms:Decrypt"], key.arn), iam.allow(_DESCRIBE)]
         if spec.buckets:
-            # On the buckets, and not on their objects.
+            # These rights are on the buckets themselves, and not on their objects.
             existing = [f"arn:{partition_of(region)}:s3:::{each}" for each in sorted(spec.buckets)]
             reading.append(iam.allow(["s3:Get*", "s3:List*"], existing))
         preview = self._role("preview", provider, ["pull_request"], statements=reading)
@@ -62,7 +64,7 @@ class Bootstrap(Component):
             provider,
             [f"environment:{each}" for each in spec.environments],
             managed=["PowerUserAccess"],
-            statements=self._deploying(key, bucket),
+            statements=self._deploy_statements(key, bucket),
             session_seconds=DEPLOY_SECONDS,
         )
         self.outputs = {
@@ -75,7 +77,7 @@ class Bootstrap(Component):
 
     @classmethod
     def from_config(cls) -> Self:
-        """What `gpuyard:bootstrap` in the stack's file declares."""
+        """The bootstrap that `gpuyard:bootstrap` in the stack file describes."""
         keys = (field.alias or name for name, field in BootstrapSpec.model_fields.items())
         outside = [key for key in keys if pulumi.Config().get(key) is not None]
         try:
@@ -85,6 +87,7 @@ class Bootstrap(Component):
         return cls(spec.name, spec, pulumi.Config("aws").require("region"))
 
     def export(self) -> None:
+        """Makes this component's outputs the stack's."""
         for key, value in self.outputs.items():
             pulumi.export(key, value)
 
@@ -105,6 +108,7 @@ class Bootstrap(Component):
         ).arn
 
     def _role(self, kind: str, provider: pulumi.Input[str], subjects: Sequence[str], **rights: Any) -> iam.Role:
+        """Declares a role that GitHub Actions may assume in the repository's jobs with one of `subjects`."""
         claims = {
             f"{GITHUB}:aud": _AUDIENCE,
             f"{GITHUB}:sub": sorted({f"repo:{self._spec.repository}:{subject}" for subject in subjects}),
@@ -117,8 +121,11 @@ class Bootstrap(Component):
         }
         return iam.role(f"{self.component_name}-github-{kind}", trust, self._account, self.child(), **rights)
 
-    def _deploying(self, key: aws.kms.Key, bucket: aws.s3.Bucket) -> list[iam.Statement]:
-        """PowerUserAccess leaves out IAM. This adds the roles below the path, and guards what the bootstrap made."""
+    def _deploy_statements(self, key: aws.kms.Key, bucket: aws.s3.Bucket) -> list[iam.Statement]:
+        """What the deploy role needs beyond PowerUserAccess, which leaves out IAM.
+
+        It may manage the roles below the spec's path, but may not harm the bootstrap's own roles, key or state history.
+        """
         any_role = f"arn:{partition_of(self._account.region)}:iam::*:role"
         roles = f"{any_role}{self._spec.path}"
         boundary = self._spec.permissions_boundary
@@ -131,14 +138,14 @@ class Bootstrap(Component):
             "s3:PutLifecycleConfiguration",
         ]
         denied = [
-            ([*_WIDENING, *_TENDING], own_roles),
+            ([*_GRANT_RIGHTS, *_MANAGE_ROLES], own_roles),
             (["kms:DisableKey", "kms:PutKeyPolicy", "kms:ScheduleKeyDeletion"], key.arn),
             (history, [bucket.arn, pulumi.Output.concat(bucket.arn, "/*")]),
         ]
         return [
             iam.allow(["iam:Get*", "iam:List*"]),
-            iam.allow(_WIDENING, f"{roles}*", bounded),
-            iam.allow(_TENDING, f"{roles}*"),
+            iam.allow(_GRANT_RIGHTS, f"{roles}*", bounded),
+            iam.allow(_MANAGE_ROLES, f"{roles}*"),
             # FSx makes a role for each link to S3, with its caller's rights.
             iam.allow(
                 ["iam:AttachRolePolicy", "iam:PutRolePolicy"],
@@ -146,6 +153,6 @@ class Bootstrap(Component):
             ),
             # The AWS provider takes a role out of Karpenter's instance profiles before it deletes the role.
             iam.allow(["iam:RemoveRoleFromInstanceProfile"]),
-            iam.allow(["iam:PassRole"], "*", {"StringEquals": {"iam:PassedToService": list(_ROLE_TAKERS)}}),
+            iam.allow(["iam:PassRole"], "*", {"StringEquals": {"iam:PassedToService": list(_PASS_ROLE_TO)}}),
             *(iam.allow(actions, resources) | {"Effect": "Deny"} for actions, resources in denied),
         ]

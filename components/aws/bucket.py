@@ -1,4 +1,4 @@
-"""A private, encrypted bucket, and the rights to one."""
+"""A private, encrypted S3 bucket, its settings, and the IAM rights to use one."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,7 +11,7 @@ from gpuyard.components.aws.protection import guarded
 from gpuyard.components.base import Component
 
 UPLOAD_DAYS = 7
-"""After this, an unfinished upload is aborted. S3 bills its parts, and no listing of objects shows them."""
+"""The age at which an unfinished upload is aborted. S3 bills its parts, though no listing of objects shows them."""
 
 
 def private_bucket(
@@ -24,7 +24,10 @@ def private_bucket(
     kms_key: str | None = None,
     region: str | None = None,
 ) -> aws.s3.Bucket:
-    """Unless it is protected or retained, deleting it deletes its objects. Give it a `lifecycle` too."""
+    """Declares a bucket that is encrypted, closed to the public and reached only by TLS. Give it a `lifecycle` too.
+
+    Unless it is protected or retained, deleting it deletes its objects.
+    """
     bucket = aws.s3.Bucket(
         name,
         bucket_prefix=iam.name_prefix(name.lower().replace("_", "-").replace(".", "-")),
@@ -33,7 +36,7 @@ def private_bucket(
         region=region,
         opts=guarded(owner.child(protect=protect, retain_on_delete=retain)),
     )
-    # Settings go with their bucket, and must stay with one that stays.
+    # The settings are always retained: S3 deletes them with their bucket, and a retained bucket must keep them.
     private = aws.s3.BucketPublicAccessBlock(
         name,
         bucket=bucket.id,
@@ -64,6 +67,7 @@ def private_bucket(
 def versioning(
     name: str, owner: Component, bucket: aws.s3.Bucket, *, enabled: bool = True, region: str | None = None
 ) -> pulumi.Resource:
+    """Turns the bucket's versioning on, or suspends it."""
     return aws.s3.BucketVersioning(
         name,
         bucket=bucket.id,
@@ -82,7 +86,7 @@ def lifecycle(
     old_version_prefix: str | None = None,
     region: str | None = None,
 ) -> None:
-    """A bucket has only one lifecycle configuration, so this declares all of its rules."""
+    """Declares the rules that abort unfinished uploads and expire old versions. A bucket has only one set of rules."""
     rules: list[aws.s3.BucketLifecycleConfigurationRuleArgsDict] = [
         {
             "id": "unfinished-uploads",
@@ -105,6 +109,7 @@ def lifecycle(
 
 
 def bucket_rights(arn: pulumi.Input[str], *, write: bool, kms_key: str | None = None) -> list[iam.Statement]:
+    """The IAM statements to read, or also write, the objects of the bucket `arn`, and to use its KMS key."""
     on_objects = ["s3:GetObject", *(["s3:PutObject", "s3:AbortMultipartUpload", "s3:DeleteObject"] if write else [])]
     rights = [iam.allow(["s3:ListBucket"], arn), iam.allow(on_objects, pulumi.Output.concat(arn, "/*"))]
     if kms_key:

@@ -32,7 +32,7 @@ _FIXED_AT_CREATION = [
 
 
 class ControlPlane(Component):
-    """A cluster with audit logs, and a KMS key for its Secrets. It has no add-ons, and nobody has access yet."""
+    """An EKS cluster with audit logs, and a KMS key for its Secrets. It has no EKS add-ons, and nobody has access yet."""
 
     def __init__(
         self,
@@ -51,7 +51,7 @@ class ControlPlane(Component):
         account = Account(region_of(min(subnets)), all_tags, spec.iam)
         key_arn = spec.kms_key or self._key(cluster_name, account, protect)
         sweep = LogGroupSweep(name, account.region, cluster_name, self.child())
-        # EKS would make this group itself, keep its logs for ever, and leave it behind.
+        # Otherwise EKS makes this log group itself, keeps its logs for ever, and leaves it behind.
         logs = aws.cloudwatch.LogGroup(
             name, name=log_group_name(cluster_name), retention_in_days=LOG_DAYS, tags=all_tags, opts=self.child(sweep)
         )
@@ -66,7 +66,7 @@ class ControlPlane(Component):
         )
         keep = not spec.names_version
         gate = UpgradeGate(name, account.region, cluster_name, spec.version, self.child(), keep_running=keep)
-        version = gate.version.apply(lambda running: self._judged(running, spec)) if keep else spec.version
+        version = gate.version.apply(lambda running: self._checked_version(running, spec)) if keep else spec.version
         network, rules = self._network(spec, vpc_id, subnets, account)
         cluster = aws.eks.Cluster(
             name,
@@ -87,7 +87,7 @@ class ControlPlane(Component):
                     *rules,
                     protect=protect,
                     ignore_changes=_FIXED_AT_CREATION,
-                    # EKS cannot change its key. The provider would pretend to, and the key in use would be deleted.
+                    # EKS cannot change a cluster's key. The provider would report success, and delete the key in use.
                     replace_on_changes=["encryptionConfig"],
                     delete_before_replace=True,
                 )
@@ -118,8 +118,8 @@ class ControlPlane(Component):
         self.kubeconfig = pulumi.Output.json_dumps(kubeconfig(cluster_name, server, login))
         self.register_outputs({"name": cluster.name, "endpoint": cluster.endpoint, "kubeconfig": self.kubeconfig})
 
-    def _judged(self, running: str, spec: EksSpec) -> str:
-        """The preflight rules have judged only the version that a new cluster would get."""
+    def _checked_version(self, running: str, spec: EksSpec) -> str:
+        """Checks and returns the running Kubernetes version. Preflight saw only the one that a new cluster gets."""
         proxy = spec.addons.get("kube-proxy")
         if proxy and not 0 <= minor(running) - minor(proxy) <= MOST_SKEW:
             raise pulumi.RunError(
@@ -142,6 +142,7 @@ class ControlPlane(Component):
     def _network(
         self, spec: EksSpec, vpc_id: pulumi.Input[str], subnets: Mapping[str, pulumi.Input[str]], account: Account
     ) -> tuple[aws.eks.ClusterVpcConfigArgsDict, list[pulumi.Resource]]:
+        """The cluster's VPC settings, and the security group rules of a private endpoint."""
         clients = sorted({str(block) for block in spec.api_access})
         network: aws.eks.ClusterVpcConfigArgsDict = {
             "subnet_ids": [subnets[zone] for zone in sorted(subnets)],
@@ -151,7 +152,7 @@ class ControlPlane(Component):
         if not spec.private_endpoint:
             network["public_access_cidrs"] = clients or [ANYWHERE]
             return network, []
-        # A rule on the cluster's own group would open the nodes too.
+        # The API gets a security group of its own, since a rule on the cluster's group would open the nodes too.
         name = f"{self.component_name}-api"
         group, rules = https_group(name, "The Kubernetes API", clients, vpc_id, account, self.child())
         network["security_group_ids"] = [group.id]

@@ -1,4 +1,4 @@
-"""The Elastic Fabric Adapter: what a pool needs of EC2, and the device plugin."""
+"""The Elastic Fabric Adapter (EFA): a pool's security group and placement group, and the device plugin."""
 
 from collections.abc import Sequence
 
@@ -34,7 +34,7 @@ class EfaNetwork(Component):
         admit(name, group, {"self": group.id}, None, target, self.child(), both_ways=True)
         InterfaceSweep(name, target.account.region, target.name, {"group-id": group.id}, self.child())
         self.placement_group: pulumi.Output[str] | None = None
-        # Reserved instances are placed already, and EC2 does not launch them into another group.
+        # A capacity reservation has its place already, and EC2 does not launch it into another placement group.
         if not pool.spec.capacity.reserved:
             # A placement group stays in the zone of its first instance, so another zone takes a new one.
             self.placement_group = aws.ec2.PlacementGroup(
@@ -44,7 +44,7 @@ class EfaNetwork(Component):
 
 
 class EfaPlugin(Component):
-    """Advertises the EFA devices of `pools`."""
+    """The device plugin that advertises the EFA devices on the nodes of `pools`."""
 
     def __init__(
         self,
@@ -63,7 +63,7 @@ class EfaPlugin(Component):
             "supportedInstanceLabels": {
                 "values": sorted({each.name for pool in pools for each in pool.instance_types})
             },
-            # By type alone, the plugin would also land on nodes that were launched without EFA interfaces.
+            # By instance type alone, the plugin would also run on nodes that were launched without EFA interfaces.
             "nodeSelector": EFA_NODES,
         }
         release(name, _CHART, values, settings, self.child())

@@ -1,4 +1,4 @@
-"""EKS add-ons, each at a pinned version."""
+"""EKS add-ons, which AWS installs and manages, each at a pinned version. They are not gpuyard's own add-ons."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -20,7 +20,7 @@ def eks_addon(
     configuration: Mapping[str, Any] | None = None,
     identity: tuple[str, iam.Role] | None = None,
 ) -> aws.eks.Addon:
-    """`identity` is one of the add-on's service accounts, and its role."""
+    """Declares the EKS add-on called `key`. `identity` is one of its service accounts, and that account's IAM role."""
     associations: list[aws.eks.AddonPodIdentityAssociationArgs] | None = None
     if identity:
         service_account, role = identity
@@ -41,7 +41,7 @@ def eks_addon(
 
 
 class NodeAddons(Component):
-    """The DaemonSets without which no node becomes Ready. They come before the first node."""
+    """The VPC CNI, kube-proxy and the Pod Identity agent. No node becomes Ready without them, so they come first."""
 
     def __init__(self, name: str, target: EksTarget, opts: pulumi.ResourceOptions | None = None) -> None:
         super().__init__("aws:NodeAddons", name, opts)
@@ -52,7 +52,7 @@ class NodeAddons(Component):
         )
         environment = {
             "ADDITIONAL_ENI_TAGS": pulumi.Output.json_dumps(target.account.tagged(), sort_keys=True),
-            # By default a node hoards a whole spare interface of addresses: 50 on a large type.
+            # By default a node reserves the addresses of a whole spare interface: 50 on a large instance type.
             "MINIMUM_IP_TARGET": str(PLATFORM_PODS),
             "WARM_IP_TARGET": str(WARM_ADDRESSES),
         }

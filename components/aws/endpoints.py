@@ -11,7 +11,10 @@ from gpuyard.components.base import Component
 
 
 class VpcEndpoints(Component):
-    """Their private DNS names hold for the whole VPC, so `clients` must cover all of it, not just the nodes."""
+    """An interface endpoint for each of `services`, open to the address ranges in `clients`.
+
+    Their private DNS names apply to the whole VPC, so `clients` must cover all of it, not just the nodes.
+    """
 
     def __init__(
         self,

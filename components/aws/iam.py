@@ -1,4 +1,4 @@
-"""IAM roles and policy documents. `role` makes every role that gpuyard has."""
+"""IAM roles and policy documents. Every role that gpuyard makes is declared by `role`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,14 +13,17 @@ from gpuyard.spec.sites.eks.network import partition_of
 Statement = dict[str, Any]
 
 PODS = "pods.eks.amazonaws.com"
+"""The service that assumes a role for pods, through EKS Pod Identity."""
 
 
 def allow(actions: Sequence[str], resources: Any = "*", condition: Mapping[str, Any] | None = None) -> Statement:
+    """A statement that allows `actions` on `resources`."""
     statement = {"Effect": "Allow", "Action": list(actions), "Resource": resources}
     return statement | ({"Condition": condition} if condition else {})
 
 
 def deny_plain_text(service: str, resources: Any) -> Statement:
+    """A statement of a resource policy that denies every request made without TLS."""
     return {
         "Effect": "Deny",
         "Principal": "*",
@@ -31,24 +34,29 @@ def deny_plain_text(service: str, resources: Any) -> Statement:
 
 
 def document(statements: pulumi.Input[Sequence[Statement]]) -> pulumi.Output[str]:
+    """A policy document as JSON."""
     return pulumi.Output.json_dumps({"Version": "2012-10-17", "Statement": statements}, separators=(",", ":"))
 
 
 def name_prefix(name: str) -> str:
-    """AWS's provider adds 26 characters, and the shortest limit on the names that we make is 63."""
+    """The start of a generated name in AWS. The provider adds 26 characters, and the tightest limit is 63."""
     return f"{name[:36]}-"
 
 
 @dataclass(frozen=True)
 class Role:
+    """An IAM role that this stack makes, or one that exists already."""
+
     arn: pulumi.Output[str]
     name: pulumi.Output[str]
     ready: Sequence[pulumi.Resource]
-    """After these, and until they go, the role has its permissions."""
+    """The resources that give the role its permissions. Whatever uses the role depends on them."""
     own: bool = True
+    """Whether this stack makes the role, and so may add policies to it."""
 
 
 def existing(arn: pulumi.Input[str]) -> Role:
+    """The role with that ARN, which this stack uses but does not change."""
     given: pulumi.Output[str] = pulumi.Output.from_input(arn)
     return Role(given, given.apply(lambda text: text.rpartition("/")[2]), (), own=False)
 
@@ -64,10 +72,10 @@ def role(
     purpose: str | None = None,
     session_seconds: int | None = None,
 ) -> Role:
-    """A role that `service` assumes, with `managed` policies (ARNs, or names of AWS's) and `statements` of its own.
+    """Declares a role with `managed` policies (ARNs, or the names of AWS's own) and `statements` as an inline policy.
 
-    In place of a service, it takes a whole statement of trust.
-    If the account has a role for `purpose`, that one is returned, and nothing is declared.
+    `service` is the AWS service that may assume the role, or a whole statement for its trust policy. If the stack file
+    names an existing role for `purpose`, that role is returned, and nothing is declared.
     """
     if purpose in account.iam.roles:
         return existing(account.iam.roles[purpose])
@@ -97,7 +105,7 @@ def role(
 def grant(
     name: str, key: str, identity: Role, statements: Sequence[Statement], opts: pulumi.ResourceOptions
 ) -> list[pulumi.Resource]:
-    """One more inline policy, called `key`. A role that is not ours is left as it is."""
+    """Adds an inline policy called `key` to a role. A role that this stack does not make is left as it is."""
     if not identity.own:
         return []
     return [aws.iam.RolePolicy(name, name=key, role=identity.name, policy=document(statements), opts=opts)]
@@ -106,7 +114,7 @@ def grant(
 def node_role(
     name: str, account: Account, opts: pulumi.ResourceOptions, *, cni: bool = False, purpose: str = "nodes"
 ) -> Role:
-    """`cni` is for a cluster whose VPC CNI may have no role of its own."""
+    """Declares the role of EC2 nodes. `cni` adds the VPC CNI's rights, for a cluster whose CNI has no role of its own."""
     managed = ["AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryPullOnly", "AmazonSSMManagedInstanceCore"]
     managed += ["AmazonEKS_CNI_Policy"] if cni else []
     return role(name, "ec2.amazonaws.com", account, opts, managed=managed, purpose=purpose)
@@ -115,7 +123,7 @@ def node_role(
 def pod_identity(
     name: str, identity: Role, target: EksTarget, namespace: str, service_account: str, opts: pulumi.ResourceOptions
 ) -> pulumi.Resource:
-    """A pod gets its credentials only if this exists when the pod is created."""
+    """Associates a service account with a role. A pod gets credentials only if it is created after the association."""
     return aws.eks.PodIdentityAssociation(
         name,
         cluster_name=target.name,

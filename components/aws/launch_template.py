@@ -14,8 +14,8 @@ from gpuyard.spec.sites.eks import nodes as eks_nodes
 ROOT_DEVICE = "/dev/xvda"
 
 
-def machine(pool: Pool, target: EksTarget, efa: EfaNetwork | None) -> dict[str, Any]:
-    """The template's arguments but for its tags. A change to any of them replaces the nodes."""
+def template_arguments(pool: Pool, target: EksTarget, efa: EfaNetwork | None) -> dict[str, Any]:
+    """The launch template's arguments, except its tags. A change to any of them replaces the nodes."""
     disk = {
         "volume_size": eks_nodes.disk_gib(pool),
         "volume_type": "gp3",
@@ -26,7 +26,7 @@ def machine(pool: Pool, target: EksTarget, efa: EfaNetwork | None) -> dict[str, 
     text = user_data(_node_config(pool, target), pool, target)
     arguments: dict[str, Any] = {
         "block_device_mappings": [{"device_name": ROOT_DEVICE, "ebs": disk}],
-        # With one hop, only the host's own network reaches the node's credentials.
+        # With a hop limit of one, only the host's network, and no ordinary pod, reaches the node's credentials.
         "metadata_options": {"http_endpoint": "enabled", "http_tokens": "required", "http_put_response_hop_limit": 1},
         "user_data": text.apply(lambda document: b64encode(document.encode()).decode()),
     }
@@ -66,11 +66,12 @@ def _capacity(pool: Pool) -> dict[str, Any]:
 
 
 def _node_config(pool: Pool, target: EksTarget) -> dict[str, Any]:
+    """The spec of the NodeConfig that nodeadm reads at a node's first boot."""
     config: dict[str, Any] = {}
     if eks_nodes.uses_local_disks(pool):
         config["instance"] = {"localStorage": {"strategy": "RAID0"}}
     if eks_nodes.own_ami(pool):
-        # EKS adds nothing to the user data of an image that it does not know.
+        # EKS adds nothing to the user data of a custom AMI, so the node must be told its cluster here.
         if not target.connection:
             raise pulumi.RunError(f"The pool {pool.name} has its own AMI, so its EksTarget needs a connection.")
         config["cluster"] = {

@@ -8,7 +8,7 @@ import pulumi_aws as aws
 
 from gpuyard.components.aws import autoscaler, iam
 from gpuyard.components.aws.efa import EfaNetwork
-from gpuyard.components.aws.launch_template import machine
+from gpuyard.components.aws.launch_template import template_arguments
 from gpuyard.components.aws.target import EksTarget
 from gpuyard.components.base import Component
 from gpuyard.components.dynamic.aws_group_gate import NodeGroupGate
@@ -23,23 +23,23 @@ from gpuyard.spec.sites.eks import nodes as eks_nodes
 
 _EFFECTS = {"NoSchedule": "NO_SCHEDULE", "NoExecute": "NO_EXECUTE", "PreferNoSchedule": "PREFER_NO_SCHEDULE"}
 _SIZES = ["scalingConfig.desiredSize", "scalingConfig.minSize", "scalingConfig.maxSize"]
-_MOVED_BY_ROLLOUT = ["launchTemplate.version", "releaseVersion", "version"]
+_CHANGED_BY_ROLLOUT = ["launchTemplate.version", "releaseVersion", "version"]
 
 
-def _whole(number: float | str) -> str:
-    """The engine hands every number back as a float."""
+def _integer_text(number: float | str) -> str:
+    """A whole number as text without `.0`, since Pulumi's engine returns every number as a float."""
     return str(number).removesuffix(".0")
 
 
 def _scaling_group(resources: Any) -> str:
-    """A node group whose creation failed may have none. NodeGroupHealth then stops the update, and says why."""
+    """The name of a node group's Auto Scaling group, or "" if its creation failed, which NodeGroupHealth reports."""
     return next((group.name for each in resources or () for group in each.autoscaling_groups or ()), "")
 
 
 class ManagedPool(Component):
-    """Without `node_role_arn`, the pool gets a role of its own.
+    """A pool's launch template and EKS managed node group. Without `node_role_arn`, it gets an IAM role of its own.
 
-    With `rolls=False`, a new image or launch template reaches the nodes only through the caller's `rollout`.
+    With `rolls=False`, a new AMI or launch template reaches the nodes only if the caller calls `rollout`.
     """
 
     def __init__(
@@ -52,12 +52,12 @@ class ManagedPool(Component):
         rolls: bool = True,
         opts: pulumi.ResourceOptions | None = None,
     ) -> None:
-        if pool.name != SYSTEM_POOL:  # the rules keep that name from users' pools
+        if pool.name != SYSTEM_POOL:  # the preflight rules refuse that name, which only gpuyard may use
             require(pool)
         super().__init__("aws:ManagedPool", name, opts)
         self._pool, self._target = pool, target
-        # Before a block starts, EKS keeps the size and launches once it can. After it, a size would only fail.
-        self._least = 0 if pool.block_is_over(datetime.now(UTC)) else pool.min_nodes
+        # Before a Capacity Block starts, EKS keeps the size and launches when it can. After its end, launches fail.
+        self._min_nodes = 0 if pool.block_is_over(datetime.now(UTC)) else pool.min_nodes
         after: list[pulumi.Resource] = []
         if node_role_arn is None:
             role = iam.node_role(name, target.account, self.child(), cni=True)
@@ -66,7 +66,7 @@ class ManagedPool(Component):
         efa = EfaNetwork(f"{name}-efa", pool, target, self.child()) if pool.fabric else None
         after += [efa] if efa else []
 
-        arguments = machine(pool, target, efa)
+        arguments = template_arguments(pool, target, efa)
         tags = target.account.tagged(name, {POOL_LABEL: pool.name})
         template = aws.ec2.LaunchTemplate(
             name,
@@ -79,20 +79,22 @@ class ManagedPool(Component):
             opts=self.child(),
             **arguments,
         )
-        self._machine, self._latest = arguments, template.latest_version
+        self._arguments, self._template_version = arguments, template.latest_version
         self.ready: list[pulumi.Resource] = []
-        """After these, the group has its size, and has not failed."""
-        # EKS has no group whose maximum is zero.
+        """The resources after which the node group has its size, and is known not to have failed."""
+        # EKS refuses a maximum of zero, so such a pool has no node group.
         self.group: aws.eks.NodeGroup | None = None
         if pool.max_nodes:
-            self.group = self._group(name, node_role_arn, template.id, template.latest_version.apply(_whole), after)
-            self._follow_up(name, self.group)
+            self.group = self._group(
+                name, node_role_arn, template.id, template.latest_version.apply(_integer_text), after
+            )
+            self._configure_group(name, self.group)
             if rolls:
                 self.rollout(self.child(*self.ready))
         self.register_outputs({"nodeGroup": self.group.node_group_name if self.group else None})
 
     def rollout(self, opts: pulumi.ResourceOptions) -> Rollout | None:
-        """What replaces the nodes when their image or launch template changes."""
+        """Declares the step that replaces the nodes when their AMI or launch template changes, if there is a group."""
         if not self.group:
             return None
         return Rollout(
@@ -100,11 +102,11 @@ class ManagedPool(Component):
             region=self._target.account.region,
             cluster=self._target.name,
             group=self.group.node_group_name,
-            latest=self._latest,
+            latest=self._template_version,
             release=self._image().get("release_version", ""),
-            machine=self._machine,
+            machine=self._arguments,
             empty_first=bool(self._pool.spec.capacity.block),
-            least=self._least,
+            least=self._min_nodes,
             opts=opts,
         )
 
@@ -125,7 +127,7 @@ class ManagedPool(Component):
     ) -> aws.eks.NodeGroup:
         pool, target, capacity = self._pool, self._target, self._pool.spec.capacity
         autoscaled = pool.autoscaled
-        # EKS schedules a group's drain for the end of its block, so another block gets another group.
+        # EKS schedules a group's drain for the end of its Capacity Block, so another block gets another group.
         prefix = iam.name_prefix(f"{pool.name}-{capacity.block[-5:]}" if capacity.block else pool.name)
         types = None if capacity.block else [each.name for each in pool.instance_types]
         market = "CAPACITY_BLOCK" if capacity.block else "SPOT" if capacity.market == "spot" else "ON_DEMAND"
@@ -152,7 +154,7 @@ class ManagedPool(Component):
             capacity_type=market,
             launch_template=aws.eks.NodeGroupLaunchTemplateArgs(id=template, version=version),
             scaling_config=aws.eks.NodeGroupScalingConfigArgs(
-                min_size=self._least, desired_size=self._least, max_size=pool.max_nodes
+                min_size=self._min_nodes, desired_size=self._min_nodes, max_size=pool.max_nodes
             ),
             update_config=aws.eks.NodeGroupUpdateConfigArgs(
                 max_unavailable=1, update_strategy="MINIMAL" if eks_nodes.drains_first(pool) else "DEFAULT"
@@ -166,24 +168,25 @@ class ManagedPool(Component):
             opts=self.child(
                 gate,
                 *after,
-                ignore_changes=_MOVED_BY_ROLLOUT + (_SIZES if autoscaled else []),
-                # A successor could not launch while this group fills the reservation.
+                ignore_changes=_CHANGED_BY_ROLLOUT + (_SIZES if autoscaled else []),
+                # A new group could not launch while the old one fills the reservation.
                 delete_before_replace=bool(capacity.reserved),
             ),
             **image,
         )
 
-    def _follow_up(self, name: str, group: aws.eks.NodeGroup) -> None:
+    def _configure_group(self, name: str, group: aws.eks.NodeGroup) -> None:
+        """Declares what follows the node group: its bounds, its health check, and its Auto Scaling settings."""
         pool, target = self._pool, self._target
-        # From here, changed tags reach the instances that launch later, while the launch template's version stays.
+        # Tags on the Auto Scaling group reach new instances without a new version of the launch template.
         tags = {key: value for key, value in target.tags.items() if key != CLUSTER_TAG}
         hints, where = {}, (target.account.region, target.name, group.node_group_name)
         if pool.autoscaled:
-            self.ready.append(ScalingBounds(name, *where, (self._least, pool.max_nodes), self.child()))
+            self.ready.append(ScalingBounds(name, *where, (self._min_nodes, pool.max_nodes), self.child()))
             hints = autoscaler.taint_tags(pool)
-        # Until a block starts, each of its launches fails, and that is no fault.
-        needed = 0 if pool.idle_reason(datetime.now(UTC)) else self._least
-        # After the bounds, since a lower minimum may be what cures the group.
+        # Until a Capacity Block starts, every launch fails, so no nodes are expected yet.
+        needed = 0 if pool.idle_reason(datetime.now(UTC)) else self._min_nodes
+        # The health check follows the new bounds, since a lower minimum may be what repairs the group.
         health = NodeGroupHealth(name, *where, group.urn, needed, self.child(*self.ready))
         self.ready.append(health)
         if not pool.spec.zone and pool.name != SYSTEM_POOL:

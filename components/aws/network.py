@@ -14,7 +14,7 @@ ANYWHERE = "0.0.0.0/0"
 
 
 class Network(Component):
-    """In each zone, a private subnet for nodes and a NAT gateway of its own. S3 traffic bypasses the gateways."""
+    """A VPC where each zone has a private subnet for nodes, and a NAT gateway. S3 traffic bypasses the gateways."""
 
     def __init__(
         self,
@@ -32,9 +32,9 @@ class Network(Component):
         )
         self.vpc_id = vpc.id
         self.subnets: dict[str, pulumi.Output[str]] = {}
-        """The private ones, by zone."""
+        """The IDs of the private subnets, by zone."""
         self.egress: list[pulumi.Resource] = []
-        """After these, and until they go, nodes reach AWS's APIs and registries."""
+        """The resources through which nodes reach AWS's APIs and registries. Nodes depend on them."""
 
         gateway = aws.ec2.InternetGateway(name, vpc_id=vpc.id, tags=tags, opts=self.child())
         public_table = self._route_table(f"{name}-public", gateway_id=gateway.id)
@@ -67,7 +67,7 @@ class Network(Component):
         self, name: str, gateway_id: pulumi.Input[str] | None = None, nat_gateway_id: pulumi.Input[str] | None = None
     ) -> pulumi.Output[str]:
         table = aws.ec2.RouteTable(name, vpc_id=self.vpc_id, tags=self._account.tagged(name), opts=self.child())
-        # A route of its own, not one inside the table, so that others may add routes for peering.
+        # The route is a resource of its own, and not part of the table, so that others may add routes for peering.
         route = aws.ec2.Route(
             name,
             route_table_id=table.id,

@@ -12,9 +12,10 @@ from gpuyard.validation.plan import pool_plan
 
 
 class Rollouts(Component):
-    """The system pool first, then from the pool with the fewest GPUs to that with the most, each validated in turn.
+    """Replaces the nodes of one managed pool after another, and validates each pool before the next begins.
 
-    A bad image so shows where it costs least. The pools are made with `rolls=False`, and are created side by side.
+    The system pool is first, and the rest go from the fewest GPUs to the most, so a bad AMI shows where it costs least.
+    The pools must be made with `rolls=False`. They are still created side by side.
     """
 
     def __init__(
@@ -31,7 +32,7 @@ class Rollouts(Component):
         super().__init__("aws:Rollouts", name, opts)
         validation = cluster.spec.validation
         self.done: dict[str, pulumi.Resource] = {}
-        """By pool: after this, its nodes are the wanted ones."""
+        """The resource after which each pool has its new nodes, by the pool's name."""
         first = system.rollout(self.child(system))
         before: list[pulumi.Resource] = [first] if first else []
         managed = (pool for pool in cluster.pools.values() if pool.name in pools)

@@ -9,9 +9,11 @@ from gpuyard.components.aws.iam import name_prefix
 from gpuyard.components.aws.target import Account, EksTarget
 
 Ports = tuple[int, int]
+"""The first and the last port of a range."""
 
 
 def security_group(name: str, purpose: str, target: EksTarget, opts: pulumi.ResourceOptions) -> aws.ec2.SecurityGroup:
+    """Declares a security group without rules in the cluster's VPC. A change of `purpose` replaces it."""
     return _group(name, purpose, target.vpc_id, target.account, opts)
 
 
@@ -31,7 +33,7 @@ def https_group(
     account: Account,
     opts: pulumi.ResourceOptions,
 ) -> tuple[aws.ec2.SecurityGroup, list[pulumi.Resource]]:
-    """A group that admits `ranges` on port 443, and its rules."""
+    """Declares a security group that admits the address `ranges` on port 443, and returns it with its rules."""
     group = _group(name, purpose, vpc_id, account, opts)
     return group, [
         aws.vpc.SecurityGroupIngressRule(
@@ -59,7 +61,10 @@ def admit(
     *,
     both_ways: bool = False,
 ) -> list[pulumi.Resource]:
-    """Rules for TCP `ports`, or without them for every protocol, from each of the groups in `peers`."""
+    """Declares rules that let each security group in `peers` reach `group` on TCP `ports`, or by any protocol if None.
+
+    `both_ways` adds the matching egress rules.
+    """
     kinds = (aws.vpc.SecurityGroupIngressRule, aws.vpc.SecurityGroupEgressRule)
     return [
         kind(

@@ -14,7 +14,10 @@ from gpuyard.spec.resolved import Team
 
 
 class TeamIdentity(Component):
-    """It has the team's own access to each of `buckets` that the team names, and the team's `aws_policies`."""
+    """A role for the team's service accounts, with its `aws_policies` and its access to the `buckets` that it mounts.
+
+    If the team names a `pod_role`, that role is used as it is.
+    """
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""What a node of Amazon Linux 2023 does at its first boot."""
+"""The user data of a node, which Amazon Linux 2023 runs at its first boot."""
 
 import json
 from collections.abc import Mapping
@@ -37,7 +37,7 @@ _ISOLATED_FROM_MINOR = 36
 
 
 def user_data(node_config: Mapping[str, Any], pool: Pool, target: EksTarget) -> pulumi.Output[str]:
-    """A MIME document, to which EKS or Karpenter adds its own parts. `node_config` is the spec of a NodeConfig."""
+    """The user data as a MIME document, to which EKS or Karpenter adds parts. `node_config` is a NodeConfig's spec."""
     isolating: pulumi.Input[str] = ""
     isolation = pool.accelerator.isolation if pool.accelerator else None
     if isolation and target.gpu_isolation and not eks_nodes.own_ami(pool):
@@ -60,13 +60,14 @@ def _document(node_config: Mapping[str, Any], own: str | None, target: EksTarget
         parts.append(("application/node.eks.aws", json.dumps(config, sort_keys=True)))
     if own and own.strip():
         parts.append(_own_part(own))
-    # No text can hold its own digest, so nothing in a user's script ends its part early.
+    # The boundary is a digest of the parts, so no line of a user's script can equal it.
     boundary = f"gpuyard-{digest(parts)}"
     body = "".join(f"--{boundary}\nContent-Type: {kind}\n\n{text}\n" for kind, text in parts)
     return f'MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary="{boundary}"\n\n{body}--{boundary}--\n'
 
 
 def _own_part(text: str) -> tuple[str, str]:
+    """The MIME type and text of a pool's `userData`: a cloud-config, or else a script."""
     text = text.replace("\r\n", "\n").lstrip()
     if text.startswith("#cloud-config"):
         return 'text/cloud-config; charset="utf-8"', text

@@ -28,8 +28,9 @@ _EVENTS = {
 
 
 class Karpenter(Component):
-    """Pools depend on all of it, so that their nodes go while the controller can still terminate them.
+    """Karpenter's charts, the IAM roles of its controller and nodes, and its interruption queue.
 
+    Pools depend on the whole component, so that their nodes are deleted while the controller can still terminate them.
     `cni_on_nodes` gives the nodes' role the VPC CNI's permissions, for a cluster whose CNI has no role.
     """
 
@@ -46,7 +47,7 @@ class Karpenter(Component):
         settings, account = settings or ChartSettings(), target.account
         nodes = iam.node_role(f"{name}-nodes", account, self.child(), cni=cni_on_nodes, purpose="karpenterNodes")
         self.node_role_name = nodes.name
-        # EKS makes such an entry only for its own node groups.
+        # EKS makes the nodes' access entry only for its own node groups.
         aws.eks.AccessEntry(
             f"{name}-nodes",
             cluster_name=target.name,
@@ -68,7 +69,7 @@ class Karpenter(Component):
             "serviceAccount": {"name": _SERVICE_ACCOUNT},
             "nodeSelector": dict(target.system_selector),
             "controller": {
-                # The nodes' metadata service is out of a pod's reach.
+                # A pod cannot reach the node's metadata service, from which the SDK would read the region.
                 "env": [{"name": "AWS_REGION", "value": account.region}],
                 "resources": {"requests": {"cpu": "500m", "memory": "1Gi"}, "limits": {"memory": "1Gi"}},
             },

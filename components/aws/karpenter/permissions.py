@@ -1,4 +1,4 @@
-"""What Karpenter's controller may do: the actions of its release's CloudFormation template, scoped alike."""
+"""The IAM rights of Karpenter's controller, with the actions and scopes of its release's CloudFormation template."""
 
 from collections.abc import Mapping
 
@@ -23,6 +23,7 @@ _DESCRIBED = (
 
 
 def controller_statements(cluster: str, region: str, node_role_arn: str, queue_arn: str) -> list[Statement]:
+    """The statements of the controller's policy, for the cluster called `cluster`."""
     arn = f"arn:{partition_of(region)}"
     this_cluster = f"{arn}:eks:{region}:*:cluster/{cluster}"
     return [
@@ -59,9 +60,9 @@ def _instances(cluster: str, ec2: str) -> list[Statement]:
     def kinds(*names: str) -> list[str]:
         return [f"{ec2}:{'' if name in ('image', 'snapshot') else '*'}:{name}/*" for name in names]
 
-    marks = {f"kubernetes.io/cluster/{cluster}": "owned", "karpenter.sh/nodepool": "*"}
-    own = {"StringLike": _tagged("Resource", marks)}
-    new = {"StringLike": _tagged("Request", marks | {"eks:eks-cluster-name": cluster})}
+    tags = {f"kubernetes.io/cluster/{cluster}": "owned", "karpenter.sh/nodepool": "*"}
+    own = {"StringLike": _tagged("Resource", tags)}
+    new = {"StringLike": _tagged("Request", tags | {"eks:eks-cluster-name": cluster})}
     creating = [*_LAUNCH, "ec2:CreateLaunchTemplate"]
     at_creation = {"StringEquals": {"ec2:CreateAction": [action.removeprefix("ec2:") for action in creating]}}
     renaming = {
@@ -80,18 +81,18 @@ def _instances(cluster: str, ec2: str) -> list[Statement]:
 
 
 def _instance_profiles(cluster: str, region: str, profiles: str) -> list[Statement]:
-    marks = {
+    tags = {
         f"kubernetes.io/cluster/{cluster}": "owned",
         "topology.kubernetes.io/region": region,
         "karpenter.k8s.aws/ec2nodeclass": "*",
     }
-    own, new = _tagged("Resource", marks), _tagged("Request", marks | {"eks:eks-cluster-name": cluster})
+    own, new = _tagged("Resource", tags), _tagged("Request", tags | {"eks:eks-cluster-name": cluster})
     changes = ["iam:AddRoleToInstanceProfile", "iam:RemoveRoleFromInstanceProfile", "iam:DeleteInstanceProfile"]
     return [
         allow(["iam:CreateInstanceProfile"], profiles, {"StringLike": new}),
         allow(["iam:TagInstanceProfile"], profiles, {"StringLike": own | new}),
         allow(changes, profiles, {"StringLike": own}),
         allow(["iam:GetInstanceProfile"], profiles),
-        # A node class's finalizer starts with this call.
+        # The finalizer of an EC2NodeClass starts with this call.
         allow(["iam:ListInstanceProfiles"]),
     ]

@@ -18,11 +18,14 @@ from gpuyard.spec.sites.eks import nodes as eks_nodes
 
 _GROUP = "karpenter.k8s.aws"
 _DRAIN = "15m"
-"""A node that is being deleted waits no longer for its pods, whatever their budgets and annotations say."""
+"""The longest that a node being deleted waits for its pods, whatever their disruption budgets and annotations say."""
 
 
 class KarpenterPool(Component):
-    """It must depend on the Karpenter that serves it. `node_role_name` is a role with an access entry for nodes."""
+    """A pool's EC2NodeClass and NodePool. Make it depend on the `Karpenter` that serves it.
+
+    `node_role_name` is an IAM role that has an access entry for nodes.
+    """
 
     def __init__(
         self,
@@ -35,18 +38,19 @@ class KarpenterPool(Component):
         require(pool)
         super().__init__("aws:KarpenterPool", name, opts)
         efa = EfaNetwork(f"{name}-efa", pool, target, self.child()) if pool.fabric else None
-        # Both deletions return only when the nodes are gone: one by its propagation, the other by its finalizer.
-        patient = pulumi.CustomTimeouts(delete="30m")
-        machines = declare(
+        # Both deletions wait for the nodes: the NodePool's by foreground propagation, the class's by its finalizer.
+        timeouts = pulumi.CustomTimeouts(delete="30m")
+        nodes = declare(
             name,
             node_class(pool, target, node_role_name, efa),
-            self.child(*([efa] if efa else []), custom_timeouts=patient),
+            self.child(*([efa] if efa else []), custom_timeouts=timeouts),
         )
-        declare(name, node_pool(pool), self.child(machines, custom_timeouts=patient))
+        declare(name, node_pool(pool), self.child(nodes, custom_timeouts=timeouts))
         self.register_outputs({"nodePool": pool.name})
 
 
 def node_class(pool: Pool, target: EksTarget, role: pulumi.Input[str], efa: EfaNetwork | None) -> Manifest:
+    """The pool's EC2NodeClass: its AMI, disks, network and user data."""
     ami = eks_nodes.own_ami(pool)
     image = {"id": ami} if ami else {"alias": target.release(pool.spec.image).apply(_alias)}
     disk = {
@@ -89,6 +93,7 @@ def _alias(release: str) -> str:
 
 
 def node_pool(pool: Pool) -> Manifest:
+    """The pool's NodePool: which instances Karpenter may launch, how many, and when it may remove them."""
     capacity = pool.spec.capacity
     wanted = {
         "node.kubernetes.io/instance-type": sorted(each.name for each in pool.instance_types),
@@ -101,7 +106,7 @@ def node_pool(pool: Pool) -> Manifest:
     node: dict[str, Any] = {
         "nodeClassRef": {"group": _GROUP, "kind": "EC2NodeClass", "name": pool.name},
         "requirements": [{"key": key, "operator": "In", "values": values} for key, values in wanted.items()],
-        # Expiry heeds no budget, and would end a job in its 30th day.
+        # Expiry ignores disruption budgets, so the default would end a running job when its node is 30 days old.
         "expireAfter": "Never",
         "terminationGracePeriod": _DRAIN,
     }
@@ -129,6 +134,6 @@ def _limits(pool: Pool) -> dict[str, str]:
 def _disruption(pool: Pool) -> dict[str, Any]:
     if not pool.queued:
         return {"consolidationPolicy": "WhenEmptyOrUnderutilized", "consolidateAfter": "5m"}
-    # A busy node outlives a change of image or tags. Its successor has the new ones.
+    # A busy node is not replaced when the AMI or tags change. Only nodes launched later have the new ones.
     budgets = [{"nodes": "0", "reasons": ["Drifted"]}, {"nodes": "100%", "reasons": ["Empty"]}]
     return {"consolidationPolicy": "WhenEmpty", "consolidateAfter": "5m", "budgets": budgets}

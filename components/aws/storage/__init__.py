@@ -1,1 +1,1 @@
-"""Storage on AWS: each kind with its driver."""
+"""Storage on AWS, with one module for each kind of store and its driver."""

@@ -1,4 +1,4 @@
-"""What the shared stores have in common."""
+"""The tags that every shared store in AWS has."""
 
 from typing import Any
 
@@ -8,4 +8,5 @@ STORE_TAG = "gpuyard.io/store"
 
 
 def store_tags(name: str, store: str, target: EksTarget) -> dict[str, Any]:
+    """The tags of a store's resources: the cluster's, and one that names the store."""
     return target.account.tagged(name, {STORE_TAG: store})

@@ -1,4 +1,4 @@
-"""Private block volumes."""
+"""Block volumes on EBS, each of which belongs to one PersistentVolumeClaim."""
 
 from collections.abc import Mapping
 
@@ -16,7 +16,7 @@ from gpuyard.spec.storage import DEFAULT_CLASS, EbsSpec
 
 
 class EbsStorage(Component):
-    """The EBS driver, and a storage class for each of `classes`."""
+    """The EBS CSI driver, and a StorageClass for each of `classes`. `default` names the cluster's default class."""
 
     def __init__(
         self,
@@ -29,7 +29,7 @@ class EbsStorage(Component):
     ) -> None:
         super().__init__("aws:EbsStorage", name, opts)
         keys = list(dict.fromkeys(spec.kms_key for _, spec in sorted(classes.items()) if spec.kms_key))
-        # Without these, EC2 accepts a new volume and then deletes it.
+        # Without these rights to its KMS key, EC2 accepts a new volume and then deletes it.
         use_keys = [
             iam.allow(
                 ["kms:Decrypt", "kms:DescribeKey", "kms:GenerateDataKeyWithoutPlaintext", "kms:ReEncrypt*"], keys
@@ -54,7 +54,7 @@ class EbsStorage(Component):
             each: declare(
                 f"{name}-{each}",
                 storage_class(each, spec, each == default),
-                # A class cannot be edited. Volumes that exist do not notice that it is replaced.
+                # A StorageClass's parameters are immutable. Replacing the class does not affect existing volumes.
                 self.child(driver, replace_on_changes=["parameters"], delete_before_replace=True),
             )
             for each, spec in classes.items()
@@ -71,12 +71,13 @@ class EbsStorage(Component):
 
 
 def storage_class(name: str, spec: EbsSpec, default: bool) -> Manifest:
+    """A StorageClass of encrypted volumes, each of which is made in the zone of its first pod."""
     given = {"iops": spec.iops, "throughput": spec.throughput}
     parameters = {"type": spec.type, "encrypted": "true"} | {key: str(value) for key, value in given.items() if value}
     if spec.kms_key:
         parameters["kmsKeyId"] = spec.kms_key
     if spec.type == "io2" and not spec.iops:
-        # io2 has no default, and no volume may have fewer than 100.
+        # io2 has no default IOPS, and no volume may have fewer than 100.
         parameters |= {"iopsPerGB": "50", "allowAutoIOPSPerGBIncrease": "true"}
     return manifest(
         "storage.k8s.io/v1",

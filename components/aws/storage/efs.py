@@ -20,13 +20,13 @@ from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.storage import EfsSpec
 
 _NFS = (2049, 2049)
-# A creation token takes 64 characters. Pulumi makes it of the resource's name and 8 more.
+# A file system's creation token has at most 64 characters. Pulumi makes it of the resource's name and 8 more.
 _LONGEST_NAME = 56
 _RIGHTS = {"read": ["ClientMount"], "write": ["ClientMount", "ClientWrite"]}
 
 
 class EfsDriver(Component):
-    """Its node pods mount as a role that each store's own policy admits. It may create nothing."""
+    """The EFS CSI driver. Its node pods mount with a role that each store's policy admits, and it may create nothing."""
 
     def __init__(self, name: str, target: EksTarget, opts: pulumi.ResourceOptions | None = None) -> None:
         super().__init__("aws:EfsDriver", name, opts)
@@ -42,7 +42,10 @@ class EfsDriver(Component):
 
 
 class EfsStore(Component):
-    """Readers and writers come through different access points, so that EFS itself refuses a reader's writes."""
+    """An EFS file system, new or existing, with one access point for readers and one for writers.
+
+    With separate access points, EFS itself refuses a reader's writes.
+    """
 
     def __init__(
         self,
@@ -58,7 +61,7 @@ class EfsStore(Component):
         super().__init__("aws:EfsStore", name, opts)
         spec, tags = spec or EfsSpec(), store_tags(name, store, target)
         if spec.id:
-            # Under the same name, so that the engine lets go of one that this stack made, and does not delete it.
+            # Read under the same name, so that Pulumi gives up one that this stack made, and does not delete it.
             files = aws.efs.FileSystem.get(_short(name), spec.id, guarded(self.child()))
         else:
             files = aws.efs.FileSystem(
@@ -76,8 +79,8 @@ class EfsStore(Component):
                 # Deleting the policy would end the backups of a file system that is retained or handed over.
                 opts=self.child(retain_on_delete=True),
             )
-        # With an older Pulumi CLI, the id of what is read is unknown in a preview, which then shows replacements.
-        # Whatever uses this id must still wait for `files`, which a protected predecessor can refuse.
+        # With an older Pulumi CLI, a read resource's ID is unknown in a preview, which then shows replacements.
+        # Whatever uses this ID must still wait for `files`, which is refused if it would displace a protected one.
         self.file_system_id = pulumi.Output.from_input(spec.id) if spec.id else files.id
         self.reuse_keys: dict[str, pulumi.Input[str]] = {"id": self.file_system_id}
         """The stack-file keys with which another cluster can use this store."""
@@ -85,7 +88,7 @@ class EfsStore(Component):
             admit(name, spec.security_group, {"nodes": target.security_group_id}, _NFS, target, self.child())
         elif spec.mount_targets or not spec.id:
             self._mount_targets(files, target)
-        # Every pod acts as the one owner, so that images with different users can share files.
+        # Every pod acts as the same POSIX user, so that images with different users can share files.
         self._points = {
             access: aws.efs.AccessPoint(
                 f"{name}.{access}",
@@ -109,10 +112,10 @@ class EfsStore(Component):
             )
             for access, actions in _RIGHTS.items()
         ]
-        if spec.id:  # its policy is its owner's
+        if spec.id:  # an existing file system's policy is not this stack's to change
             iam.grant(name, f"store-{store}", driver.role, grants, self.child())
         else:
-            # With a policy, EFS no longer admits whoever can reach its port.
+            # Without a file system policy, EFS admits anybody who can reach its port.
             grants = [grant | {"Principal": {"AWS": driver.role.arn}} for grant in grants]
             policy = iam.document([*grants, _require_tls(files.arn)])
             aws.efs.FileSystemPolicy(name, file_system_id=files.id, policy=policy, opts=self.child())
@@ -129,10 +132,11 @@ class EfsStore(Component):
                 file_system_id=self.file_system_id,
                 subnet_id=subnet,
                 security_groups=[group.id],
-                opts=self.child(files, *rules, delete_before_replace=True),  # a zone holds only one
+                opts=self.child(files, *rules, delete_before_replace=True),  # a zone holds only one mount target
             )
 
     def volume(self, volume_name: str, read_only: bool) -> Manifest:
+        """The part of a PersistentVolume's spec that mounts this store."""
         point = self._points["read" if read_only else "write"]
         return {
             "capacity": TOKEN_CAPACITY,
@@ -146,6 +150,7 @@ class EfsStore(Component):
 
 
 def _short(name: str) -> str:
+    """`name`, shortened with a digest if it is too long for a creation token."""
     suffix = f"-{digest([name])}"
     return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - len(suffix)] + suffix
 

@@ -1,4 +1,4 @@
-"""Private volumes on the nodes' NVMe disks, made by Rancher's local-path-provisioner."""
+"""Volumes on the nodes' NVMe disks, made by Rancher's local-path-provisioner."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -19,7 +19,7 @@ from gpuyard.spec.sites.eks.nodes import LOCAL_DISKS_PATH
 from gpuyard.spec.storage import LocalSpec
 from gpuyard.spec.versions import LOCAL_PATH_HELPER, LOCAL_PATH_PROVISIONER
 
-# Its helper pods mount the host's folders, and it may create pods, so it shares its namespace with nothing.
+# The provisioner may create pods, and those mount the host's folders, so it shares its namespace with nothing.
 _NAME = ADDON.namespace
 _PROVISIONER = "gpuyard.io/local"
 _RBAC = "rbac.authorization.k8s.io"
@@ -27,7 +27,7 @@ _READ, _WRITE = ["get", "list", "watch"], ["create", "update", "patch", "delete"
 
 
 class LocalStorage(Component):
-    """A storage class for each of `classes`. A volume is a folder, and goes with its node."""
+    """The provisioner, and a StorageClass for each of `classes`. A volume is a folder, and is lost with its node."""
 
     def __init__(
         self,
@@ -41,9 +41,9 @@ class LocalStorage(Component):
         settings = settings or ChartSettings()
         mirror = settings.mirror
         namespace = declare(name, addon_namespace(ADDON), self.child())
-        # The provisioner's helper pods run under its account too.
+        # The provisioner's helper pods run under its service account too.
         account = manifest("v1", "ServiceAccount", _NAME, _NAME, **pulls(settings))
-        bodies = [account, *pull_secrets(settings, _NAME), *_access(), _settings(mirror)]
+        bodies = [account, *pull_secrets(settings, _NAME), *_rbac(), _config_map(mirror)]
         needs = [declare(name, body, self.child(namespace)) for body in bodies]
         controller = declare(name, _deployment(system_selector, mirror), self.child(*needs))
         for each, spec in classes.items():
@@ -63,7 +63,7 @@ def _storage_class(name: str, spec: LocalSpec) -> Manifest:
         "storage.k8s.io/v1",
         "StorageClass",
         name,
-        # Unlike a hostPath volume, a local one heeds a pod's fsGroup.
+        # Unlike a hostPath volume, a local volume honours a pod's fsGroup.
         annotations={"defaultVolumeType": "local"},
         provisioner=_PROVISIONER,
         reclaimPolicy="Delete",
@@ -76,7 +76,7 @@ def _rule(group: str, resources: str, verbs: Sequence[str]) -> dict[str, Any]:
     return {"apiGroups": [group], "resources": resources.split(), "verbs": list(verbs)}
 
 
-def _access() -> list[Manifest]:
+def _rbac() -> list[Manifest]:
     rules = {
         ("Role", _NAME): [_rule("", "pods", _READ + _WRITE), _rule("", "configmaps pods/log", _READ)],
         ("ClusterRole", None): [
@@ -95,8 +95,8 @@ def _access() -> list[Manifest]:
     return bodies
 
 
-def _settings(mirror: MirrorSpec) -> Manifest:
-    # A helper pod without tolerations of its own is made to tolerate every taint.
+def _config_map(mirror: MirrorSpec) -> Manifest:
+    # The provisioner makes a helper pod that has no tolerations tolerate every taint.
     helper = manifest(
         "v1", "Pod", "helper", spec={"containers": [{"name": "helper", "image": mirror.image(LOCAL_PATH_HELPER)}]}
     )

@@ -29,7 +29,10 @@ _SLOW = pulumi.CustomTimeouts(create="60m", update="60m", delete="60m")
 
 
 class LustreDriver(Component):
-    """Only the node pods, which need no IAM role. The controller would just let claims create file systems."""
+    """The FSx CSI driver's node pods, which need no IAM role.
+
+    Its controller is left out, since all it does is make file systems for PersistentVolumeClaims.
+    """
 
     def __init__(
         self, name: str, settings: ChartSettings | None = None, opts: pulumi.ResourceOptions | None = None
@@ -49,6 +52,8 @@ class LustreDriver(Component):
 
 
 class LustreStore(Component):
+    """An FSx for Lustre file system, new or existing, with its security group rules and any link to S3."""
+
     def __init__(
         self,
         name: str,
@@ -61,12 +66,12 @@ class LustreStore(Component):
         opts: pulumi.ResourceOptions | None = None,
     ) -> None:
         if problems := [f"{message} {fix}" for _, message, fix in (*lustre_problems(spec), *backup_problems(spec))]:
-            raise pulumi.RunError(f"The store {store}: {' '.join(problems)}")
+            raise pulumi.RunError(f"The store {store} is not valid. {' '.join(problems)}")
         super().__init__("aws:LustreStore", name, opts)
         self.reuse_keys: dict[str, pulumi.Input[str]] = {}
         """The stack-file keys with which another cluster can use this store."""
         if spec.id:
-            # Under the same name, so that the engine lets go of one that this stack made, and does not delete it.
+            # Read under the same name, so that Pulumi gives up one that this stack made, and does not delete it.
             self._files = aws.fsx.LustreFileSystem.get(name, spec.id, guarded(self.child()))
             if spec.security_group:
                 self._admit_nodes(spec.security_group, target)
@@ -77,7 +82,7 @@ class LustreStore(Component):
         self.register_outputs({"fileSystemId": self._files.id})
 
     def _admit_nodes(self, group: pulumi.Input[str], target: EksTarget) -> list[pulumi.Resource]:
-        """The file servers also call their clients."""
+        """Opens Lustre's ports between the nodes and `group` both ways, since file servers also call their clients."""
         self.reuse_keys["securityGroup"] = group
         nodes, rules = target.security_group_id, list[pulumi.Resource]()
         for ports in _PORTS:
@@ -89,12 +94,12 @@ class LustreStore(Component):
     def _create(
         self, spec: LustreSpec, target: EksTarget, tags: dict[str, Any], protect: bool
     ) -> aws.fsx.LustreFileSystem:
-        name, kept = self.component_name, self.child(retain_on_delete=spec.retain)
-        group = security_group(name, "Lustre between the nodes and the file servers", target, kept)
+        name, retained = self.component_name, self.child(retain_on_delete=spec.retain)
+        group = security_group(name, "Lustre between the nodes and the file servers", target, retained)
         # FSx tests the rules while it creates the file system.
         rules = self._admit_nodes(group.id, target)
         for ports in _PORTS:
-            rules += admit(f"{name}.{ports[0]}", group, {"self": group.id}, ports, target, kept, both_ways=True)
+            rules += admit(f"{name}.{ports[0]}", group, {"self": group.id}, ports, target, retained, both_ways=True)
         files = aws.fsx.LustreFileSystem(
             name,
             deployment_type="PERSISTENT_2",
@@ -105,7 +110,7 @@ class LustreStore(Component):
             kms_key_id=spec.kms_key,
             subnet_ids=target.subnets_in(spec.zone)[0],
             security_group_ids=[group.id],
-            # Without `backup` this is left alone, since 0 would end the backups that its owner turned on by hand.
+            # Without `backup` this is left unset, since 0 would end any backups that were turned on by hand.
             automatic_backup_retention_days=None if spec.backup is None else BACKUP_DAYS * spec.backup,
             # FSx deletes the daily backups with their file system.
             skip_final_backup=False if spec.backup else None,
@@ -127,13 +132,14 @@ class LustreStore(Component):
                 batch_import_meta_data_on_create=True,
                 s3=changes,
                 tags=tags,
-                opts=self.child(delete_before_replace=True, custom_timeouts=_SLOW),  # a folder has only one link
+                opts=self.child(delete_before_replace=True, custom_timeouts=_SLOW),  # a folder has only one link to S3
             )
         return files
 
     def volume(self, volume_name: str, read_only: bool) -> Manifest:
+        """The part of a PersistentVolume's spec that mounts this store."""
         return {
-            # Not the size: a bound claim cannot follow when the file system grows.
+            # This is not the real size, since a bound PersistentVolumeClaim could not grow with the file system.
             "capacity": TOKEN_CAPACITY,
             "csi": {
                 "driver": "fsx.csi.aws.com",

@@ -1,4 +1,4 @@
-"""A bucket, mounted as files through Mountpoint."""
+"""A shared store in S3, which pods mount as files through Mountpoint."""
 
 from collections.abc import Sequence
 
@@ -21,7 +21,7 @@ from gpuyard.spec.storage import BACKUP_DAYS, S3Spec
 
 
 class S3Driver(Component):
-    """Its role starts with no permissions. Each store adds those for its own bucket."""
+    """The Mountpoint CSI driver. Its role starts with no permissions, and each store adds those for its own bucket."""
 
     def __init__(self, name: str, target: EksTarget, opts: pulumi.ResourceOptions | None = None) -> None:
         super().__init__("aws:S3Driver", name, opts)
@@ -38,7 +38,7 @@ class S3Driver(Component):
 
 
 class S3Store(Component):
-    """Without `writable`, the driver's role may only read the bucket."""
+    """A bucket, new or existing, and the driver's rights to it. Without `writable`, the driver may only read it."""
 
     def __init__(
         self,
@@ -56,12 +56,12 @@ class S3Store(Component):
         spec = spec or S3Spec()
         self._region, self._kms_key = target.account.region, spec.kms_key
         if spec.bucket:
-            # Under the same name, so that the engine lets go of a bucket that this stack made, and does not delete it.
+            # Read under the same name, so that Pulumi gives up a bucket that this stack made, and does not delete it.
             bucket = aws.s3.Bucket.get(name, spec.bucket, guarded(self.child()))
         else:
             tags = store_tags(name, store, target)
             bucket = private_bucket(name, self, tags, protect=protect, retain=spec.retain, kms_key=spec.kms_key)
-            # Without `backup`, versions are left alone: the bucket's owner may have turned them on by hand.
+            # Without `backup`, versioning is left alone, since somebody may have turned it on by hand.
             versions = [] if spec.backup is None else [versioning(name, self, bucket, enabled=spec.backup)]
             if spec.lifecycle:
                 lifecycle(name, self, bucket, *versions, old_version_days=BACKUP_DAYS if versions else None)
@@ -73,9 +73,11 @@ class S3Store(Component):
         self.register_outputs({"bucket": self.bucket})
 
     def rights(self, *, write: bool) -> list[iam.Statement]:
+        """The IAM statements to read, or also write, this store's objects."""
         return bucket_rights(self._arn, write=write, kms_key=self._kms_key)
 
     def volume(self, volume_name: str, read_only: bool) -> Manifest:
+        """The part of a PersistentVolume's spec that mounts this store."""
         writing = ["allow-delete", "allow-overwrite", "dir-mode=0777", "file-mode=0666"]
         return {
             "capacity": TOKEN_CAPACITY,
