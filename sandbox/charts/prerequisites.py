@@ -129,6 +129,6 @@ def _replace(path: str, value: Json) -> Json:
 
 
 def _is_stand_in(crd: Json) -> bool:
-    """Whether the sandbox created the CRD in place of a chart's. On the upstream tier, Helm installs Kueue's real ones."""
+    """Whether the sandbox created the CRD in place of a chart's. With --upstream, Helm installs Kueue's own."""
     by_helm = "meta.helm.sh/release-name" in dig(crd, "metadata.annotations", {})
     return not by_helm and CATEGORY not in dig(crd, "spec.names.categories", [])

@@ -20,7 +20,7 @@ _ONLY_IN_TEMPLATES = {
 
 @cache
 def default_values(upstream_files, chart_key):
-    """A chart's default values as Helm sees them: its own over its subcharts', with the keys that their schemas name."""
+    """A chart's default values as Helm sees them: its own over its subcharts', with their schemas' keys."""
     folder = upstream_files / chart_key
     values = _values_in(folder)
     for subchart in sorted(folder.glob("subcharts/*")):

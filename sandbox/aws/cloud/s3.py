@@ -22,7 +22,7 @@ def patch_moto() -> None:
 
 
 def _get_replication(self: S3Response) -> Any:
-    """Returns the replication configuration as it was put. moto adds a filter and a delete-marker setting of its own."""
+    """Returns the replication configuration as it was put, without moto's own filter and delete-marker setting."""
     if not (stored := self.backend.get_bucket_replication(self.bucket_name)):
         raise ReplicationConfigurationNotFoundError(bucket_name=self.bucket_name)
     self.data["Action"] = "GetBucketReplication"
