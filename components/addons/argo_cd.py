@@ -11,7 +11,8 @@ from gpuyard.spec.resolved import Team
 
 CHART = "argo-cd"
 _SERVER = "https://kubernetes.default.svc"
-_GUARDS = (
+# The kinds that confine a team, which its Applications may therefore not hold.
+_ADMIN_KINDS = (
     ("", "ResourceQuota"),
     ("", "LimitRange"),
     ("networking.k8s.io", "NetworkPolicy"),
@@ -27,6 +28,8 @@ def _configures_dex(overrides: Mapping[str, Any]) -> bool:
 
 
 class ArgoCd(Service[ArgoCdSpec]):
+    """Argo CD's chart, and for each team an AppProject that confines its Applications to its namespace."""
+
     def build(self) -> None:
         values = {
             "global": self.placed,
@@ -34,19 +37,20 @@ class ArgoCd(Service[ArgoCdSpec]):
             "dex": {"enabled": _configures_dex(self.cluster.spec.overrides(CHART))},
             "configs": {
                 "cm": {"application.sync.impersonation.enabled": True},
-                # Each project accepts one namespace's, so a new team changes nothing here.
+                # Each AppProject accepts only its own team's Applications, so a new team changes nothing here.
                 "params": {"application.namespaces": "*"},
             },
         }
         chart = self.install(CHART, values)
         for team in self.teams():
             self.add(self._project(team), chart)
-            # It need not exist to be impersonated, and being of another namespace, no pod of the team can run as it.
+            # Argo CD impersonates this account, which need not exist. It is in Argo CD's namespace, so that no pod
+            # of the team can run as it.
             syncer = service_account(f"team-{team.name}", self.namespace)
             self.add(role_binding("gpuyard-argo-cd", team.name, ("ClusterRole", "gpuyard-engineer"), [syncer]))
 
     def _project(self, team: Team) -> Manifest:
-        project, home = team.name, {"server": _SERVER, "namespace": team.name}
+        project, destination = team.name, {"server": _SERVER, "namespace": team.name}
         roles = [
             {
                 "name": name,
@@ -62,10 +66,12 @@ class ArgoCd(Service[ArgoCdSpec]):
         spec = {
             "sourceNamespaces": [team.name],
             "sourceRepos": list(self.spec.repositories.get(team.name, ["*"])),
-            "destinations": [home],
-            "destinationServiceAccounts": [home | {"defaultServiceAccount": f"{self.namespace}:team-{team.name}"}],
-            # With no list of cluster-wide kinds, it allows none.
-            "namespaceResourceBlacklist": [{"group": group, "kind": kind} for group, kind in _GUARDS],
+            "destinations": [destination],
+            "destinationServiceAccounts": [
+                destination | {"defaultServiceAccount": f"{self.namespace}:team-{team.name}"}
+            ],
+            # Without a clusterResourceWhitelist, the project allows no cluster-wide kind.
+            "namespaceResourceBlacklist": [{"group": group, "kind": kind} for group, kind in _ADMIN_KINDS],
             **({"roles": roles} if roles else {}),
         }
         return manifest("argoproj.io/v1alpha1", "AppProject", project, self.namespace, spec=spec)

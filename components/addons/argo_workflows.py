@@ -1,4 +1,4 @@
-"""Argo Workflows. A step is a pod of its team, so one that wants a GPU names a queue, like any other."""
+"""Argo Workflows. Each step is a pod in its team's namespace, so one that wants a GPU names a queue like any other."""
 
 from typing import Any
 from urllib.parse import urlsplit
@@ -48,12 +48,13 @@ class ArgoWorkflows(CloudService[ArgoWorkflowsSpec]):
             "crds": {"full": False, "keep": True},
             "workflow": {"rbac": {"create": False}},
             "controller": {**self.placed, "workflowDefaults": {"spec": defaults}, "metricsConfig": {"enabled": True}},
-            # It acts with each caller's own Kubernetes token.
+            # In this mode the server acts with each caller's own Kubernetes token.
             "server": {**self.placed, "authModes": ["client"]},
             "executor": {"securityContext": restricted},
         }
 
     def _own_store(self, team: Team, store: ObjectStoreSpec) -> dict[str, Any]:
+        """Declares the Secret with the keys of a team's own object store, and returns Argo's S3 settings for it."""
         self.secret(_KEYS, team.name, {"accessKey": store.access_key, "secretKey": store.secret_key.get_secret_value()})
         address = urlsplit(store.endpoint)
         keys = {f"{key}Secret": {"name": _KEYS, "key": key} for key in ("accessKey", "secretKey")}

@@ -1,4 +1,4 @@
-"""cert-manager, with its CRDs."""
+"""cert-manager, which issues certificates for other add-ons' webhooks."""
 
 from typing import Any
 
@@ -7,5 +7,7 @@ from gpuyard.spec.addons.chart import Chart
 
 
 class CertManager(Operator):
+    """cert-manager's chart, which also installs its CRDs."""
+
     def values(self, chart: Chart) -> dict[str, Any]:
         return {"crds": {"enabled": True}, "global": self.placed}

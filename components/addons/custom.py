@@ -1,4 +1,4 @@
-"""A chart of the user's own."""
+"""A chart of the user's own, from `services.custom`."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -24,7 +24,7 @@ class Custom(CloudService[CustomSpec]):
         return cls(name, spec, platform, after(opts, *platform.storage_class_ready), addon=addon).installed
 
     def namespace_options(self) -> dict[str, Any]:
-        """It may hold claims that outlive the release."""
+        """The namespace counts as data, since it may hold PersistentVolumeClaims that outlive the release."""
         return {"protect": self.protects(self.spec), "retain_on_delete": not self.spec.delete_data}
 
     def build(self) -> None:
@@ -43,6 +43,7 @@ class Custom(CloudService[CustomSpec]):
 
 
 def _filled(value: Any, known: Mapping[str, pulumi.Input[str]]) -> Any:
+    """`value` with each `${KEY}` in its strings replaced by `known[KEY]`, at any depth."""
     if isinstance(value, Mapping):
         return {key: _filled(item, known) for key, item in value.items()}
     if isinstance(value, list):

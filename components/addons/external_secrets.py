@@ -24,7 +24,7 @@ class ExternalSecrets(CloudService[ExternalSecretsSpec]):
             "webhook": self.prioritized,
             "certController": self.prioritized,
             "serviceAccount": {"name": CHART},
-            # Deleting the CRDs would delete every ExternalSecret, and each of those its Secret.
+            # Deleting the CRDs would delete every ExternalSecret, and each ExternalSecret would take its Secret with it.
             "crds": {"annotations": {"helm.sh/resource-policy": "keep"}},
             "rbac": {"aggregateToEdit": False},
         }

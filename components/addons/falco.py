@@ -4,11 +4,13 @@ from gpuyard.components.services.service import Service
 from gpuyard.spec.addons.services.falco import FalcoSpec
 
 CHART = "falco"
-# What the chart's Falco, 0.44.1, was released with. The chart's own `falco-rules:5` is the newest at each pod's start.
+# The rules that Falco 0.44.1 was released with. The chart's default, `falco-rules:5`, is the newest at each pod's start.
 _RULES = "falco-rules:5.1.0"
 
 
 class Falco(Service[FalcoSpec]):
+    """Falco's chart, with Falcosidekick to pass its events on to Alertmanager."""
+
     def build(self) -> None:
         monitoring = self.cluster.spec.monitoring
         ours = f"http://kube-prometheus-stack-alertmanager.{monitoring.namespace}.svc:9093"
@@ -18,15 +20,15 @@ class Falco(Service[FalcoSpec]):
             "endpoint": "/api/v2/alerts",
             "minimumpriority": self.spec.priority,
             "extralabels": f"alertname:FalcoRuntimeEvent,cluster:{self.cluster.name}",
-            # No receiver takes its default, `information`.
+            # Falco's `notice` would become the severity `information`, which no receiver takes.
             "customseveritymap": "notice:warning",
         }
-        # A team's receiver is chosen by `namespace`.
+        # Alertmanager chooses a team's receiver by the label `namespace`.
         config = {"alertmanager": alertmanager, "templatedfields": 'namespace:{{ or (index . "k8s.ns.name") "" }}'}
         values = {
             "tolerations": [{"operator": "Exists"}],
             "podPriorityClassName": self.prioritized["priorityClassName"],
-            # It is part of Falco, so nothing is compiled or downloaded for each kernel.
+            # This driver is part of Falco, so nothing is compiled or downloaded for each kernel.
             "driver": {"kind": "modern_ebpf"},
             # Rules change with the chart, not by themselves.
             "falcoctl": {

@@ -1,7 +1,7 @@
 """Fluid: a shared store, cached by Alluxio on a pool's local disks.
 
-The cache's pods are privileged, so they run here and not in teams' namespaces. They read the store through a claim of
-their own, and need no credentials.
+The cache's pods are privileged, so they run in Fluid's namespace and not in teams'. They read the store through a
+PersistentVolumeClaim of their own, and need no credentials.
 """
 
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ _NAMESPACE = ADDON.namespace
 
 @dataclass(frozen=True)
 class _Cache:
-    """A dataset as Fluid's own volume for it names it, less the folder that its one mount makes."""
+    """A cached dataset as a shared store. Its volume is like Fluid's own, but starts inside the folder of its mount."""
 
     name: str
     store: str
@@ -43,13 +43,15 @@ class _Cache:
 
 
 class Fluid(Service[FluidSpec]):
+    """Fluid's chart, a cache for each dataset, and a PersistentVolumeClaim on it for each team that may use it."""
+
     def build(self) -> None:
-        # Its controllers take no node selector, and by default tolerate every taint, which would keep GPU nodes alive.
+        # The controllers take no node selector, and by default tolerate every taint, which would keep GPU nodes alive.
         off_pools = {"tolerations": [{"key": "CriticalAddonsOnly", "operator": "Exists"}]}
         values = {
             **dict.fromkeys(("crdUpgrade", "dataset", "webhook", "fluidapp"), off_pools),
             "runtime": {"alluxio": {"enabled": True, **off_pools}},
-            # It would borrow the kubelet's credentials, from a file that only kubeadm has.
+            # By default the CSI plugin borrows the kubelet's credentials, from a file that only kubeadm makes.
             "csi": {"useNodeAuthorization": False},
         }
         chart = self.install(CHART, values)
@@ -59,7 +61,7 @@ class Fluid(Service[FluidSpec]):
         }
         for name, dataset in sorted(self.spec.datasets.items()):
             after = [chart, sources[dataset.store], *self.platform.pools.get(dataset.pool, ())]
-            # Fluid ignores edits to a cache that runs, so another one takes its place.
+            # Fluid ignores edits to a running cache, so a change gives it a new name, which replaces it.
             cache = f"{name}-{digest([dataset.store, dataset.pool, dataset.size, dataset.path])}"
             data = self.add(manifest(_API, "Dataset", cache, self.namespace, spec=self._dataset(dataset)), *after)
             runtime = self.add(
@@ -72,6 +74,7 @@ class Fluid(Service[FluidSpec]):
                     self._claim(team.name, cache, _Cache(cache, dataset.store, [runtime]), name)
 
     def _claim(self, namespace: str, store_name: str, store: SharedStore, claim_name: str) -> pulumi.Resource:
+        """Declares a read-only PersistentVolume of `store`, and the claim in `namespace` that is bound to it."""
         volume, claim = bound_volume(namespace, store_name, "read", store, claim_name=claim_name)
         return self.add(on_volume(claim, self.add(volume, *store.ready)))
 
@@ -97,7 +100,7 @@ class Fluid(Service[FluidSpec]):
         }
 
     def _warm_up(self, name: str, dataset: DatasetSpec) -> Manifest:
-        """It runs once, so another list of folders needs another name."""
+        """The DataLoad that fills a cache. It runs only once, so another list of folders gets another name."""
         folders = sorted(f"/{dataset.store}{folder}".rstrip("/") for folder in dataset.warm)
         spec = {
             "dataset": {"name": name, "namespace": self.namespace},

@@ -1,4 +1,4 @@
-"""Istio for serving. No namespace is injected: only a pod that asks has a sidecar, so training never meets one."""
+"""Istio for model servers. Only a pod that asks gets a sidecar, and no whole namespace, so training never has one."""
 
 from typing import Any
 
@@ -12,10 +12,12 @@ from gpuyard.spec.versions import ISTIO_HUB
 
 
 class Istio(Service[IstioSpec]):
+    """Istio's charts, strict mTLS between sidecars, and a Service and VirtualService for each route."""
+
     def build(self) -> None:
         images = {"hub": self.cluster.spec.mirror.image(ISTIO_HUB), "tag": _VERSION}
         existing = self.cluster.spec.existing
-        # Without its CNI plugin, each sidecar brings an init container with NET_ADMIN, which Pod Security refuses.
+        # Without the CNI plugin, each sidecar brings an init container with NET_ADMIN, which Pod Security refuses.
         plugin = {"global": images | ({"platform": "k3s"} if existing and existing.distribution == "k3s" else {})}
         control_plane = {
             **self.on_system,
@@ -27,11 +29,11 @@ class Istio(Service[IstioSpec]):
         }
         before = self.install("istio-base", {}), self.install("istio-cni", plugin)
         istiod = self.install("istiod", control_plane, *before)
-        # In this namespace it holds for every sidecar.
+        # In Istio's own namespace, a PeerAuthentication applies to the whole mesh.
         strict = {"mtls": {"mode": "STRICT"}}
         self.add(manifest("security.istio.io/v1", "PeerAuthentication", "default", self.namespace, spec=strict), istiod)
         for name, route in sorted(self.spec.routes.items()):
-            # It has no endpoints: it gives the name an address, and the caller's sidecar chooses the server.
+            # This Service has no endpoints. It gives the name an address, and the caller's sidecar picks the server.
             service = {"ports": [{"name": "http", **tcp(route.port)}]}
             unwatched = {"pulumi.com/skipAwait": "true"}
             self.add(manifest("v1", "Service", name, route.team, annotations=unwatched, spec=service))

@@ -1,4 +1,4 @@
-"""KEDA, with its operator's metrics on."""
+"""KEDA, which scales model servers on their metrics."""
 
 from typing import Any
 
@@ -7,5 +7,7 @@ from gpuyard.spec.addons.chart import Chart
 
 
 class Keda(Operator):
+    """KEDA's chart, with its operator's Prometheus metrics on."""
+
     def values(self, chart: Chart) -> dict[str, Any]:
         return {**self.placed, "prometheus": {"operator": {"enabled": True}}}

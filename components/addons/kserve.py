@@ -7,6 +7,8 @@ from gpuyard.spec.addons.chart import Chart
 
 
 class KServe(Operator):
+    """KServe's charts, set to run each server as a plain Deployment."""
+
     def values(self, chart: Chart) -> dict[str, Any]:
         if chart.key == "kserve-crd":
             return {}

@@ -1,4 +1,4 @@
-"""Kyverno, for one job: teams' images from the declared registries must be signed."""
+"""Kyverno, which gpuyard uses only to require signatures on teams' images from the declared registries."""
 
 import re
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ class Kyverno(CloudService[KyvernoSpec]):
     def build(self) -> None:
         values: dict[str, Any] = {
             "global": self.placed,
-            # So no chart's install ever waits for Kyverno, whatever policies are added.
+            # The webhooks see only teams' namespaces, so no chart's install waits for Kyverno, whatever its policies.
             "config": {"webhooks": {"namespaceSelector": TEAM_NAMESPACES}},
             # While no replica answers, no team can create a pod.
             "admissionController": {
@@ -35,7 +35,7 @@ class Kyverno(CloudService[KyvernoSpec]):
             },
         }
         if self.cluster.spec.pull_secrets:
-            # With these it reads signatures. `global.imagePullSecrets` pulls only its own images.
+            # Kyverno reads signatures with these Secrets. `global.imagePullSecrets` only pulls its own images.
             values["existingImagePullSecrets"] = [chart_pull_secret(CHART)]
         chart = self.install(CHART, values, *self.registry_access())
         for name, signer in sorted(self.spec.signers.items()):
@@ -53,7 +53,7 @@ class Kyverno(CloudService[KyvernoSpec]):
             "failurePolicy": "Fail" if self.spec.enforce else "Ignore",
             "webhookConfiguration": {"timeoutSeconds": 30},
             "evaluation": {"background": {"enabled": False}},
-            # Pods alone: a digest written into a template would be undone by Pulumi, Argo CD or its operator.
+            # Only pods are checked: Pulumi, Argo CD or an operator would undo a digest written into a template.
             "autogen": {"podControllers": {"controllers": []}},
             "matchConstraints": {"namespaceSelector": TEAM_NAMESPACES, "resourceRules": [pods]},
             "matchImageReferences": [{"glob": glob} for glob in globs(signer.registry)],
@@ -66,7 +66,7 @@ class Kyverno(CloudService[KyvernoSpec]):
 
 
 def globs(registry: str) -> list[str]:
-    """Kyverno matches an image as the pod writes it, and Docker Hub's may be written without their host."""
+    """The patterns that match a registry's images as pods write them. Docker Hub's may be written without a host."""
     ends = ("/*", ":*", "@*") if "/" in registry else ("/*",)
     return [start + end for start in dict.fromkeys((registry, registry.removeprefix("docker.io/"))) for end in ends]
 

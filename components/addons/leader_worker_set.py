@@ -7,5 +7,7 @@ from gpuyard.spec.addons.chart import Chart
 
 
 class LeaderWorkerSet(Operator):
+    """LeaderWorkerSet's chart, with the image of its release."""
+
     def values(self, chart: Chart) -> dict[str, Any]:
         return {"image": {"manager": released_image(chart)}, **self.placed}

@@ -1,4 +1,4 @@
-"""MLflow's tracking server and model registry. It has no chart of its makers, so its few objects are declared here."""
+"""MLflow's tracking server and model registry. Its makers publish no chart, so its few objects are declared here."""
 
 from typing import Any
 
@@ -14,10 +14,10 @@ from gpuyard.spec.addons.services.mlflow import MLFLOW_PORT, TRACKING_URI, Mlflo
 from gpuyard.spec.versions import MLFLOW_IMAGE
 
 NAME = "mlflow"
-# The one in the image. SQLAlchemy 2.1 would otherwise choose another.
+# The database driver that the image has. SQLAlchemy 2.1 would otherwise choose another.
 _DRIVER = "postgresql+psycopg2"
 _LABELS = {"app.kubernetes.io/name": NAME}
-# It refuses any other Host header. Prometheus asks by the pod's address, and people through a forwarded port.
+# The server refuses any other Host header. Prometheus uses the pod's address, and people a forwarded port.
 _HOSTS = (
     "mlflow.mlflow",
     "mlflow.mlflow.svc",
@@ -26,7 +26,7 @@ _HOSTS = (
     "localhost",
     "127.0.0.1",
 )
-# `mlflow db upgrade` fails on an empty database, which the server fills itself.
+# `mlflow db upgrade` fails on an empty database, so this skips one. The server creates the first schema itself.
 _UPGRADE = """\
 import subprocess, sys, sqlalchemy
 if sqlalchemy.inspect(sqlalchemy.create_engine(sys.argv[1])).has_table("alembic_version"):
@@ -35,7 +35,7 @@ if sqlalchemy.inspect(sqlalchemy.create_engine(sys.argv[1])).has_table("alembic_
 
 
 class Mlflow(CloudService[MlflowSpec]):
-    """Artifacts pass through the server, so teams need no rights to the bucket."""
+    """The server, with its database and bucket. Artifacts pass through it, so teams need no rights to the bucket."""
 
     def build(self) -> None:
         self._env: dict[str, pulumi.Input[str]] = {}
@@ -71,7 +71,10 @@ class Mlflow(CloudService[MlflowSpec]):
         self.outputs |= {"trackingUri": TRACKING_URI, "bucket": bucket}
 
     def _database(self) -> pulumi.Input[str]:
-        """Its address. The password is a variable, which keeps it out of the arguments and of MLflow's log."""
+        """The database's URL. Unless the user gives a database, this declares one.
+
+        The password goes into an environment variable, which keeps it out of the arguments and of MLflow's log.
+        """
         if own := self.spec.database:
             self._secrets["PGPASSWORD"] = own.password.get_secret_value()
             return (
@@ -99,7 +102,7 @@ class Mlflow(CloudService[MlflowSpec]):
         return bucket.bucket, self.cloud.bucket_url(bucket)
 
     def _pod(self, database: pulumi.Input[str], artifacts: pulumi.Input[str]) -> dict[str, Any]:
-        # Its job runner is for LLM judges, and takes more memory than the server.
+        # MLflow's job runner serves only its evaluation by LLMs, and takes more memory than the server.
         off = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_DISABLE_TELEMETRY": "true"}
         env: list[dict[str, Any]] = [
             *({"name": key, "value": value} for key, value in {"HOME": "/tmp", **off, **self._env}.items()),
@@ -132,7 +135,7 @@ class Mlflow(CloudService[MlflowSpec]):
         return {
             **self.placed,
             "serviceAccountName": NAME,
-            # Its own Service would set MLFLOW_PORT to an address.
+            # With service links, MLflow's own Service would set the variable MLFLOW_PORT to an address.
             "enableServiceLinks": False,
             "securityContext": {"runAsNonRoot": True, "runAsUser": 1000, "seccompProfile": {"type": "RuntimeDefault"}},
             "initContainers": [{"name": "schema", "command": ["python", "-c", _UPGRADE, database], **shared}],

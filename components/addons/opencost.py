@@ -9,6 +9,8 @@ CHART = "opencost"
 
 
 class Opencost(Service[OpencostSpec]):
+    """OpenCost's chart, which reads gpuyard's Prometheus or the one at `prometheusUrl`."""
+
     def build(self) -> None:
         ours = {"serviceName": "kube-prometheus-stack-prometheus", "port": 9090}
         source: dict[str, Any] = {"internal": ours | {"namespaceName": self.cluster.spec.monitoring.namespace}}
@@ -18,9 +20,9 @@ class Opencost(Service[OpencostSpec]):
             **self.on_system,
             "prometheus": source,
             "exporter": {"defaultClusterId": self.cluster.name},
-            # By default it repeats kube-state-metrics' series, which would then be counted twice.
+            # By default OpenCost repeats kube-state-metrics' series, which would then be counted twice.
             "metrics": {"kubeStateMetrics": {"emitKsmV1Metrics": False, "emitKsmV1MetricsOnly": True}},
             "mcp": {"enabled": False},
         }
-        # It exits if it cannot reach Prometheus.
+        # OpenCost exits if it cannot reach Prometheus, so it waits for monitoring.
         self.install(CHART, {"opencost": values, **self.prioritized}, *self.platform.monitoring)

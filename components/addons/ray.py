@@ -7,5 +7,7 @@ from gpuyard.spec.addons.chart import Chart
 
 
 class Ray(Operator):
+    """KubeRay's chart, on the system nodes."""
+
     def values(self, chart: Chart) -> dict[str, Any]:
         return self.placed

@@ -1,4 +1,4 @@
-"""Kubeflow Trainer's controller. JobSet, which its chart could bring, is an add-on of its own."""
+"""Kubeflow Trainer's controller. It needs JobSet, which is an add-on of its own."""
 
 from typing import Any
 
@@ -7,5 +7,7 @@ from gpuyard.spec.addons.chart import Chart
 
 
 class Trainer(Operator):
+    """Kubeflow Trainer's chart, without the JobSet that it could bring."""
+
     def values(self, chart: Chart) -> dict[str, Any]:
         return {"jobset": {"install": False}, "manager": self.on_system}

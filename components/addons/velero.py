@@ -14,7 +14,7 @@ from gpuyard.spec.versions import VELERO_PLUGIN
 
 CHART = "velero"
 _API = "velero.io/v1"
-# Controllers make these again, and a restored Workload would claim an admission that no longer holds.
+# Not backed up: controllers make these again, and a restored Workload would hold an admission that has ended.
 _DERIVED = ["pods", "replicasets.apps", "events", "events.events.k8s.io", "workloads.kueue.x-k8s.io"]
 
 
@@ -62,7 +62,7 @@ class Velero(CloudService[VeleroSpec]):
             "snapshotVolumes": bool(cloud.snapshots),
             "ttl": f"{math.ceil(self.spec.keep / 3600)}h0m0s",
         }
-        # To Velero, no namespace means all of them.
+        # Velero takes an empty list of namespaces to mean all of them.
         if self.cluster.teams:
             schedule = {"schedule": self.spec.schedule, "template": template}
             self.add(manifest(_API, "Schedule", "teams", self.namespace, spec=schedule), *locations)
@@ -84,7 +84,7 @@ class Velero(CloudService[VeleroSpec]):
             "initContainers": [{"name": "aws", "image": image, "volumeMounts": mounts}],
             "serviceAccount": {"server": {"name": CHART}},
             "credentials": {"useSecret": False},
-            # These two only stop the chart from declaring locations of its own.
+            # These two values only stop the chart from declaring locations of its own.
             "backupsEnabled": False,
             "snapshotsEnabled": False,
         }

@@ -32,13 +32,13 @@ class Volcano(Operator):
             for team in self.cluster.teams.values()
             if pool.name in team.pools
         ]
-        return [declare_policy(f"{name}-volcano", guard(self.cluster), self.group), *queues]
+        return [declare_policy(f"{name}-volcano", scheduler_policy(self.cluster), self.group), *queues]
 
 
 def queue(team: Team, pool: Pool) -> Manifest:
-    """What it uses beyond `deserved` is taken back when another queue wants its own."""
+    """A team's Queue in a pool. What it uses beyond `deserved` is taken back when another queue needs its share."""
     quota = team.quota[pool.name]
-    # Without CPU and memory beside the devices: room in any one resource lets a queue evict.
+    # Only the quota's own resources are listed, since room in any one of them lets a queue evict others.
     deserved = {name: count for name, count in in_proportion(pool, quota).items() if name in quota}
     amounts = {"deserved": deserved, "capability": reach(team, pool)}
     spec = {key: {name: quantity(name, count) for name, count in each.items()} for key, each in amounts.items()}
@@ -47,7 +47,7 @@ def queue(team: Team, pool: Pool) -> Manifest:
 
 
 def scheduler_settings() -> str:
-    """The chart's own divide the whole cluster by weight, and never reclaim."""
+    """The scheduler's configuration. The chart's default divides the whole cluster by weight, and never reclaims."""
     # A gang at its minimum could otherwise never be reclaimed. Its job restarts as a whole.
     first = [{"name": "priority"}, {"name": "gang", "enablePreemptable": False, "enableReclaimable": False}]
     # The first tier that names victims decides, and `conformance` alone would name jobs that borrow nothing.
@@ -56,8 +56,8 @@ def scheduler_settings() -> str:
     return yaml.safe_dump({"actions": "enqueue, allocate, backfill, reclaim", "tiers": tiers})
 
 
-def guard(cluster: Cluster) -> tuple[Manifest, Manifest]:
-    """Tells at once whoever submits to the wrong one of the two schedulers."""
+def scheduler_policy(cluster: Cluster) -> tuple[Manifest, Manifest]:
+    """The admission policy that refuses a job sent to the wrong one of Kueue and Volcano, with its binding."""
     pools = [pool.name for pool in volcano_pools(cluster)]
     checks = [
         Check(
