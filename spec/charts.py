@@ -33,7 +33,7 @@ class MirrorSpec(Model):
         return {"charts": value} if isinstance(value, str) else value
 
     def image(self, reference: str) -> str:
-        """The mirror's address for `reference`, which is an image or the beginning of one. Without a mirror, its own."""
+        """Where to pull an image from: its copy in the mirror, if there is one. `reference` may be just its start."""
         mirror = (self.images or "").rstrip("/")
         if not mirror or f"{reference}/".startswith(f"{mirror}/"):
             return reference
