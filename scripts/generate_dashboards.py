@@ -1,4 +1,4 @@
-"""Writes the Grafana dashboards that the package ships. Run it after changing this file or docs/runbooks.md."""
+"""Writes the Grafana dashboards. Run it after changing it, a vendor's graphs or docs/runbooks.md."""
 
 import json
 import re
@@ -10,11 +10,15 @@ from grafana_foundation_sdk.models.common import BigValueColorMode, DataSourceRe
 from grafana_foundation_sdk.models.dashboard import DashboardLinkType, DataTransformerConfig, VariableRefresh
 from grafana_foundation_sdk.models.prometheus import PromQueryFormat
 
+from gpuyard.components.accelerators import cluster_parts
 from gpuyard.components.cluster.monitoring.dashboards import RUNBOOKS_UID, runbook_panel
 from gpuyard.components.cluster.monitoring.rules.model import copied
+from gpuyard.spec.accelerators.registry import ACCELERATORS
 
 ROOT = Path(__file__).parents[1]
 SOURCE = DataSourceRef(type_val="prometheus", uid="${datasource}")
+SLICE_LABELS = [each.metrics.slice_label for each in ACCELERATORS if each.metrics.slice_label]
+DEVICE_LABELS = ["gpu", *SLICE_LABELS]
 Panel = stat.Panel | table.Panel | timeseries.Panel
 
 
@@ -31,7 +35,7 @@ def graph(title: str, expr: str, legend: str, unit: str = "short") -> timeseries
 
 
 def listing(title: str, **columns: str) -> table.Panel:
-    """One row for each set of labels, and one column for each query."""
+    """A table with one row for each set of labels, and one column for each query."""
     panel = table.Panel().title(title).decimals(1).span(24).height(8)
     for name, expr in columns.items():
         panel.with_target(prometheus.Dataquery().expr(expr).instant().format(PromQueryFormat.TABLE).ref_id(name))
@@ -43,7 +47,7 @@ def listing(title: str, **columns: str) -> table.Panel:
 
 
 def page(key: str, title: str, variables: dict[str, str], *panels: Panel) -> dashboard.Dashboard:
-    """`variables` maps a label to the series whose values of it can be chosen."""
+    """A dashboard with a drop-down for each label in `variables`, which offers its values in the given series."""
     board = titled(f"gpuyard-{key}", title).refresh("1m").time("now-6h", "now")
     board.with_variable(dashboard.DatasourceVariable("datasource").type("prometheus"))
     for label, series in variables.items():
@@ -64,12 +68,13 @@ def titled(uid: str, title: str) -> dashboard.Dashboard:
 def fleet() -> dashboard.Dashboard:
     nodes, pool = 'gpuyard:node:info{pool=~"$pool", node=~"$node"}', '{pool=~"$pool"}'
 
-    def cards(series: str) -> str:
+    def gpus(series: str) -> str:
         return f"max by (node, gpu) ({series} and on (node) {nodes})"
 
     def devices(series: str) -> str:
-        return f"max by (node, gpu, GPU_I_ID) ({series} and on (node) {nodes})"
+        return f"max by (node, {', '.join(DEVICE_LABELS)}) ({series} and on (node) {nodes})"
 
+    device = " ".join(("node", *DEVICE_LABELS))
     firing = 'ALERTS{alertstate="firing"}'
     unschedulable = " or ".join(
         f'label_replace(max({series}), "autoscaler", "{name}", "", "")'
@@ -87,7 +92,7 @@ def fleet() -> dashboard.Dashboard:
             "Allocated", f"sum(gpuyard:team_gpus:allocated{pool}) / sum(gpuyard:pool_gpus:count{pool})", "percentunit"
         ),
         figure("Busy", f"avg(avg by (node, gpu) ({devices('gpuyard:gpu_busy:ratio')}))", "percentunit"),
-        figure("Cost an hour", f"sum(gpuyard:pool_cost:usd_per_hour{pool})", "currencyUSD"),
+        figure("Cost per hour", f"sum(gpuyard:pool_cost:usd_per_hour{pool})", "currencyUSD"),
         listing(
             "Firing alerts",
             Alerts=f"count by (severity, alertname, node, gpu, team) ({firing} and on (node) {nodes})",
@@ -97,14 +102,13 @@ def fleet() -> dashboard.Dashboard:
             Advertised=f"sum by (pool, node, resource) (gpuyard:node_devices:allocatable and on (node) {nodes})",
             Declared=f"sum by (pool, node, resource) (gpuyard:node_devices:declared and on (node) {nodes})",
         ),
-        graph("Busy", devices("gpuyard:gpu_busy:ratio"), "node gpu GPU_I_ID", "percentunit"),
-        graph("Memory in use", devices("gpuyard:gpu_memory_used:ratio"), "node gpu GPU_I_ID", "percentunit"),
-        graph("Temperature", cards("DCGM_FI_DEV_GPU_TEMP"), "node gpu", "celsius"),
-        graph("Power", cards("DCGM_FI_DEV_POWER_USAGE"), "node gpu", "watt"),
-        graph("SM clock", f"{cards('gpuyard:gpu_sm_clock:mhz')} * 1e6", "node gpu", "hertz"),
-        graph("Last Xid", cards("DCGM_FI_DEV_XID_ERRORS"), "node gpu", "none"),
-        graph("Corrected memory errors since reset", cards("DCGM_FI_DEV_ECC_SBE_VOL_TOTAL"), "node gpu"),
-        graph("NVLink errors in 15 minutes", cards("increase(gpuyard:gpu_nvlink_errors:total[15m])"), "node gpu"),
+        graph("Busy", devices("gpuyard:gpu_busy:ratio"), device, "percentunit"),
+        graph("Memory in use", devices("gpuyard:gpu_memory_used:ratio"), device, "percentunit"),
+        *(
+            graph(each.title, gpus(each.query), "node gpu", each.unit)
+            for vendor in cluster_parts()
+            for each in vendor.fleet_graphs
+        ),
         graph("Nodes", f"gpuyard:pool_nodes:count{pool}", "pool"),
         graph("Pods that wait for a new node", unschedulable, "autoscaler"),
     )
@@ -121,7 +125,8 @@ def teams() -> dashboard.Dashboard:
         return f"sum by ({by}) ({named})"
 
     def quota(series: str) -> str:
-        devices = f'{series}{{cluster_queue=~"$team[.]$pool", resource=~"nvidia.com/.+|gpuyard.io/.+"}}'
+        vendors = "|".join(f"{each.domain}/.+" for each in ACCELERATORS)
+        devices = f'{series}{{cluster_queue=~"$team[.]$pool", resource=~"{vendors}|gpuyard.io/.+"}}'
         return f"max by (cluster_queue, resource) ({devices})"
 
     queue = '{namespace=~"$team", name=~"$pool"}'
@@ -136,7 +141,7 @@ def teams() -> dashboard.Dashboard:
         {"team": "gpuyard:team:info", "pool": "gpuyard:node:info"},
         figure("GPU-hours", f"sum({hours(gpus)})"),
         figure("Cost", f"sum({hours(cost)})", "currencyUSD"),
-        figure("Cost that no team held", hours(f"sum({paid}) - (sum({billed}) or vector(0))"), "currencyUSD"),
+        figure("Cost of unallocated capacity", hours(f"sum({paid}) - (sum({billed}) or vector(0))"), "currencyUSD"),
         figure("Jobs waiting", f"sum(gpuyard:queue_workloads:pending{chosen})"),
         listing(
             "Showback for the time range",
@@ -151,11 +156,11 @@ def teams() -> dashboard.Dashboard:
             In_use=quota("kueue_cluster_queue_resource_usage"),
         ),
         graph("GPUs held", gpus, "team pool"),
-        graph("How busy they are", busy, "team pool", "percentunit"),
+        graph("Utilization of the GPUs held", busy, "team pool", "percentunit"),
         graph("Jobs waiting", f"gpuyard:queue_workloads:pending{chosen}", "team pool"),
         graph("Wait for admission, p90", f"histogram_quantile(0.9, {waits})", "team pool", "s"),
         graph("Evictions in an hour", evictions, "team pool reason"),
-        graph("Cost an hour", cost, "team pool", "currencyUSD"),
+        graph("Cost per hour", cost, "team pool", "currencyUSD"),
     ).time("now-7d", "now")
 
 
@@ -164,19 +169,22 @@ _WORKLOAD = '{team=~"$team", workload=~"$workload"}'
 
 def training() -> dashboard.Dashboard:
     steps, team = "training_last_step_timestamp_seconds", '{team=~"$team"}'
-    pod, device = "team workload pod", "team exported_pod gpu GPU_I_ID"
+    pod, device = "team workload pod", " ".join(("team", "exported_pod", *DEVICE_LABELS))
     return page(
         "training",
         "Training",
         {"team": "gpuyard:team:info", "workload": f"{steps}{team}"},
-        graph("Samples a second", f"training_samples_per_second{_WORKLOAD}", pod),
+        graph("Samples per second", f"training_samples_per_second{_WORKLOAD}", pod),
         graph("Time since the last step", f"time() - ({steps}{_WORKLOAD} > 0)", pod, "s"),
         graph("Loss", f"training_loss{_WORKLOAD}", pod),
         graph("Gradient norm", f"training_gradient_norm{_WORKLOAD}", pod),
         graph("The team's GPUs: busy", f"gpuyard:gpu_busy:ratio{team}", device, "percentunit"),
-        graph("The team's GPUs: tensor cores active", f"DCGM_FI_PROF_PIPE_TENSOR_ACTIVE{team}", device, "percentunit"),
         graph("The team's GPUs: memory in use", f"gpuyard:gpu_memory_used:ratio{team}", device, "percentunit"),
-        graph("The team's GPUs: memory bus active", f"DCGM_FI_PROF_DRAM_ACTIVE{team}", device, "percentunit"),
+        *(
+            graph(f"The team's GPUs: {each.title}", each.query + team, device, each.unit)
+            for vendor in cluster_parts()
+            for each in vendor.training_graphs
+        ),
     )
 
 
@@ -194,7 +202,7 @@ def serving() -> dashboard.Dashboard:
         graph("Latency, p95", quantile(0.95, "latency"), legend, "s"),
         graph("Latency, p99", quantile(0.99, "latency"), legend, "s"),
         graph("Time to the first token, p95", quantile(0.95, "first_token"), legend, "s"),
-        graph("Tokens a second", f"{total} (rate(vllm:generation_tokens_total{_WORKLOAD}[5m]))", legend),
+        graph("Tokens per second", f"{total} (rate(vllm:generation_tokens_total{_WORKLOAD}[5m]))", legend),
         graph("Requests waiting", f"{total} (vllm:num_requests_waiting{_WORKLOAD})", legend),
         graph(
             "KV cache in use", f"max by (team, pod) (vllm:kv_cache_usage_perc{_WORKLOAD})", "team pod", "percentunit"
@@ -203,7 +211,7 @@ def serving() -> dashboard.Dashboard:
 
 
 def runbooks() -> dashboard.Dashboard:
-    """So that an alert's link works on every cluster, with nothing published anywhere."""
+    """docs/runbooks.md as a dashboard, so that an alert's link works on every cluster without a published page."""
     board = titled(RUNBOOKS_UID, "Runbooks")
     for section in (ROOT / "docs/runbooks.md").read_text("utf-8").split("\n## ")[1:]:
         alert, _, body = section.partition("\n")

@@ -7,15 +7,18 @@ from typing import Any
 from gpuyard.components.base import digest
 from gpuyard.components.cluster.monitoring import dashboards
 from gpuyard.components.cluster.monitoring.rules import prometheus_rule
+from gpuyard.spec.accelerators.nvidia.accelerator import ACCELERATOR
 from gpuyard.spec.accelerators.nvidia.names import nvidia_pools
 from gpuyard.spec.resolved import Cluster
 
 
 def counters(cluster: Cluster) -> dict[str, str]:
-    """Prometheus types, by field."""
+    """The Prometheus type of each DCGM field to export, by the field's name."""
     queries = json.dumps(prometheus_rule(cluster)) + "".join(dashboards.files().values())
-    used = {field: _type(field) for field in re.findall(r"\bDCGM_(?:FI|EXP)_[A-Z0-9_]+", queries)}
-    return dict(sorted((cluster.spec.monitoring.extra_counters | used).items()))
+    pattern, extra = ACCELERATOR.metrics.pattern, cluster.spec.monitoring.extra_counters
+    added = {field: kind for field, kind in extra.items() if re.fullmatch(pattern, field)}
+    used = {field: _type(field) for field in re.findall(rf"\b{pattern}", queries)}
+    return dict(sorted((added | used).items()))
 
 
 def _type(field: str) -> str:
@@ -30,14 +33,17 @@ def exporter_values(cluster: Cluster) -> dict[str, Any]:
     return {
         # The file is mounted by subPath, so only a new name brings an edit to the exporters.
         "config": {"create": True, "name": f"gpuyard-dcgm-{digest(lines)}", "data": "\n".join(lines)},
-        # gpuyard's own takes its place: the operator skips this one if it starts before the monitoring CRDs exist.
+        # gpuyard declares its own, since the operator skips this one if it starts before the monitoring CRDs exist.
         "serviceMonitor": {"enabled": False},
         **_attribution(cluster),
     }
 
 
 def _attribution(cluster: Cluster) -> dict[str, Any]:
-    """By default, the exporter names a card's pod only if the pod got the whole card, or a slice, from the plugin."""
+    """The values that make the exporter name the pods that hold shares or DRA claims.
+
+    By default it names only a pod that got a whole GPU or a MIG slice from the device plugin.
+    """
     shares = any(pool.spec.sharing.replicas > 1 for pool in nvidia_pools(cluster))
     wanted = {
         "KUBERNETES_VIRTUAL_GPUS": shares,
@@ -49,6 +55,6 @@ def _attribution(cluster: Cluster) -> dict[str, Any]:
         "env": [{"name": name, "value": "true"} for name, needed in wanted.items() if needed],
         # This is what makes the operator give the exporter a token, and the right to read pods.
         "enablePodUID": True,
-        # It divides a card's use among pods by their processes. If it cannot see those, every pod reads 0.
+        # The exporter divides a GPU's use among pods by their processes. If it cannot see those, every pod reads 0.
         "hostPID": shares,
     }

@@ -20,6 +20,8 @@ from gpuyard.spec.sites.existing.settings import ExistingSpec
 
 
 class DraDriver(Component):
+    """Installs NVIDIA's DRA driver on the pools that have `dra: true`."""
+
     def __init__(
         self,
         name: str,

@@ -13,7 +13,7 @@ _SRIOV = "sriovnetwork.openshift.io/v1"
 
 
 def sriov_policies(pool: str, fabric: Fabric) -> list[Manifest]:
-    """One for each interface, so that a pod can ask for a function of each."""
+    """One SriovNetworkNodePolicy for each interface, so that a pod can request a virtual function of each."""
     if not fabric.spec.vfs:
         return []
     common = {
@@ -37,6 +37,7 @@ def sriov_policies(pool: str, fabric: Fabric) -> list[Manifest]:
 
 
 def address_pools(pool: str, fabric: Fabric) -> list[Manifest]:
+    """One IPPool for each of the fabric's networks, from which pods get their addresses."""
     on_pool = {"nodeSelectorTerms": [{"matchExpressions": [{"key": POOL_LABEL, "operator": "In", "values": [pool]}]}]}
     return [
         manifest(
@@ -51,6 +52,7 @@ def address_pools(pool: str, fabric: Fabric) -> list[Manifest]:
 
 
 def networks(fabric: Fabric) -> list[Manifest]:
+    """The objects from which the operator makes one Multus network for each interface."""
     return [_network(fabric, rail) for rail in range(len(fabric.networks))]
 
 
@@ -70,7 +72,7 @@ def _network(fabric: Fabric, rail: int) -> Manifest:
 
 
 def _resources(fabric: Fabric) -> list[str]:
-    """Without the prefix, which the SR-IOV operator adds."""
+    """The fabric's resource names without their prefix, which the SR-IOV operator adds."""
     return [resource.partition("/")[2] for resource in fabric.devices]
 
 

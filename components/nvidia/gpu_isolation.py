@@ -56,12 +56,14 @@ until uses_cdi; do sleep 30 & wait; done
 
 
 class GpuIsolation(Component):
+    """A DaemonSet that keeps the container toolkit on each GPU node configured for isolation."""
+
     def __init__(self, name: str, cluster: Cluster, opts: pulumi.ResourceOptions | None = None) -> None:
         require(cluster)
         super().__init__("cluster:GpuIsolation", name, opts)
-        home = declare(name, addon_namespace(ADDON), self.child())
-        logins = [declare(name, body, self.child(home)) for body in pull_secrets(cluster.spec, NAME)]
-        self.daemon_set = declare(name, daemon_set(cluster), self.child(home, *logins))
+        namespace = declare(name, addon_namespace(ADDON), self.child())
+        secrets = [declare(name, body, self.child(namespace)) for body in pull_secrets(cluster.spec, NAME)]
+        self.daemon_set = declare(name, daemon_set(cluster), self.child(namespace, *secrets))
         self.register_outputs({"namespace": NAME})
 
     @classmethod
@@ -71,17 +73,17 @@ class GpuIsolation(Component):
 
 
 def daemon_set(cluster: Cluster) -> Manifest:
+    """The DaemonSet, which waits for CDI in containerd unless the site is known to have it switched on."""
     script, folders = _SCRIPT, {"config": _FOLDER}
     mounts: list[Manifest] = [{"name": "config", "mountPath": "/config"}]
-    # EKS's images have CDI on.
-    if existing := cluster.spec.existing:
-        paths = existing.containerd_paths
+    if not cluster.site.nodes.has_cdi:
+        paths = cluster.site.nodes.containerd
         script = _AWAIT_CDI + script
         mounts.append({"name": "containerd", "mountPath": "/containerd", "readOnly": True})
         folders["containerd"] = str(PurePosixPath(paths.config if paths else _CONTAINERD_CONFIG).parent)
     container = {
         "name": "toolkit-config",
-        # Validation's image: it has a shell, and a mirror is likely to hold it already.
+        # This is validation's image: it has a shell, and a mirror is likely to hold it already.
         "image": cluster.spec.mirror.image(PYTHON_IMAGE),
         "command": ["sh", "-c", script],
         "workingDir": "/config",
@@ -100,7 +102,7 @@ def daemon_set(cluster: Cluster) -> Manifest:
     required = {"nodeSelectorTerms": [{"matchExpressions": [on_gpus]}]}
     pod = {
         "affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": required}},
-        # Neither a taint nor a network plugin that is still starting may let a team's pod get there first.
+        # Neither a taint nor a network plugin that is still starting may let a team's pod start before this one.
         "tolerations": [{"operator": "Exists"}],
         "hostNetwork": True,
         "priorityClassName": "system-node-critical",

@@ -29,7 +29,10 @@ _RBAC = "rbac.authorization.k8s.io"
 
 
 class GpuOperator(Component):
-    """Without `existing`, the nodes are taken to run EKS's NVIDIA image, which has the driver and the toolkit."""
+    """Installs the GPU Operator for `pools`.
+
+    Without `existing`, it assumes that the nodes run EKS's NVIDIA AMI, which has the driver and the container toolkit.
+    """
 
     def __init__(
         self,
@@ -77,6 +80,7 @@ class GpuOperator(Component):
 def operator_values(
     pools: Sequence[Pool], existing: ExistingSpec | None, system_selector: Mapping[str, str], isolate: bool = True
 ) -> dict[str, Any]:
+    """The values of the GPU Operator's chart, apart from those of the DCGM exporter."""
     layouts = [pool.spec.sharing for pool in pools if is_nvidia(pool)]
     values = merged(_host_values(existing, isolate), _sharing_values(layouts, on_eks=existing is None))
     values = merged(values, _placement_values(pools, system_selector, values["driver"]["enabled"]))
@@ -84,7 +88,7 @@ def operator_values(
         # This also drops the operator's own wait for `nvidia.com/gpu`, which on a DRA node never ends.
         values["devicePlugin"]["enabled"] = False
     if any(pool.fabric and pool.fabric.spec.kind == "efa" for pool in pools):
-        # Else the plugin may mount every RDMA device into each GPU pod, which the EFA plugin hands out itself.
+        # Otherwise the plugin may mount every RDMA device into each GPU pod, although the EFA plugin allocates them.
         values = merged(values, {"devicePlugin": {"env": [{"name": "MOFED_ENABLED", "value": "false"}]}})
     return values
 
@@ -95,7 +99,7 @@ def _host_values(existing: ExistingSpec | None, isolate: bool) -> dict[str, Any]
     toolkit: dict[str, Any] = {"enabled": existing.toolkit == "operator"}
     env = {}
     if isolate:
-        # CUDA images set NVIDIA_VISIBLE_DEVICES=all themselves, which would show every card to any container.
+        # CUDA images set NVIDIA_VISIBLE_DEVICES=all themselves, which would show every GPU to any container.
         env["ACCEPT_NVIDIA_VISIBLE_DEVICES_ENVVAR_WHEN_UNPRIVILEGED"] = "false"
     if paths := existing.containerd_paths:
         env |= {"CONTAINERD_CONFIG": paths.config, "CONTAINERD_SOCKET": paths.socket}
@@ -104,7 +108,7 @@ def _host_values(existing: ExistingSpec | None, isolate: bool) -> dict[str, Any]
     # GPUDirect RDMA goes through DMA-BUF, which needs nothing here: `driver.rdma` is the legacy peermem module.
     driver: dict[str, Any] = {"enabled": existing.driver == "operator"}
     if driver["enabled"]:
-        # Else an upgrade stops, with the node cordoned, at the first pod that has a /dev/shm or no owner.
+        # Otherwise an upgrade stops, with the node cordoned, at the first pod that has a /dev/shm or no owner.
         driver["upgradePolicy"] = {"gpuPodDeletion": {"deleteEmptyDir": True, "force": True}}
     return {"driver": driver, "toolkit": toolkit}
 
@@ -119,13 +123,13 @@ def _sharing_values(layouts: Sequence[SharingSpec], on_eks: bool) -> dict[str, A
     if any(sharing.mig for sharing in layouts):
         values["migManager"] = {"config": _config_map("mig-layouts", {"config.yaml": mig_layouts(layouts)})}
         if on_eks:
-            # A virtual machine cannot always reset its cards, and then MIG mode changes only at a reboot.
+            # A virtual machine cannot always reset its GPUs, and then MIG mode changes only at a reboot.
             values["migManager"]["env"] = [{"name": "WITH_REBOOT", "value": "true"}]
     return values
 
 
 def _mig_strategy(layouts: Sequence[SharingSpec]) -> str:
-    """It reaches every node's plugin as a variable, which beats the node's own file."""
+    """The chart's `mig.strategy`. Every node's plugin gets it as a variable, which overrides the node's own file."""
     if not any(sharing.mig for sharing in layouts):
         return "none"
     # MPS refuses to start under `mixed`, so beside MIG each node's file must decide. That is the last resort: the chart
@@ -134,7 +138,7 @@ def _mig_strategy(layouts: Sequence[SharingSpec]) -> str:
 
 
 def _config_map(stem: str, data: dict[str, str]) -> dict[str, Any]:
-    """Its readers load it only at start. A new name changes their DaemonSet, which restarts them."""
+    """Values for a ConfigMap with a digest in its name. Pods read it once, and a new name restarts them."""
     return {"create": True, "name": f"{stem}-{digest(data)}", "data": data}
 
 
@@ -157,7 +161,7 @@ def _placement_values(pools: Sequence[Pool], system_selector: Mapping[str, str],
 
 
 def _exporter_reads_slices() -> list[Manifest]:
-    """The DCGM exporter finds a DRA claim's card in the ResourceSlices, which the operator does not let it read."""
+    """RBAC that lets the DCGM exporter read ResourceSlices, where it finds a claim's GPU. The operator omits it."""
     name = "gpuyard-dcgm-exporter"
     rule = {"apiGroups": ["resource.k8s.io"], "resources": ["resourceslices"], "verbs": ["get", "list", "watch"]}
     role = {"apiGroup": _RBAC, "kind": "ClusterRole", "name": name}

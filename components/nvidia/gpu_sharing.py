@@ -10,7 +10,7 @@ from gpuyard.spec.sharing import SharingSpec
 
 
 def plugin_configs(layouts: Sequence[SharingSpec]) -> dict[str, str]:
-    """A file for each way of sharing, by the name that nodes select it with."""
+    """The device plugin's configuration file for each way of sharing, by the name in the nodes' label."""
     groups: dict[str, list[SharingSpec]] = {}
     for sharing in (SharingSpec(), *layouts):
         groups.setdefault(plugin_config(sharing), []).append(sharing)
@@ -19,14 +19,14 @@ def plugin_configs(layouts: Sequence[SharingSpec]) -> dict[str, str]:
 
 def _plugin_file(alike: Sequence[SharingSpec]) -> dict[str, Any]:
     sharing = alike[0]
-    # `mixed` names slices by profile. It is set per node because MPS refuses to start under it.
+    # The strategy `mixed` names slices by profile. It is set per node because MPS refuses to start under it.
     config: dict[str, Any] = {"version": "v1", "flags": {"migStrategy": "mixed" if sharing.mig else "none"}}
     if sharing.replicas > 1:
         profiles = sorted({profile for each in alike for profile in each.mig}) or [""]
         config["sharing"] = {
             "mps" if sharing.mps else "timeSlicing": {
                 "renameByDefault": True,
-                # Two shares may be of one card, and bring no more of its time than one.
+                # Two shares may be on one GPU, and give a pod no more of its time than one share does.
                 "failRequestsGreaterThanOne": True,
                 "resources": [{"name": resource(each), "replicas": sharing.replicas} for each in profiles],
             }
@@ -35,6 +35,7 @@ def _plugin_file(alike: Sequence[SharingSpec]) -> dict[str, Any]:
 
 
 def mig_layouts(layouts: Sequence[SharingSpec]) -> str:
+    """The MIG manager's configuration file, with each pool's layout."""
     # This file replaces the operator's own, so it must hold the layout that nodes without MIG select.
     configs: dict[str, Any] = {"all-disabled": [{"devices": "all", "mig-enabled": False}]}
     for sharing in layouts:

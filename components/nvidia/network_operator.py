@@ -24,13 +24,16 @@ from gpuyard.spec.resolved.fabric import NETWORK_NAMESPACE, Fabric
 from gpuyard.spec.sites.existing.settings import ExistingSpec
 
 _MELLANOX = "nvcr.io/nvidia/mellanox"
-# The policy's overall state will not do. It is never `ready` if a Mellanox node outside the pools has another kernel,
-# nor while a node runs a driver pod from before the policy last changed.
+# Pulumi waits for this part alone. The whole policy is never `ready` if a Mellanox node outside the pools has another
+# kernel, nor while a node runs a driver pod from before the policy last changed.
 _IPAM_READY = 'jsonpath={.status.appliedStates[?(@.name=="state-nv-ipam-cni")].state}=ready'
 
 
 class NetworkOperator(Component):
-    """It relies on the GPU Operator's node-feature-discovery, since two fight over labels: make it depend on that."""
+    """Installs the Network Operator, and sets up each pool's RDMA devices and networks.
+
+    Make it depend on the GPU Operator, whose node-feature-discovery it uses: two would overwrite each other's labels.
+    """
 
     def __init__(
         self,
@@ -56,10 +59,12 @@ class NetworkOperator(Component):
             for body in sriov_policies(each, fabric):
                 self._declare(body, policy)
         if any(fabric.networks for fabric in fabrics.values()):
-            home = declare(f"{name}-networks", platform_namespace(NETWORK_NAMESPACE, "restricted"), self.child())
+            network_namespace = declare(
+                f"{name}-networks", platform_namespace(NETWORK_NAMESPACE, "restricted"), self.child()
+            )
             for each, fabric in fabrics.items():
                 for addresses, network in zip(address_pools(each, fabric), networks(fabric), strict=True):
-                    self._declare(network, home, self._declare(addresses, policy))
+                    self._declare(network, network_namespace, self._declare(addresses, policy))
         self.register_outputs({"namespace": self.release.namespace})
 
     @classmethod
@@ -75,6 +80,7 @@ class NetworkOperator(Component):
 
 
 def operator_values(fabrics: Sequence[Fabric], existing: ExistingSpec) -> dict[str, Any]:
+    """The values of the Network Operator's chart."""
     operator: dict[str, Any] = {}
     sriov: dict[str, Any] = {}
     if existing.distribution == "k3s":
@@ -90,6 +96,8 @@ def operator_values(fabrics: Sequence[Fabric], existing: ExistingSpec) -> dict[s
 
 
 def nic_cluster_policy(pools: Sequence[Pool], existing: ExistingSpec, settings: ChartSettings) -> Manifest:
+    """The NicClusterPolicy, which tells the operator what to run on the nodes of the pools that have a fabric."""
+
     def operand(image: str, version: str = NETWORK_OPERANDS) -> dict[str, Any]:
         secrets = {"imagePullSecrets": [chart_pull_secret("network-operator")]} if settings.pull_secrets else {}
         return {"image": image, "repository": settings.mirror.image(_MELLANOX), "version": version, **secrets}
@@ -98,13 +106,13 @@ def nic_cluster_policy(pools: Sequence[Pool], existing: ExistingSpec, settings: 
     in_pools = {"key": POOL_LABEL, "operator": "In", "values": sorted(fabrics)}
     spec: dict[str, Any] = {
         "tolerations": on_pools(pool for pool in pools if pool.fabric),
-        # Loading the driver takes a node's Mellanox interfaces down, so it must stay off nodes that are not ours.
+        # Loading the driver takes a node's Mellanox interfaces down, so it must stay off nodes outside the pools.
         "nodeAffinity": {
             "requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [{"matchExpressions": [in_pools]}]}
         },
     }
     if existing.nic_driver == "operator":
-        # rdma-core loads rpcrdma at boot, and untold the driver's container exits when it finds that.
+        # rdma-core loads rpcrdma at boot, and without this setting the driver's container exits when it finds that.
         unloading = [{"name": "UNLOAD_STORAGE_MODULES", "value": "true"}]
         # No `upgradePolicy`: it would drain every fabric node at any change of this policy, such as a new pool.
         spec["ofedDriver"] = operand("doca-driver", DOCA_DRIVER) | {"env": unloading}

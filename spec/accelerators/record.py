@@ -23,7 +23,7 @@ class Sharing(NamedTuple):
     resource: Callable[[str | None, bool], str]
     """The resource name, given a slice's profile (None for a whole GPU) and whether several pods share the device."""
     share_pattern: str
-    """A regular expression for the resource names of shares. A container may request only one share."""
+    """A regular expression, without backslashes, for shares' resource names. A container may request only one."""
 
 
 class Dra(NamedTuple):

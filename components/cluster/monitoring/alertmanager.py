@@ -39,7 +39,7 @@ def config(cluster: Cluster) -> dict[str, Any]:
     return {
         "route": {
             "receiver": _NOWHERE,
-            # One fault of a node, or of a gang's pods, is one message.
+            # The alerts from one faulty node, or from all pods of one job, go into one notification.
             "group_by": ["alertname", "severity", "team", "namespace"],
             "routes": [route for name, receiver in receivers for route in _routes(name, receiver)],
         },
@@ -51,7 +51,7 @@ def _routes(name: str, receiver: ReceiverSpec) -> list[dict[str, Any]]:
     least = receiver.severity or ("critical" if receiver.pagerduty else "warning")
     severity = 'severity = "critical"' if least == "critical" else 'severity =~ "critical|warning"'
     teams = "|".join(sorted(set(receiver.teams)))
-    # The chart's own alerts, such as a crash loop's, have no team, but they have its namespace.
+    # The chart's own alerts, such as a crash loop's, have no team, but they have the team's namespace.
     audiences = [[f'team =~ "{teams}"'], ['team = ""', f'namespace =~ "{teams}"']] if teams else [[]]
     return [{"receiver": f"to-{name}", "matchers": [severity, *each], "continue": True} for each in audiences]
 

@@ -13,15 +13,16 @@ from gpuyard.spec.thresholds import duration_text
 from gpuyard.spec.versions import BUSYBOX, KUBECTL
 
 CHART = "kube-prometheus-stack"
-# How k3s and RKE2 advise keeping workloads off their servers. With no effect named, it tolerates each.
+# Tolerates, with any effect, the taint with which k3s and RKE2 advise keeping workloads off their servers.
 _RESERVED = {"key": "CriticalAddonsOnly", "operator": "Exists"}
 
 
 def chart_values(cluster: Cluster, system_selector: Mapping[str, str], storage_class: str | None) -> dict[str, Any]:
+    """The chart's values. Without `storage_class`, Prometheus and Alertmanager keep their data in an emptyDir."""
     spec = cluster.spec.monitoring
     on_system = {"nodeSelector": dict(system_selector)}
-    ranked = {"priorityClassName": priority_class_name(spec.namespace)}
-    placed = on_system | ranked
+    prioritized = {"priorityClassName": priority_class_name(spec.namespace)}
+    placed = on_system | prioritized
     values: dict[str, Any] = {
         # Helm itself installs CRDs once and never upgrades them.
         "crds": {
@@ -39,15 +40,15 @@ def chart_values(cluster: Cluster, system_selector: Mapping[str, str], storage_c
                 **placed,
                 **_requests("10m", "64Mi"),
                 "secrets": [alertmanager.SECRET] if spec.receivers else [],
-                # Silences live here.
+                # Alertmanager keeps its silences on this volume.
                 "storage": _volume(storage_class, GIB),
             },
         },
-        # Given no password, the chart draws one into a Secret and reads it back on each upgrade, so no state holds it.
+        # Given no password, the chart generates one in a Secret and reuses it, so Pulumi's state never holds it.
         "grafana": {
             **placed,
             **_requests("50m", "256Mi"),
-            # By default it loads dashboards from every namespace, and may read every Secret in the cluster.
+            # By default Grafana loads dashboards from every namespace, and may read every Secret in the cluster.
             "rbac": {"namespaced": True},
             "sidecar": {"dashboards": {"searchNamespace": spec.namespace}},
         },
@@ -56,15 +57,15 @@ def chart_values(cluster: Cluster, system_selector: Mapping[str, str], storage_c
             **_requests("20m", "128Mi"),
             # Rules learn pools and teams from these labels, which is why a new team changes no rule.
             "metricLabelsAllowlist": [f"nodes=[{POOL_LABEL}]", f"namespaces=[{TEAM_LABEL}]"],
-            # To count Secrets, it would be allowed to read them all.
+            # To count Secrets, kube-state-metrics would be allowed to read them all.
             "collectorsExclude": ["secrets"],
         },
         "prometheus-node-exporter": {
-            **ranked,
+            **prioritized,
             "tolerations": [CONTROL_PLANE, _RESERVED, *on_pools(cluster.pools.values())],
             "updateStrategy": all_at_once(),
         },
-        # EKS hides the first three, and other clusters bind all four to loopback: each would be an alert for ever.
+        # EKS hides the first three, and other clusters bind all four to loopback: each would always be alerting.
         **{part: {"enabled": False} for part in ("kubeControllerManager", "kubeScheduler", "kubeEtcd", "kubeProxy")},
     }
     return values
@@ -86,7 +87,7 @@ def _prometheus(cluster: Cluster, storage_class: str | None) -> dict[str, Any]:
 
 
 def _volume(storage_class: str | None, size: int) -> dict[str, Any]:
-    """Without a class, a claim might never be bound, and there would be no monitoring at all."""
+    """A PersistentVolumeClaim template, or an emptyDir if there is no StorageClass and a claim might never bind."""
     if not storage_class:
         return {"emptyDir": {"sizeLimit": bytes_quantity(size)}}
     claim = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": bytes_quantity(size)}}}

@@ -38,7 +38,7 @@ class Monitoring(Component):
         super().__init__("cluster:Monitoring", name, opts)
         spec = cluster.spec.monitoring
         self.crds: list[pulumi.Resource] = []
-        """After these, ServiceMonitors, PodMonitors and PrometheusRules can be made."""
+        """The resources after which ServiceMonitors, PodMonitors and PrometheusRules can be created."""
         in_namespace = self.child()
         if not spec.existing:
             # Deleting the namespace deletes Prometheus's volume, and with it the history of costs.

@@ -1,8 +1,9 @@
-"""What Prometheus scrapes beside the chart's own targets, and the labels that rules count on."""
+"""The ServiceMonitors and PodMonitors that gpuyard adds to the chart's own, with the labels that its rules need."""
 
 from typing import Any
 
 from gpuyard.components.kubernetes import Manifest, manifest
+from gpuyard.spec.accelerators.registry import ACCELERATORS
 from gpuyard.spec.addons.record import Addon, Monitor
 from gpuyard.spec.monitoring import MonitoringSpec
 from gpuyard.spec.names import SIDECAR_METRICS_PORT
@@ -12,7 +13,7 @@ _POD = "__meta_kubernetes_pod_"
 
 
 def operator_object(spec: MonitoringSpec, kind: str, name: str, body: dict[str, Any]) -> Manifest:
-    """An object for the Prometheus Operator, where and as its Prometheus looks for them."""
+    """An object of the Prometheus Operator, in the namespace and with the labels by which Prometheus selects it."""
     labels = spec.existing.labels if spec.existing else {}
     return manifest("monitoring.coreos.com/v1", kind, name, spec.namespace, labels=labels, spec=body)
 
@@ -40,7 +41,7 @@ def _copy(source: str, target: str, regex: str = "(.+)") -> dict[str, Any]:
 
 
 def _through_sidecars() -> list[dict[str, Any]]:
-    """Strict mTLS closes a meshed pod's own port to Prometheus."""
+    """Relabelings that scrape a pod through its Istio sidecar, because strict mTLS closes the pod's own port."""
     meshed = f"{_POD}label_sidecar_istio_io_inject"
     return [
         _copy(f"{meshed} {_POD}ip", "__address__", "true;(.+)") | {"replacement": f"$1:{SIDECAR_METRICS_PORT}"},
@@ -49,11 +50,15 @@ def _through_sidecars() -> list[dict[str, Any]]:
 
 
 def _team_pods(cluster: Cluster) -> dict[str, Any]:
-    """A monitor cannot select namespaces by label, and a list of them would change with each team."""
+    """The PodMonitor's spec for teams' pods.
+
+    It covers all namespaces, since a monitor cannot select them by label and a list would change with each team.
+    """
     marks = ("kueue_x_k8s_io_local_queue_name", "kueue_x_k8s_io_queue_name", "gpuyard_io_scrape")
-    # Either queue label, unless the last label is set to anything but `true`; or that label alone.
+    # A pod is scraped if gpuyard.io/scrape is `true`, or if that label is unset and the pod has either queue label.
     wanted = "(.+;.*|.*;.+);|.*;true"
     owner = f"{_POD}controller_kind {_POD}controller_name"
+    reserved = "|".join((*(each.metrics.prefix for each in ACCELERATORS), "kube_", "kubelet_", "kueue_", "gpuyard:"))
     endpoint = {
         "port": "metrics",
         "relabelings": [
@@ -65,9 +70,7 @@ def _team_pods(cluster: Cluster) -> dict[str, Any]:
             _copy(owner, "workload", "ReplicaSet;(.+)-[a-z0-9]+"),
             *(_through_sidecars() if "istio" in cluster.addons_in_use else ()),
         ],
-        # What a team's pod says must not raise a hardware alert or change a bill.
-        "metricRelabelings": [
-            {"action": "drop", "sourceLabels": ["__name__"], "regex": "(DCGM_|kube_|kubelet_|kueue_|gpuyard:).*"}
-        ],
+        # Series from a team's pod must not raise a hardware alert or change a bill.
+        "metricRelabelings": [{"action": "drop", "sourceLabels": ["__name__"], "regex": f"({reserved}).*"}],
     }
     return {"namespaceSelector": {"any": True}, "selector": {}, "sampleLimit": 20000, "podMetricsEndpoints": [endpoint]}

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable
 
+from gpuyard.components.accelerators import cluster_parts
 from gpuyard.components.admission import Check, literal, policy, resources
 from gpuyard.components.cluster.kueue import TEAM_NAMESPACES
 from gpuyard.components.cluster.tenancy import expressions, namespace
 from gpuyard.components.cluster.volumes import STORE_LABEL
 from gpuyard.components.kubernetes import Manifest
+from gpuyard.spec.accelerators.registry import ACCELERATORS
 from gpuyard.spec.cluster import ClusterSpec
 from gpuyard.spec.queues import RESERVED_PREFIXES
 from gpuyard.spec.security import trusted_pattern
 
 # Baseline Pod Security also allows inline nfs and csi volumes, which reach any store with any access.
 _VOLUME_KINDS = ["configMap", "downwardAPI", "emptyDir", "ephemeral", "persistentVolumeClaim", "projected", "secret"]
+_SHARES = "|".join(each.sharing.share_pattern for each in ACCELERATORS if each.sharing)
 
 
 def _variables(registries: list[str]) -> dict[str, str]:
@@ -26,13 +29,7 @@ def _variables(registries: list[str]) -> dict[str, str]:
         "floating": """
             variables.images.filter(image,
                 !image.contains('@') && (image.endsWith(':latest') || !image.matches(':[^/]+$')))""",
-        # Containers in which the image's own NVIDIA_VISIBLE_DEVICES takes effect.
-        "exposed": """
-            variables.containers.filter(each,
-                !each.?env.orValue([]).exists(variable, variable.name == 'NVIDIA_VISIBLE_DEVICES') &&
-                size(each.?resources.?claims.orValue([])) == 0 &&
-                !each.?resources.?limits.orValue({}).exists(name,
-                    name.startsWith('nvidia.com/') && string(each.resources.limits[name]) != '0'))""",
+        **{name: expression for vendor in cluster_parts() for name, expression in vendor.pod_variables.items()},
         "volumes": "variables.pod.spec.?volumes.orValue([])",
         "inline": f"variables.volumes.filter(volume, !({' || '.join(f'has(volume.{k})' for k in _VOLUME_KINDS)}))",
         "readOnly": expressions.annotation_list(literal(namespace.READ_ONLY)),
@@ -56,8 +53,8 @@ def _checks(registries: list[str], priorities: Iterable[str]) -> list[Check]:
             "The image «variables.floating[0]» is not pinned. Give it a digest, or a tag other than latest.",
         ),
         Check(
-            """variables.containers.map(each, each.?resources.?limits.orValue({})).all(limits, limits.all(name,
-                !name.matches('^nvidia[.]com/.*[.]shared$') || string(limits[name]) in ['0', '1']))""",
+            f"""variables.containers.map(each, each.?resources.?limits.orValue({{}})).all(limits, limits.all(name,
+                !name.matches('{_SHARES}') || string(limits[name]) in ['0', '1']))""",
             "A container may ask for one share of a GPU at most: a second share may be on the same GPU, and adds "
             "no capacity. For more, use a pool of whole GPUs.",
         ),
@@ -78,17 +75,7 @@ def _checks(registries: list[str], priorities: Iterable[str]) -> list[Check]:
             variables.pod.spec.?preemptionPolicy.orValue('') == 'Never')""",
             f"This priority would evict other teams' pods. Set priorityClassName to one of: {', '.join(priorities)}.",
         ),
-        Check(
-            """variables.containers.all(each, each.?env.orValue([]).all(variable,
-                variable.name != 'NVIDIA_VISIBLE_DEVICES' || variable.?value.orValue('all') in ['none', 'void']))""",
-            "NVIDIA_VISIBLE_DEVICES would expose other pods' GPUs. Remove it, and request GPUs under resources.limits.",
-        ),
-        Check(
-            "!variables.pod.spec.?runtimeClassName.orValue('').startsWith('nvidia') || size(variables.exposed) == 0",
-            "Under the runtime class «variables.pod.spec.runtimeClassName», the container «variables.exposed[0].name» "
-            "could see other pods' GPUs, as it requests no GPU. Remove runtimeClassName, or set that container's "
-            "environment variable NVIDIA_VISIBLE_DEVICES to void.",
-        ),
+        *(check for vendor in cluster_parts() for check in vendor.pod_checks),
         Check(
             "variables.annotations.all(key, !key.matches('(^|[.])cdi[.]k8s[.]io/|^v1[.]multus-cni[.]io/'))",
             "A cdi.k8s.io or v1.multus-cni.io annotation would bypass quota or network policy. Remove it.",

@@ -13,19 +13,22 @@ RUNBOOKS_UID = "gpuyard-runbooks"
 
 @cache
 def files() -> dict[str, str]:
+    """Each dashboard's JSON, by file name."""
     return {path.name: path.read_text("utf-8") for path in sorted(FOLDER.glob("*.json"))}
 
 
 def config_map(spec: MonitoringSpec) -> Manifest:
+    """The ConfigMap from which Grafana's sidecar loads the dashboards."""
     labels = {"grafana_dashboard": "1"}
     return manifest("v1", "ConfigMap", "gpuyard-dashboards", spec.namespace, labels=labels, data=files())
 
 
 def runbook_panel(alert: str) -> int:
-    """The same whatever alerts come and go, so that links in old messages stay right."""
+    """The id of an alert's runbook panel. It depends only on the name, so links in old notifications stay right."""
     return zlib.crc32(alert.encode()) % 10**6
 
 
 def runbook_link(spec: MonitoringSpec, alert: str) -> str:
+    """The address of an alert's runbook, in Grafana or in the user's own copy."""
     page = spec.runbook_url or f"{spec.grafana_url}/d/{RUNBOOKS_UID}?viewPanel={runbook_panel(alert)}"
     return f"{page}#{alert.lower()}"

@@ -1,17 +1,19 @@
 """Recording rules and alerts, as one PrometheusRule."""
 
+from gpuyard.components.accelerators import cluster_parts
 from gpuyard.components.cluster.monitoring.monitors import operator_object
-from gpuyard.components.cluster.monitoring.rules import gpus, nodes, showback, teams, workloads
+from gpuyard.components.cluster.monitoring.rules import nodes, showback, teams, workloads
 from gpuyard.components.cluster.monitoring.rules.model import Alert, Rule
 from gpuyard.components.kubernetes import Manifest
 from gpuyard.spec.resolved import Cluster
 
 
 def prometheus_rule(cluster: Cluster) -> Manifest:
+    """The PrometheusRule with every recording rule, and every alert that the stack file does not disable."""
     spec = cluster.spec.monitoring
     # A group's rules run in order, so each reads what those above it have just recorded.
     groups: dict[str, list[Rule]] = {
-        "gpuyard.gpus": gpus.rules(spec.thresholds),
+        "gpuyard.gpus": [rule for vendor in cluster_parts() for rule in vendor.prometheus_rules(spec.thresholds)],
         "gpuyard.pools": [*nodes.rules(cluster), *showback.rules(cluster), *teams.rules(spec.thresholds)],
         "gpuyard.workloads": workloads.rules(spec.thresholds),
     }

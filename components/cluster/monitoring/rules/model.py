@@ -1,4 +1,4 @@
-"""The two kinds of rule, and the PromQL that several need."""
+"""Prometheus's recording rules and alerts as objects, and helpers for writing their PromQL."""
 
 import re
 from dataclasses import dataclass, field
@@ -16,6 +16,8 @@ NUMBER = '{{ $value | printf "%.0f" }}'
 
 @dataclass(frozen=True)
 class Record:
+    """A recording rule."""
+
     name: str
     expr: str
     labels: dict[str, str] = field(default_factory=dict)
@@ -26,14 +28,17 @@ class Record:
 
 @dataclass(frozen=True)
 class Alert:
+    """An alerting rule, with the text of its notification."""
+
     name: str
     severity: Literal["critical", "warning"]
     expr: str
     what: str
     """One sentence that says what is wrong, and where. `<node>` stands for that label's value."""
     action: str
+    """One sentence that says what to do about it."""
     hold: float = 0
-    """Seconds for which `expr` must hold."""
+    """The seconds for which `expr` must be true before the alert fires."""
 
     def manifest(self, spec: MonitoringSpec) -> dict[str, Any]:
         what = re.sub(r"<(\w+)>", r"{{ $labels.\1 }}", self.what)
@@ -54,17 +59,19 @@ Rule = Record | Alert
 
 
 def copied(expr: str, **sources: str) -> str:
-    """`expr`, with each label that a keyword names copied from another."""
+    """`expr` with labels added: each keyword names a new label, and its value the label to copy."""
     for target, source in sources.items():
         expr = f'label_replace({expr}, "{target}", "$1", "{source}", "(.+)")'
     return expr
 
 
 def number(value: float) -> str:
+    """A number as PromQL, without the noise of floating point."""
     return f"{value:.10g}"
 
 
 def ratio(percent: float) -> str:
+    """A percentage as a PromQL number from 0 to 1."""
     return number(percent / 100)
 
 

@@ -1,4 +1,4 @@
-"""Each node against what its pool declares."""
+"""The rules and alerts that compare each node's devices with what its pool declares."""
 
 from gpuyard.components.cluster.monitoring.rules.model import (
     MINUTE,
@@ -9,18 +9,23 @@ from gpuyard.components.cluster.monitoring.rules.model import (
     copied,
     resource_label,
 )
+from gpuyard.spec.accelerators.registry import ACCELERATORS
 from gpuyard.spec.resolved import Cluster, Pool
 from gpuyard.spec.thresholds import Thresholds
 
 _GPU_NODES = "gpuyard:node:info and on (pool) gpuyard:pool_cards:per_node"
+_PRESENCE = [each.metrics.presence for each in ACCELERATORS]
+_WORKING_GPUS = f"({' or '.join(_PRESENCE)})" if len(_PRESENCE) > 1 else _PRESENCE[0]
+_EXPORTERS = " or ".join(each.metrics.exporter for each in ACCELERATORS)
 
 
 def rules(cluster: Cluster) -> list[Rule]:
+    """The rules that record each node's declared and allocatable devices, and the alerts on a shortfall."""
     pool_labels = copied('kube_node_labels{label_gpuyard_io_pool!=""}', pool="label_gpuyard_io_pool")
     declared = "gpuyard:node_devices:declared"
     return [
         *(record for pool in cluster.pools.values() for record in _declared(pool)),
-        # Two pools for one node, as while its label changes, would make every join on `node` fail.
+        # While its label changes, a node can have series for two pools, which would make every join on `node` fail.
         Record("gpuyard:node:info", f"topk by (node) (1, group by (node, pool) ({pool_labels}))"),
         Record(
             declared,
@@ -68,15 +73,14 @@ def _declared(pool: Pool) -> list[Record]:
 def _alerts(limits: Thresholds) -> list[Alert]:
     gpus = 'gpuyard:node_devices:allocatable{kind="gpu"}'
     none_advertised = f"sum by (node, pool) ({gpus}) == 0"
-    cards = (
-        "count by (node) (group by (node, gpu) (DCGM_FI_DEV_GPU_TEMP)) * on (node) group_left (pool) gpuyard:node:info"
-    )
+    reporting = f"count by (node) (group by (node, gpu) ({_WORKING_GPUS}))"
     return [
         Alert(
             "GpuCardMissing",
             "critical",
-            f"{cards} < on (pool) group_left () gpuyard:pool_cards:per_node",
-            f"<node> shows {NUMBER} cards, fewer than pool <pool> declares.",
+            f"{reporting} * on (node) group_left (pool) gpuyard:node:info"
+            " < on (pool) group_left () gpuyard:pool_cards:per_node",
+            f"<node> shows {NUMBER} GPUs, fewer than pool <pool> declares.",
             "Drain the node, and reboot or replace it.",
             hold=5 * MINUTE,
         ),
@@ -102,15 +106,15 @@ def _alerts(limits: Thresholds) -> list[Alert]:
             "critical",
             'gpuyard:node_devices:allocatable{kind="fabric"} < gpuyard:node_devices:declared',
             f"<node> advertises {NUMBER} <resource>, fewer than pool <pool> declares.",
-            "Jobs that ask for the fabric cannot use it: run `gpuyard doctor`.",
+            "Jobs that ask for the fabric cannot use this node: run `gpuyard doctor`.",
             hold=limits.node_startup,
         ),
         Alert(
             "GpuExporterMissing",
             "warning",
-            f"({_GPU_NODES}) unless on (node) DCGM_FI_DEV_GPU_TEMP unless on (node) {none_advertised}",
+            f"({_GPU_NODES}) unless on (node) {_WORKING_GPUS} unless on (node) {none_advertised}",
             "No GPU metrics come from <node> of pool <pool>, so its faults would go unseen.",
-            "Read the log of its nvidia-dcgm-exporter pod.",
+            f"Read the log of the node's {_EXPORTERS} pod.",
             hold=10 * MINUTE,
         ),
     ]

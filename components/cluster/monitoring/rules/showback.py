@@ -1,12 +1,13 @@
-"""What each team holds, uses and costs. Teams come from their namespaces' labels, never from the stack file."""
+"""The recording rules for what each team holds, uses and costs. They find teams by their namespaces' labels."""
 
 from gpuyard.components.cluster.monitoring.rules.model import Record, copied, number, resource_label
+from gpuyard.spec.accelerators.registry import ACCELERATORS
 from gpuyard.spec.names import DRA_GPU
 from gpuyard.spec.resolved import Cluster, Pool
 
 
 def node_shares(pool: Pool) -> dict[str, float]:
-    """The part of a node that one device is. A slice's goes by its compute slices, so a card's add up to the card."""
+    """The fraction of a node that one device is, by resource. A GPU's slices divide it by their compute slices."""
     sharing = pool.spec.sharing
     weights = dict.fromkeys(pool.devices, 1)
     if pool.gpu and sharing.mig:
@@ -16,6 +17,7 @@ def node_shares(pool: Pool) -> dict[str, float]:
 
 
 def rules(cluster: Cluster) -> list[Record]:
+    """The rules that record each pool's size and price, and each team's devices, GPU-hours and cost."""
     prices = {pool.name: cluster.spec.usd_per_node_hour(pool) for pool in cluster.pools.values()}
     declared = [
         Record("gpuyard:device_nodes:ratio", f"vector({number(share)})", {"pool": pool.name, "resource": resource})
@@ -55,8 +57,9 @@ def _per_node(series: str) -> str:
 
 
 def _requested() -> str:
-    """Devices of pods that are on a node. A pod that has ended keeps its requests, and holds nothing."""
-    requests = 'kube_pod_container_resource_requests{resource=~"cpu|nvidia_com_.+"}'
+    """PromQL for the devices that teams' scheduled pods request, without those of pods that have ended."""
+    devices = "|".join(f"{resource_label(each.domain)}_.+" for each in ACCELERATORS)
+    requests = f'kube_pod_container_resource_requests{{resource=~"cpu|{devices}"}}'
     return (
         f"sum by (team, pool, resource) ((max by (namespace, pod, container, node, resource) ({requests})"
         ' and on (namespace, pod) kube_pod_status_phase{phase=~"Pending|Running"} == 1)'
@@ -66,6 +69,6 @@ def _requested() -> str:
 
 
 def _claimed() -> str:
-    """A DRA claim is not among a pod's requests, but Kueue counts it."""
+    """PromQL for the GPUs in teams' ResourceClaims. They are not among a pod's requests, but Kueue counts them."""
     usage = copied(f'kueue_local_queue_resource_usage{{resource="{DRA_GPU}"}}', team="namespace", pool="name")
     return f'label_replace(max by (team, pool) ({usage}), "resource", "{resource_label(DRA_GPU)}", "", "")'

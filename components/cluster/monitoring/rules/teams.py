@@ -1,4 +1,4 @@
-"""Teams' queues and stores, and the series that all rules need."""
+"""The alerts on teams' queues and volumes, and on series that other rules need and Prometheus lacks."""
 
 from gpuyard.components.cluster.monitoring.rules.model import MINUTE, PERCENT, Alert, Record, Rule, copied, ratio
 from gpuyard.spec.thresholds import Thresholds
@@ -13,11 +13,12 @@ _INPUTS = {
 
 
 def _by_queue(series: str, *more: str) -> str:
-    """Each of Kueue's replicas reports. A LocalQueue is named after its pool."""
+    """A LocalQueue's series by team and pool, after which the queue is named. `max` merges Kueue's replicas."""
     return f"max by ({', '.join(('team', 'pool', *more))}) ({copied(series, team='namespace', pool='name')})"
 
 
 def rules(limits: Thresholds) -> list[Rule]:
+    """The queues' recording rules, followed by the alerts."""
     taken = "(sum by (pool) (gpuyard:team_gpus:allocated) or gpuyard:pool_gpus:count * 0)"
     used, capacity = (
         f"max by (namespace, persistentvolumeclaim) (kubelet_volume_stats_{figure}_bytes)"
@@ -61,7 +62,7 @@ def rules(limits: Thresholds) -> list[Rule]:
             "warning",
             " or ".join(f'label_replace({expr}, "missing", "{what}", "", "")' for what, expr in _INPUTS.items()),
             "Prometheus does not have <missing>, so some alerts cannot fire.",
-            "Look at its targets.",
+            "Look at Prometheus's targets.",
             hold=15 * MINUTE,
         ),
     ]

@@ -1,4 +1,4 @@
-"""Training and serving, from what teams' own pods export."""
+"""The alerts on training and serving. Most read the series that teams' own pods export."""
 
 from gpuyard.components.cluster.monitoring.rules.model import (
     MINUTE,
@@ -17,6 +17,7 @@ _WHERE = "<workload> of <team>, in <pod> on <node>,"
 
 
 def rules(limits: Thresholds) -> list[Rule]:
+    """The alerts on OOM kills, training and serving, with the recording rules that they read."""
     return [_oom_killed(), *_training(limits), *_serving(limits)]
 
 

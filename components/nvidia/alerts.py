@@ -1,7 +1,7 @@
-"""Faults and use of single GPUs. These read the DCGM exporter alone, so they work when nothing else is scraped.
+"""The alerts on single NVIDIA GPUs. They read only the DCGM exporter, so they work when nothing else is scraped.
 
-A card under MIG has one series for each slice and none of its own, and a series ends whenever its pod does. So what
-compares a card with its own past is first recorded by card.
+A GPU under MIG has one series for each slice and none of its own, and a series ends whenever the pod that holds the GPU
+does. So a value that is compared with its own past is first recorded once for each physical GPU.
 """
 
 from gpuyard.components.cluster.monitoring.rules.model import (
@@ -17,15 +17,15 @@ from gpuyard.components.cluster.monitoring.rules.model import (
 )
 from gpuyard.spec.thresholds import Thresholds
 
-CARD = "node, gpu, UUID"
-HELD_CARD = f"{CARD}, team, exported_pod"
-DEVICE = f"{HELD_CARD}, GPU_I_ID, GPU_I_PROFILE"
+_GPU = "node, gpu, UUID"
+_HELD_GPU = f"{_GPU}, team, exported_pod"
+_DEVICE = f"{_HELD_GPU}, GPU_I_ID, GPU_I_PROFILE"
 
 _WHERE = (
     "GPU <gpu>{{ with $labels.GPU_I_PROFILE }} (slice {{ . }}){{ end }} of <node>"
     "{{ with $labels.team }}, which {{ . }} holds for <exported_pod>,{{ end }}"
 )
-# By the immediate action in NVIDIA's Xid catalog. Every other code is a warning.
+# Xid errors, grouped by the immediate action that NVIDIA's Xid catalog gives. Every other code raises a warning.
 _RESET_GPU_XIDS = (46, 48, 62, 64, 95, 109, 110, 119, 120, 136, 140, 143, 155, 156, 158)
 _RESTART_MACHINE_XIDS = (79, 151)
 _FATAL_XIDS = "|".join(map(str, sorted((*_RESET_GPU_XIDS, *_RESTART_MACHINE_XIDS))))
@@ -35,7 +35,7 @@ _NVLINK_ERRORS = (
     "DCGM_FI_DEV_NVLINK_CRC_DATA_ERROR_COUNT_TOTAL",
     "DCGM_FI_DEV_NVLINK_REPLAY_ERROR_COUNT_TOTAL",
     "DCGM_FI_DEV_NVLINK_RECOVERY_ERROR_COUNT_TOTAL",
-    # Later generations of NVLink count in other fields. The exporter leaves out those that a card lacks.
+    # Later generations of NVLink count in other fields. The exporter leaves out those that a GPU lacks.
     "DCGM_FI_DEV_NVLINK_ERROR_DL_CRC",
     "DCGM_FI_DEV_NVLINK_ERROR_DL_REPLAY",
     "DCGM_FI_DEV_NVLINK_ERROR_DL_RECOVERY",
@@ -44,59 +44,61 @@ _NVLINK_ERRORS = (
 
 
 def rules(limits: Thresholds) -> list[Rule]:
-    return [*_records(), *_faults(limits), *_strain(limits)]
+    """The recording rules, followed by the alerts that read them."""
+    return [*_records(), *_faults(limits), *_heat_and_use(limits)]
 
 
-def _held(expr: str) -> str:
-    return f"max by ({HELD_CARD}) ({expr})"
+def _by_holder(expr: str) -> str:
+    return f"max by ({_HELD_GPU}) ({expr})"
 
 
-def _with_holders(by_card: str) -> str:
-    return f"({by_card}) * on ({CARD}) group_right () group by ({HELD_CARD}) (DCGM_FI_DEV_GPU_TEMP)"
+def _with_holders(by_gpu: str) -> str:
+    """`by_gpu`, with one series for each pod that holds the GPU, labelled with that pod and its team."""
+    return f"({by_gpu}) * on ({_GPU}) group_right () group by ({_HELD_GPU}) (DCGM_FI_DEV_GPU_TEMP)"
 
 
 def _records() -> list[Record]:
-    card_or_slice = f"{CARD}, GPU_I_ID, GPU_I_PROFILE"
-    # Where cards are shared, the exporter gives FB_USED and GPU_UTIL once for the device, with no pod, and once for
+    gpu_or_slice = f"{_GPU}, GPU_I_ID, GPU_I_PROFILE"
+    # Where GPUs are shared, the exporter gives FB_USED and GPU_UTIL once for the device, with no pod, and once for
     # each pod's own part. It repeats every other series for each pod.
     used, free, reserved = (
-        f"max by ({card_or_slice}) ({field})"
+        f"max by ({gpu_or_slice}) ({field})"
         for field in ("DCGM_FI_DEV_FB_USED", "DCGM_FI_DEV_FB_FREE", "DCGM_FI_DEV_FB_RESERVED")
     )
     full = f"{used} / ({used} + {free} + ({reserved} or {used} * 0))"
-    # Slices have no GPU_UTIL, and cards without profiling have no GR_ENGINE_ACTIVE.
+    # Slices have no GPU_UTIL, and GPUs without profiling have no GR_ENGINE_ACTIVE.
     busy = (
-        f"max by ({DEVICE}) (DCGM_FI_PROF_GR_ENGINE_ACTIVE)",
-        f'max by ({DEVICE}) (DCGM_FI_DEV_GPU_UTIL{{exported_pod!=""}}) / 100',
-        f"max by ({DEVICE}) (DCGM_FI_DEV_GPU_UTIL) / 100",
+        f"max by ({_DEVICE}) (DCGM_FI_PROF_GR_ENGINE_ACTIVE)",
+        f'max by ({_DEVICE}) (DCGM_FI_DEV_GPU_UTIL{{exported_pod!=""}}) / 100',
+        f"max by ({_DEVICE}) (DCGM_FI_DEV_GPU_UTIL) / 100",
     )
-    nvlink = f'max by (__name__, {CARD}) ({{__name__=~"{"|".join(_NVLINK_ERRORS)}"}})'
+    nvlink = f'max by (__name__, {_GPU}) ({{__name__=~"{"|".join(_NVLINK_ERRORS)}"}})'
     return [
-        Record("gpuyard:gpu_busy:ratio", f" or on ({card_or_slice}) ".join(busy)),
+        Record("gpuyard:gpu_busy:ratio", f" or on ({gpu_or_slice}) ".join(busy)),
         Record(
             "gpuyard:gpu_memory_used:ratio",
-            f"({full}) * on ({card_or_slice}) group_right () group by ({DEVICE}) (DCGM_FI_DEV_FB_FREE)",
+            f"({full}) * on ({gpu_or_slice}) group_right () group by ({_DEVICE}) (DCGM_FI_DEV_FB_FREE)",
         ),
-        Record("gpuyard:gpu_sm_clock:mhz", f"max by ({CARD}) (DCGM_FI_DEV_SM_CLOCK)"),
-        Record("gpuyard:gpu_nvlink_errors:total", f"sum by ({CARD}) ({nvlink})"),
+        Record("gpuyard:gpu_sm_clock:mhz", f"max by ({_GPU}) (DCGM_FI_DEV_SM_CLOCK)"),
+        Record("gpuyard:gpu_nvlink_errors:total", f"sum by ({_GPU}) ({nvlink})"),
     ]
 
 
 def _faults(limits: Thresholds) -> list[Alert]:
-    # The gauge keeps the last code until the card is reset, so only a new code is news. The count sees repeats.
+    # The gauge keeps the last code until the GPU is reset, so only a new code alerts. The count shows repeats.
     last = f'DCGM_FI_DEV_XID_ERRORS{{err_code!~"0|{_IGNORED_XIDS}|{_FATAL_XIDS}"}}'
-    new = copied(f"{last} unless on ({CARD}, err_code) {last} offset 10m", xid="err_code")
+    new = copied(f"{last} unless on ({_GPU}, err_code) {last} offset 10m", xid="err_code")
     counted = f'DCGM_EXP_XID_ERRORS_COUNT{{xid!~"|0|{_IGNORED_XIDS}|{_FATAL_XIDS}"}} > 0'
     last_fatal = copied(f'DCGM_FI_DEV_XID_ERRORS{{err_code=~"{_FATAL_XIDS}"}}', xid="err_code")
     counted_fatal = f'DCGM_EXP_XID_ERRORS_COUNT{{xid=~"{_FATAL_XIDS}"}} > 0'
-    by_code = f"group by ({HELD_CARD}, xid)"
+    by_code = f"group by ({_HELD_GPU}, xid)"
     return [
         Alert(
             "GpuXid",
             "warning",
             f"{by_code} ({new}) or {by_code} ({counted})",
             f"{_WHERE} reported Xid <xid>.",
-            "Look the code up: it may be the job's fault or the card's.",
+            "Look the code up in NVIDIA's Xid catalog: the job or the GPU may be at fault.",
         ),
         Alert(
             "GpuFatalXid",
@@ -108,23 +110,23 @@ def _faults(limits: Thresholds) -> list[Alert]:
         Alert(
             "GpuDoubleBitEcc",
             "critical",
-            f"{_held('DCGM_FI_DEV_ECC_DBE_VOL_TOTAL')} > 0",
+            f"{_by_holder('DCGM_FI_DEV_ECC_DBE_VOL_TOTAL')} > 0",
             f"{_WHERE} has had memory errors that ECC could not correct: {NUMBER}.",
             "Drain the node, and resume its jobs from an earlier checkpoint.",
         ),
         Alert(
             "GpuRowRemapPending",
             "warning",
-            f"{_held('DCGM_FI_DEV_ROW_REMAP_PENDING')} > 0",
+            f"{_by_holder('DCGM_FI_DEV_ROW_REMAP_PENDING')} > 0",
             f"{_WHERE} has a faulty row of memory that only a reset will replace.",
             "Cordon the node, and reboot it once its jobs have ended.",
         ),
         Alert(
             "GpuRowRemapFailed",
             "critical",
-            f"{_held('DCGM_FI_DEV_ROW_REMAP_FAILURE')} > 0",
+            f"{_by_holder('DCGM_FI_DEV_ROW_REMAP_FAILURE')} > 0",
             f"{_WHERE} has a faulty row of memory that it could not replace.",
-            "Drain the node, and have the card replaced.",
+            "Drain the node, and have the GPU replaced.",
         ),
         Alert(
             "GpuNvlinkErrors",
@@ -136,8 +138,8 @@ def _faults(limits: Thresholds) -> list[Alert]:
     ]
 
 
-def _strain(limits: Thresholds) -> list[Alert]:
-    temperature = _held("DCGM_FI_DEV_GPU_TEMP")
+def _heat_and_use(limits: Thresholds) -> list[Alert]:
+    temperature = _by_holder("DCGM_FI_DEV_GPU_TEMP")
     lost = "1 - gpuyard:gpu_sm_clock:mhz / max_over_time(gpuyard:gpu_sm_clock:mhz[30m])"
     held = 'gpuyard:gpu_busy:ratio{team!=""}'
     return [
@@ -155,7 +157,7 @@ def _strain(limits: Thresholds) -> list[Alert]:
             f"{_with_holders(f'{lost} > {ratio(limits.clock_drop)}')}"
             f" and {temperature} > {number(limits.throttle_temperature)}",
             f"{_WHERE} is hot, and has lost {PERCENT} of its SM clock in 30 minutes.",
-            "It holds back every rank of its job: check the node's cooling.",
+            "A slow GPU holds back every rank of its job: check the node's cooling.",
             hold=5 * MINUTE,
         ),
         Alert(

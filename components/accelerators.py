@@ -1,0 +1,48 @@
+"""What an accelerator vendor adds to the components that all vendors share. Its `Accelerator` record names these."""
+
+from __future__ import annotations
+
+import pkgutil
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from gpuyard.spec.accelerators.registry import ACCELERATORS
+
+if TYPE_CHECKING:
+    from gpuyard.components.admission import Check
+    from gpuyard.components.cluster.monitoring.rules.model import Rule
+    from gpuyard.spec.thresholds import Thresholds
+
+
+class Graph(NamedTuple):
+    """A dashboard panel with one line for each GPU."""
+
+    title: str
+    query: str
+    """PromQL. In `ClusterParts.fleet_graphs` its result has the labels `node` and `gpu`."""
+    unit: str = "short"
+    """Grafana's name for the unit."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClusterParts:
+    """One vendor's alerts, admission rules and graphs. Every cluster gets them, so adding a pool changes none."""
+
+    prometheus_rules: Callable[[Thresholds], Sequence[Rule]]
+    """Its alerts, and the recording rules for `gpuyard:gpu_busy:ratio` and `gpuyard:gpu_memory_used:ratio`.
+
+    Those two series have the labels `node` and `gpu`, and while a pod holds the GPU, `team` and `exported_pod`.
+    """
+    pod_variables: Mapping[str, str]
+    """CEL variables for `pod_checks`, by name. They may use `variables.pod` and `variables.containers`."""
+    pod_checks: Sequence[Check]
+    """Validations for the admission policy on teams' pods."""
+    fleet_graphs: Sequence[Graph]
+    training_graphs: Sequence[Graph]
+    """Graphs whose query is the name of a series with the label `team`."""
+
+
+def cluster_parts() -> list[ClusterParts]:
+    """Every vendor's parts."""
+    return [pkgutil.resolve_name(accelerator.cluster_parts) for accelerator in ACCELERATORS]
