@@ -19,8 +19,8 @@ PUBLIC = {
     "components": "KubeAccess cluster_from_config",
     "components.addons": "Installed Operator Platform",
     "components.services": "CloudService Platform Service",
-    "components.aws": """ClusterAutoscaler Connection EbsStorage EfaPlugin EfsDriver EfsStore EksTarget Karpenter
-        KarpenterPool LustreDriver LustreStore ManagedPool S3Driver S3Store TeamIdentity""",
+    "components.aws": """AwsCloud ClusterAutoscaler Connection EbsStorage EfaPlugin EfsDriver EfsStore EksTarget
+        Karpenter KarpenterPool LustreDriver LustreStore ManagedPool S3Driver S3Store TeamIdentity""",
     "components.cluster": """DraDriver ExistingNodes GpuOperator Kinds Kueue Monitoring NetworkOperator NfsStore Opening
         PoolQueue Tenancy Tenant Validation""",
     "components.workloads": "ModelServer Notebook TrainingJob Workload team_of_stack",

@@ -24,7 +24,7 @@ class ExternalSecrets(CloudService[ExternalSecretsSpec]):
             "webhook": self.prioritized,
             "certController": self.prioritized,
             "serviceAccount": {"name": CHART},
-            # Deleting the CRDs would delete every ExternalSecret, and each ExternalSecret would take its Secret with it.
+            # Deleting the CRDs would delete every ExternalSecret, and with it the Secret that it made.
             "crds": {"annotations": {"helm.sh/resource-policy": "keep"}},
             "rbac": {"aggregateToEdit": False},
         }

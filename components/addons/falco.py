@@ -4,7 +4,7 @@ from gpuyard.components.services.service import Service
 from gpuyard.spec.addons.services.falco import FalcoSpec
 
 CHART = "falco"
-# The rules that Falco 0.44.1 was released with. The chart's default, `falco-rules:5`, is the newest at each pod's start.
+# The rules that Falco 0.44.1 was released with. The default, `falco-rules:5`, is the newest at each pod's start.
 _RULES = "falco-rules:5.1.0"
 
 

@@ -16,9 +16,9 @@ class Istio(Service[IstioSpec]):
 
     def build(self) -> None:
         images = {"hub": self.cluster.spec.mirror.image(ISTIO_HUB), "tag": _VERSION}
-        existing = self.cluster.spec.existing
+        on_k3s = self.cluster.site.nodes.distribution == "k3s"
         # Without the CNI plugin, each sidecar brings an init container with NET_ADMIN, which Pod Security refuses.
-        plugin = {"global": images | ({"platform": "k3s"} if existing and existing.distribution == "k3s" else {})}
+        plugin = {"global": images | ({"platform": "k3s"} if on_k3s else {})}
         control_plane = {
             **self.on_system,
             "autoscaleEnabled": False,

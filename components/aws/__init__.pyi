@@ -1,4 +1,5 @@
 from .autoscaler import ClusterAutoscaler
+from .cloud import AwsCloud
 from .efa import EfaPlugin
 from .karpenter import Karpenter, KarpenterPool
 from .managed_pool import ManagedPool
@@ -10,6 +11,7 @@ from .target import Connection, EksTarget
 from .team_identity import TeamIdentity
 
 __all__ = [
+    "AwsCloud",
     "ClusterAutoscaler",
     "Connection",
     "EbsStorage",

@@ -32,7 +32,7 @@ _FIXED_AT_CREATION = [
 
 
 class ControlPlane(Component):
-    """An EKS cluster with audit logs, and a KMS key for its Secrets. It has no EKS add-ons, and nobody has access yet."""
+    """An EKS cluster with audit logs and a KMS key for its Secrets, but no EKS add-ons or access entries yet."""
 
     def __init__(
         self,

@@ -114,7 +114,7 @@ def grant(
 def node_role(
     name: str, account: Account, opts: pulumi.ResourceOptions, *, cni: bool = False, purpose: str = "nodes"
 ) -> Role:
-    """Declares the role of EC2 nodes. `cni` adds the VPC CNI's rights, for a cluster whose CNI has no role of its own."""
+    """Declares the role of EC2 nodes. `cni` adds the VPC CNI's rights, for a cluster whose CNI has no role."""
     managed = ["AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryPullOnly", "AmazonSSMManagedInstanceCore"]
     managed += ["AmazonEKS_CNI_Policy"] if cni else []
     return role(name, "ec2.amazonaws.com", account, opts, managed=managed, purpose=purpose)

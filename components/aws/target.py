@@ -93,5 +93,7 @@ def pinned_release(version: str) -> str:
 
 def _pinned_proxy(version: str) -> str:
     if version not in EKS:
-        raise pulumi.RunError(f"gpuyard pins no kube-proxy for Kubernetes {version}. Give its version in `addons`.")
+        raise pulumi.RunError(
+            f"gpuyard pins no kube-proxy for Kubernetes {version}. Give one among the EKS add-ons' versions."
+        )
     return EKS[version].addons["kube-proxy"]

@@ -20,11 +20,11 @@ if TYPE_CHECKING:
     from gpuyard.spec.resolved import Cluster
 
 CUSTOM = "custom."
-"""Begins the key of each such add-on, so that no name of the user's can be that of one of gpuyard's."""
+"""The prefix of these add-ons' keys, which keeps a user's names apart from gpuyard's own."""
 
 
 class CustomSpec(KeepsData):
-    """A chart of your own, in a namespace of its name."""
+    """A chart of your own, installed in a namespace with the service's name."""
 
     repository: Annotated[
         str, shaped("service-value", "a repository", r"(https?|oci)://[^\s@]+", "https://charts.example")
@@ -34,20 +34,24 @@ class CustomSpec(KeepsData):
         str, shaped("service-value", "one exact version", r"v?\d+\.\d+\.\d+([-+][\w.+-]+)?", "1.2.3")
     ] = Field(description="The chart's version.")
     values: dict[str, Any] = Field({}, description="Helm values. `${bucket}` and `${region}` in them are filled in.")
-    bucket: bool = Field(False, description="On EKS, makes a bucket that `serviceAccount` may read and write.")
-    service_account: str | None = Field(None, min_length=1, description="Of its pods. By default, the service's name.")
-    port: Port | None = Field(
-        None, description="A port of its pods that teams may reach. Other callers are then denied."
+    bucket: bool = Field(
+        False, description="Whether to make a bucket that `serviceAccount` may read and write. Only on EKS."
     )
-    teams: Teams = Field(None, description="Who may reach `port`. By default, every team.")
+    service_account: str | None = Field(
+        None, min_length=1, description="The service account of the chart's pods. By default, the service's name."
+    )
+    port: Port | None = Field(
+        None, description="A port of the chart's pods that teams may reach. Other callers are then denied."
+    )
+    teams: Teams = Field(None, description="The teams that may reach `port`. By default, every team.")
     metrics_port: str | None = Field(None, min_length=1, description="The name of a container port to scrape.")
     pod_security: Annotated[Literal["privileged", "baseline", "restricted"], AnyCase] = Field(
-        "baseline", description="The Pod Security level that its namespace enforces."
+        "baseline", description="The Pod Security level that the service's namespace enforces."
     )
 
 
 def custom_addons(cluster: "Cluster", others: Collection[Addon]) -> list[Addon]:
-    """A record for each of the user's charts. They come after the `others`, whose kinds they may hold."""
+    """A record for each of the user's charts. They come after the `others`, whose CRDs they may use."""
     after = tuple(addon.key for addon in others if addon.stage in ("monitoring", "services"))
     return [_addon(name, spec, after) for name, spec in sorted(cluster.spec.services.custom.items())]
 

@@ -18,14 +18,17 @@ _Word = Annotated[str, shaped("service-value", "a plain name", r"\w[\w.-]*", "ml
 
 
 class KeepsData(Model):
+    """The settings of a service that holds data, which say what happens to that data when the service is removed."""
+
     protect: bool | None = Field(None, description="Overrides the cluster's `protect` for the service's data.")
     delete_data: bool = Field(
-        False, description="Deletes the data with the service. By default buckets stay, and a database's last snapshot."
+        False,
+        description="Deletes the data with the service. By default buckets stay, and a database leaves a snapshot.",
     )
 
 
 class ObjectStoreSpec(Model):
-    """A bucket that exists, in anything that speaks S3."""
+    """An existing bucket in any S3-compatible object store."""
 
     endpoint: Annotated[
         str, shaped("service-value", "an endpoint", r"https?://[A-Za-z0-9.-]+(:\d{1,5})?/?", "https://s3.lab.example")
@@ -45,7 +48,7 @@ class DatabaseSpec(Model):
         description="The server's name or address."
     )
     port: Port = Field(5432, description="The server's port.")
-    name: _Word = Field("mlflow", description="The database.")
-    user: _Word = Field("mlflow", description="Its owner.")
+    name: _Word = Field("mlflow", description="The database's name.")
+    user: _Word = Field("mlflow", description="The user that owns the database.")
     password: Credential = Field(description="Secret: the user's password.")
     tls: bool = Field(True, description="Whether connections must be encrypted.")

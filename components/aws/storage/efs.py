@@ -26,7 +26,7 @@ _RIGHTS = {"read": ["ClientMount"], "write": ["ClientMount", "ClientWrite"]}
 
 
 class EfsDriver(Component):
-    """The EFS CSI driver. Its node pods mount with a role that each store's policy admits, and it may create nothing."""
+    """The EFS CSI driver. Its node pods mount with a role that each store's policy admits. It may create nothing."""
 
     def __init__(self, name: str, target: EksTarget, opts: pulumi.ResourceOptions | None = None) -> None:
         super().__init__("aws:EfsDriver", name, opts)

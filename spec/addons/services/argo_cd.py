@@ -13,8 +13,11 @@ _NAMESPACE = "argocd"
 
 
 class ArgoCdSpec(Model):
+    """The settings of Argo CD."""
+
     repositories: dict[str, Annotated[tuple[str, ...], OneOrMore]] = Field(
-        {}, description="By team, the repositories that it may deploy from, with `*` for any text. By default, all."
+        {},
+        description="The Git repositories that each team may deploy from, with `*` for any text. By default, all.",
     )
 
 

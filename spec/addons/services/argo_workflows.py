@@ -17,11 +17,15 @@ _NAMESPACE = "argo"
 
 
 class ArgoWorkflowsSpec(KeepsData):
+    """The settings of Argo Workflows."""
+
     object_stores: dict[str, ObjectStoreSpec] = Field(
-        {}, description="By team, where its artifacts go. By default, on EKS, its own prefix in one bucket."
+        {},
+        description="Each team's bucket for artifacts. By default, on EKS, a team has a prefix in one new bucket.",
     )
     egress: Peers = Field(
-        (), description="The addresses of the API server and the object stores, where gpuyard cannot know them."
+        (),
+        description="The addresses of the API server and object stores that steps need, if gpuyard cannot know them.",
     )
 
 

@@ -14,6 +14,8 @@ GROUP = "external-secrets.io"
 
 
 class ExternalSecretsSpec(Model):
+    """The settings of External Secrets."""
+
     prefix: Annotated[str, shaped("service-value", "a prefix", r"[\w+=.@-]+(/[\w+=.@-]+)*/?", "ml/prod")] | None = (
         Field(None, description="A team reads the secrets named `PREFIX/TEAM/...`. By default, the cluster's name.")
     )

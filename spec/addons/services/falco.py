@@ -13,10 +13,14 @@ _NAMESPACE = "falco"
 
 
 class FalcoSpec(Model):
+    """The settings of Falco."""
+
     priority: Annotated[Literal["critical", "error", "warning", "notice"], AnyCase] = Field(
-        "warning", description="The least priority of a Falco rule that becomes an alert."
+        "warning", description="The lowest priority at which a Falco event becomes an alert."
     )
-    alertmanager_url: Link | None = Field(None, description="With `monitoring.existing`, that Alertmanager's address.")
+    alertmanager_url: Link | None = Field(
+        None, description="The address of your own Alertmanager, for a cluster with `monitoring.existing`."
+    )
 
 
 _CHART = Chart(

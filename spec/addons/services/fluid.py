@@ -15,18 +15,26 @@ _NAMESPACE = "fluid-system"
 
 
 class DatasetSpec(Model):
+    """A cache of one shared store on the local disks of one pool."""
+
     store: str = Field(description="The shared store to cache.")
     pool: str = Field(description="The pool whose local disks hold the cache.")
-    size: Size = Field(description="The cache on each node.")
-    path: AbsolutePath | None = Field(None, description="On an existing cluster, a folder on each node's NVMe disks.")
+    size: Size = Field(description="The size of the cache on each node.")
+    path: AbsolutePath | None = Field(
+        None, description="The folder on each node's NVMe disks that holds the cache, on an existing cluster."
+    )
     warm: Annotated[tuple[AbsolutePath, ...], OneOrMore] = Field(
-        ("/",), description="Folders of the store to load at once. `[]` loads nothing until it is read."
+        ("/",),
+        description="The folders of the store to load in advance. With `[]`, a file is cached when it is first read.",
     )
 
 
 class FluidSpec(Model):
+    """The settings of Fluid."""
+
     datasets: dict[Name, DatasetSpec] = Field(
-        {}, description="Each becomes a read-only claim of its name, for the teams that have both its store and pool."
+        {},
+        description="The caches. Each is a read-only PersistentVolumeClaim in teams with its store and pool.",
     )
 
 

@@ -21,20 +21,26 @@ _ServiceName = Annotated[str, shaped("name", "a Service's name", r"[a-z]([a-z0-9
 
 
 class HeaderSpec(Model):
+    """A rule that sends the requests with one header value to one server."""
+
     name: Annotated[str, shaped("service-value", "a header's name", r"[A-Za-z0-9-]+", "x-model")] = Field(
-        description="The header."
+        description="The header's name."
     )
-    value: str = Field(min_length=1, description="Its exact value.")
+    value: str = Field(min_length=1, description="The value that the header must have, exactly.")
     to: _ServiceName = Field(description="The server that gets these requests.")
 
 
 class RouteSpec(Model):
-    team: str = Field(description="Whose servers these are.")
+    """One host name that divides its requests among a team's model servers."""
+
+    team: str = Field(description="The team that owns the servers.")
     port: Port = Field(8000, description="The HTTP port of the route, and of each server's Service.")
     weights: dict[_ServiceName, Annotated[int, Field(ge=0, le=100)]] = Field(
-        description="By server, its percentage of the requests that no header claims."
+        description="Each server's percentage of the requests that match none of `headers`, by server."
     )
-    headers: tuple[HeaderSpec, ...] = Field((), description="The first that matches a request chooses its server.")
+    headers: tuple[HeaderSpec, ...] = Field(
+        (), description="Rules by header. The first that matches a request chooses its server."
+    )
 
     @model_validator(mode="after")
     def _adds_up(self) -> Self:
@@ -44,12 +50,16 @@ class RouteSpec(Model):
 
     @property
     def servers(self) -> set[str]:
+        """The names of all servers that the route sends requests to."""
         return {*self.weights, *(header.to for header in self.headers)}
 
 
 class IstioSpec(Model):
+    """The settings of Istio."""
+
     routes: dict[_ServiceName, RouteSpec] = Field(
-        {}, description="Each is a name in its team's namespace that divides requests among servers."
+        {},
+        description="The routes. Each is a Service in its team's namespace that divides requests among servers.",
     )
 
     def meshed_servers(self, team: str) -> set[str]:
@@ -58,7 +68,7 @@ class IstioSpec(Model):
 
 
 def _access(cluster: "Cluster") -> Opening:
-    """Teams may not write routes, because a VirtualService can claim a host of any namespace."""
+    """What sidecars need. Teams may only read routes, since a VirtualService can take over any namespace's host."""
     monitoring = cluster.spec.monitoring
     return Opening(
         read=[Kinds("networking.istio.io", ["virtualservices"])],

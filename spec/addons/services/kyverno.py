@@ -15,14 +15,18 @@ _REGISTRY = r"([a-z0-9-]+(\.[a-z0-9-]+)+(:\d+)?)(/[a-z0-9._-]+)*"
 
 
 class SignerSpec(Model):
+    """Who must have signed the images of one registry: a cosign key, or a keyless identity."""
+
     registry: Annotated[str, shaped("registry", "a host with an optional path", _REGISTRY, "ghcr.io/acme")] = Field(
-        description="Teams' images from here must be signed."
+        description="The registry, with an optional path, from which teams' images must be signed."
     )
     key: Annotated[str, Field(pattern=rf"^\s*{_PUBLIC_KEY}\s*$")] | None = Field(
         None, description="The signer's cosign public key, in PEM."
     )
-    issuer: Link | None = Field(None, description="For keyless signatures, who vouches for the signer.")
-    subject: str | None = Field(None, min_length=1, description="For keyless signatures, the signer.")
+    issuer: Link | None = Field(None, description="The OIDC issuer of the signer's identity, for keyless signatures.")
+    subject: str | None = Field(
+        None, min_length=1, description="The signer's identity at that issuer, for keyless signatures."
+    )
     transparency_log: bool = Field(True, description="Whether a key's signatures must be in Sigstore's public log.")
 
     @model_validator(mode="after")
@@ -40,8 +44,14 @@ class SignerSpec(Model):
 
 
 class KyvernoSpec(Model):
-    signers: dict[Name, SignerSpec] = Field({}, description="Who must have signed the images of which registry.")
-    enforce: bool = Field(True, description="Whether an unsigned image is refused, or only warned of.")
+    """The settings of Kyverno."""
+
+    signers: dict[Name, SignerSpec] = Field(
+        {}, description="The signers, by name. Each says who must have signed one registry's images."
+    )
+    enforce: bool = Field(
+        True, description="Whether a pod with an unsigned image is refused. If false, it only gets a warning."
+    )
 
 
 _CHART = Chart(

@@ -19,12 +19,18 @@ TRACKING_URI = f"http://mlflow.{_NAMESPACE}.svc:{MLFLOW_PORT}"
 
 
 class MlflowSpec(KeepsData):
-    teams: Teams = Field(None, description="Who may use it. By default, every team.")
-    database: DatabaseSpec | None = Field(None, description="Your own. By default, on EKS, an RDS instance.")
-    object_store: ObjectStoreSpec | None = Field(None, description="Your own. By default, on EKS, a bucket.")
+    """The settings of MLflow."""
+
+    teams: Teams = Field(None, description="The teams that may use MLflow. By default, every team.")
+    database: DatabaseSpec | None = Field(
+        None, description="A PostgreSQL database of your own. By default, on EKS, gpuyard makes an RDS instance."
+    )
+    object_store: ObjectStoreSpec | None = Field(
+        None, description="A bucket of your own for artifacts. By default, on EKS, gpuyard makes one in S3."
+    )
     instance_class: Annotated[
         str, shaped("service-value", "an RDS class", r"db\.[a-z0-9-]+\.[a-z0-9]+", "db.m7g.large")
-    ] = Field("db.t4g.medium", description="Of the RDS instance.")
+    ] = Field("db.t4g.medium", description="The instance class of the RDS database.")
     multi_az: bool = Field(False, description="Gives the RDS instance a standby in another zone.")
 
 

@@ -11,7 +11,11 @@ _NAMESPACE = "opencost"
 
 
 class OpencostSpec(Model):
-    prometheus_url: Link | None = Field(None, description="With `monitoring.existing`, that Prometheus's address.")
+    """The settings of OpenCost."""
+
+    prometheus_url: Link | None = Field(
+        None, description="The address of your own Prometheus, for a cluster with `monitoring.existing`."
+    )
 
 
 _CHART = Chart(

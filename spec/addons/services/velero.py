@@ -16,13 +16,17 @@ _NAMESPACE = "velero"
 
 
 class VeleroSpec(KeepsData):
+    """The settings of Velero."""
+
     schedule: Schedule = Field("0 3 * * *", description="When teams' namespaces are backed up, as cron, in UTC.")
     keep: Duration = Field(30 * 86400, description="How long a backup is kept.")
     replica_region: (
         Annotated[Annotated[str, shaped("service-value", "a region", r"[a-z]{2}(-[a-z]+)+-\d", "us-east-2")], AnyCase]
         | None
     ) = Field(None, description="A second region, to which the bucket is replicated.")
-    object_store: ObjectStoreSpec | None = Field(None, description="Your own. By default, on EKS, a bucket.")
+    object_store: ObjectStoreSpec | None = Field(
+        None, description="A bucket of your own for backups. By default, on EKS, gpuyard makes one in S3."
+    )
 
 
 _CHART = Chart(

@@ -229,7 +229,7 @@ def test_no_webhook_sees_another_charts_pods():
     assert "sidecarInjectorWebhook" not in everything("eks").release("istiod")["inputs"]["values"]
 
 
-def test_custom_resources_and_users_charts_wait_for_the_charts_whose_webhooks_judge_them():
+def test_custom_resources_and_users_charts_wait_for_the_charts_whose_webhooks_admit_them():
     resources, ours = everything("eks"), of_services(everything("eks"))
     charts = {
         "security.istio.io": "istiod",

@@ -61,7 +61,7 @@ def test_nodes_wait_for_the_endpoints_without_which_they_cannot_join(company):
     assert all(each["inputs"]["privateDnsEnabled"] and company.depends(system, each) for each in endpoints.values())
 
 
-def test_nodes_use_the_proxy_for_all_but_what_is_near(company):
+def test_nodes_use_the_proxy_except_for_private_addresses_and_endpoints(company):
     text = b64decode(company.one("LaunchTemplate", "system")["inputs"]["userData"]).decode()
     assert company_keys()["eks"]["caBundle"] in text
     (config,) = (json.loads(line) for line in text.splitlines() if line.startswith("{"))

@@ -22,7 +22,7 @@ OLD, NEWER, NEXT_MINOR = "1.34.2-20251120", "1.34.9-20260714", "1.35.6-20260714"
     [(False, NEWER, False), (True, NEWER, True), (False, NEXT_MINOR, True), (True, OLD, False)],
     ids=["a newer gpuyard", "eks.image", "eks.version", "pinning what runs"],
 )
-def test_the_node_image_moves_only_when_the_stack_file_asks(asked, release, moves):
+def test_the_ami_release_changes_only_when_the_stack_file_asks(asked, release, moves):
     running = {"asked": False, "release": OLD}
     assert NodeImageProvider().diff("", running, {"asked": asked, "release": release}).changes is moves
 

@@ -1,4 +1,4 @@
-"""What stands around the control plane and each managed node group, against the sandbox's AWS."""
+"""The checks before and after the control plane and each managed node group, against the sandbox's AWS."""
 
 import time
 import uuid

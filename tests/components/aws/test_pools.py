@@ -266,6 +266,6 @@ def test_an_upgrade_takes_the_control_plane_then_add_ons_then_each_pool_after_th
     assert not prod.depends(prod.one("NodeGroup", "train"), prod.one("NodeGroup", "serve"))
 
 
-def test_a_pool_in_somebody_elses_stack_is_still_judged():
+def test_a_pool_in_somebody_elses_stack_is_still_checked_by_the_rules():
     with pytest.raises(pulumi.RunError, match="EFA traffic does not cross zones"):
         pool_alone(instanceType="p5.48xlarge", fabric="efa")

@@ -104,7 +104,7 @@ def test_a_retained_lustre_keeps_its_group_but_lets_go_of_the_clusters():
     assert {name for name, retained in kept.items() if retained} == {"s", "s.988-self", "s.1018-self"}
 
 
-def test_a_store_in_somebody_elses_stack_is_still_judged():
+def test_a_store_in_somebody_elses_stack_is_still_checked_by_the_rules():
     with pytest.raises(pulumi.RunError, match="1200Gi or 2400Gi"):
         lustre_alone(size="2000Gi")
 
