@@ -1,31 +1,39 @@
-"""How a preflight rule is declared. Every module of `gpuyard.policies.rules` is found by itself.
+"""Declares preflight rules, finds them in policies/rules/, and runs them.
 
     @pool_rule("spot-fabric", "warning")
     def spot_on_a_fabric(pool: Pool) -> Problems:
-        '''One interruption stops a job on all of its nodes.'''
+        '''A pool with a fabric is not on spot capacity, where one interruption stops a job on all of its nodes.'''
         if pool.fabric and ...:
             yield Problem("capacity", "What is wrong, and why it matters.", "What to write instead.")
 
 The docstring becomes the rule's entry in docs/rules.md. Several functions may share a rule's name and severity.
+
+A module needs no registration. To keep `gpuyard check` quick, one in rules/addons/ is loaded only if the cluster uses
+the add-on that it is named after, and a site's package only if it can concern the cluster.
 """
 
 import importlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, reduce
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from gpuyard.policies.built_in import ONLINE, READING
-from gpuyard.spec.findings import Finding, Severity
-from gpuyard.spec.resolved import Cluster, Pool, Team, resolve
+from gpuyard.spec.findings import Finding, Severity, errors
+from gpuyard.spec.resolved import Cluster, Pool, Team
+from gpuyard.spec.sites.registry import SITES
 
 Subject = TypeVar("Subject", Cluster, Pool, Team)
 
+_PACKAGE = "gpuyard.policies.rules"
+
 
 class Problem(NamedTuple):
+    """What a rule yields. With the rule's name and severity, it becomes a `Finding`."""
+
     path: str
-    """Dotted and in camelCase, below the rule's subject: `pools.NAME`, `teams.NAME` or the cluster. May be empty."""
+    """The key, dotted and in camelCase, below the rule's subject: `pools.NAME`, `teams.NAME` or the cluster."""
     message: str
     fix: str
 
@@ -36,78 +44,113 @@ Check = Callable[[Subject], Iterable[Problem]]
 
 @dataclass(frozen=True)
 class Rule:
+    """A function that looks for problems in a cluster, a pool or a team."""
+
     name: str
     severity: Severity
     subject: type
     check: Callable[[Any], Iterable[Problem]]
+    as_written: bool = False
 
 
-_RULES: list[Rule] = []
+_RULES: dict[str, list[Rule]] = {}
+"""The rules that have been declared so far, by their module's name."""
 
 
-def _declare(subject: type[Subject], name: str, severity: Severity) -> Callable[[Check[Subject]], Check[Subject]]:
+def _declare(
+    subject: type[Subject], name: str, severity: Severity, as_written: bool = False
+) -> Callable[[Check[Subject]], Check[Subject]]:
     def register(check: Check[Subject]) -> Check[Subject]:
-        _RULES.append(Rule(name, severity, subject, check))
+        _RULES.setdefault(check.__module__, []).append(Rule(name, severity, subject, check, as_written))
         return check
 
     return register
 
 
-def cluster_rule(name: str, severity: Severity = "error") -> Callable[[Check[Cluster]], Check[Cluster]]:
-    return _declare(Cluster, name, severity)
+def cluster_rule(
+    name: str, severity: Severity = "error", *, as_written: bool = False
+) -> Callable[[Check[Cluster]], Check[Cluster]]:
+    """Declares a rule on the whole cluster. Unless `as_written`, it sees the cluster after `SiteProfile.completed`."""
+    return _declare(Cluster, name, severity, as_written)
 
 
 def pool_rule(name: str, severity: Severity = "error") -> Callable[[Check[Pool]], Check[Pool]]:
+    """Declares a rule that runs on each pool."""
     return _declare(Pool, name, severity)
 
 
 def team_rule(name: str, severity: Severity = "error") -> Callable[[Check[Team]], Check[Team]]:
+    """Declares a rule that runs on each team."""
     return _declare(Team, name, severity)
 
 
 @cache
-def all_rules() -> list[Rule]:
+def _modules() -> list[tuple[str, ...]]:
+    """The path of each module of rules, as its parts. Those of `check --online` declare none, and are left out."""
     folder = Path(__file__).parent / "rules"
-    for file in sorted(folder.rglob("[a-z]*.py")):
-        importlib.import_module(".".join(("gpuyard.policies.rules", *file.relative_to(folder).with_suffix("").parts)))
-    return _RULES
+    files = (file for file in folder.rglob("[a-z]*.py") if not file.name.startswith("online"))
+    return sorted(file.relative_to(folder).with_suffix("").parts for file in files)
 
 
-@cache
-def severities() -> dict[str, set[Severity]]:
-    """What each rule can find."""
+def _load(modules: Iterable[tuple[str, ...]]) -> list[Rule]:
+    names = [importlib.import_module(".".join((_PACKAGE, *parts))).__name__ for parts in modules]
+    return [rule for name in names for rule in _RULES.get(name, ())]
+
+
+def _of_sites(keys: Collection[str]) -> list[Rule]:
+    return _load(parts for parts in _modules() if parts[0] in keys)
+
+
+def all_rules() -> list[Rule]:
+    """Every rule, of every site and add-on."""
+    return _load(_modules())
+
+
+def common_rules() -> list[Rule]:
+    """The rules that belong to no site and no add-on."""
+    return _load(parts for parts in _modules() if parts[0] not in (*SITES, "addons"))
+
+
+def rules_for(cluster: Cluster) -> list[Rule]:
+    """The common rules, and those of the cluster's site and add-ons."""
+    addons = {("addons", addon.field) for addon in cluster.addons_in_use.values()}
+    return [
+        *common_rules(),
+        *_of_sites([site.key for site in cluster.sites]),
+        *_load(filter(addons.__contains__, _modules())),
+    ]
+
+
+def severities(rules: Iterable[Rule]) -> dict[str, set[Severity]]:
+    """The severities that each of `rules` and each built-in rule can report, by the rule's name."""
     known = {name: set(kinds) for name, (kinds, _) in (READING | ONLINE).items()}
-    for rule in all_rules():
+    for rule in rules:
         known.setdefault(rule.name, set()).add(rule.severity)
     return known
 
 
 def findings_for(subject: Cluster | Pool | Team) -> list[Finding]:
-    """What the rules find in `subject`, and in a cluster's pools and teams."""
-    prefix = {Cluster: "", Pool: f"pools.{subject.name}", Team: f"teams.{subject.name}"}[type(subject)]
-    complete = _with_zones(subject) if isinstance(subject, Cluster) else subject
-    findings = [
-        Finding(rule.name, rule.severity, f"{prefix}.{path}".strip("."), message, fix or "Correct it, or remove it.")
-        for rule in all_rules()
-        if isinstance(subject, rule.subject)
-        for path, message, fix in rule.check(subject if rule.name == "zones" else complete)
-    ]
-    if isinstance(subject, Cluster):
-        parts: list[Pool | Team] = [*subject.pools.values(), *subject.teams.values()]
-        findings += [finding for part in parts for finding in findings_for(part)]
+    """What the rules find in `subject`. For a cluster, that includes its pools and teams."""
+    if not isinstance(subject, Cluster):
+        return _run([*common_rules(), *_of_sites(SITES)], subject)
+    findings = _run(rules_for(subject), subject)
+    # Another site's rules can only concern keys that this site has refused, or overrides of that site's charts.
+    if errors(findings) or subject.spec.charts:
+        findings += _run(_of_sites(SITES.keys() - {site.key for site in subject.sites}), subject)
     return findings
 
 
-def _with_zones(cluster: Cluster) -> Cluster:
-    """Only the rule `zones` sees an EKS cluster that has none. The others get likely ones, and can rely on them."""
-    if not (eks := cluster.spec.eks) or eks.zones:
-        return cluster
-    parts = (*cluster.spec.pools.values(), *cluster.spec.storage.values())
-    named = sorted({zone for part in parts if (zone := getattr(part, "zone", None))})
-    region = cluster.region or "us-west-2"
-    zones = tuple(dict.fromkeys((f"{region}a", f"{region}b", *named)))
-    return resolve(
-        cluster.spec.model_copy(update={"eks": eks.model_copy(update={"zones": zones})}),
-        cluster.region,
-        cluster.own_addons,
-    )
+def _run(rules: list[Rule], subject: Cluster | Pool | Team) -> list[Finding]:
+    prefix = {Cluster: "", Pool: f"pools.{subject.name}", Team: f"teams.{subject.name}"}[type(subject)]
+    completed = subject
+    parts: list[Pool | Team] = []
+    if isinstance(subject, Cluster):
+        completed = reduce(lambda cluster, site: site.completed(cluster), subject.sites, subject)
+        parts = [*subject.pools.values(), *subject.teams.values()]
+    findings = [
+        Finding(rule.name, rule.severity, f"{prefix}.{path}".strip("."), message, fix or "Correct it, or remove it.")
+        for rule in rules
+        if isinstance(subject, rule.subject)
+        for path, message, fix in rule.check(subject if rule.as_written else completed)
+    ]
+    return findings + [finding for part in parts for finding in _run(rules, part)]

@@ -12,6 +12,7 @@ from gpuyard.spec.loading.parsing import parse
 from gpuyard.spec.loading.paths import Keys, dotted, locate, within
 from gpuyard.spec.loading.stack_file import StackFile, read_stack_file
 from gpuyard.spec.resolved import Cluster, resolve
+from gpuyard.spec.sites.registry import SITES
 
 _NAMED = ("pools", "storage", "teams")
 # Keys of a pool or a store that nothing else follows from.
@@ -68,7 +69,7 @@ def _follows(finding: Finding, dropped: Keys, raw: Any) -> bool:
     """Whether a rule may have found this only because it was not shown the faulty value at `dropped`."""
     if within(finding.path, dotted(dropped)) or within(dotted(dropped), finding.path):
         return True
-    if dropped[0] in ("eks", "existing"):
+    if dropped[0] in SITES:
         return finding.rule == "site" and len(dropped) == 1
     if dropped[0] not in _NAMED or (len(dropped) > 2 and dropped[2] in _LEAVES):
         return False

@@ -6,28 +6,19 @@ from typing import Any
 
 from pydantic.alias_generators import to_camel
 
+from gpuyard.policies.overrides import (
+    UNSET,
+    changed_values,
+    dropped_tolerations,
+    maps_in,
+    override_at,
+    override_problem,
+)
 from gpuyard.policies.registry import Problem, Problems, cluster_rule
 from gpuyard.spec.addons.catalog import addon_of_chart
 from gpuyard.spec.addons.record import Switch
 from gpuyard.spec.charts import REGISTRY
 from gpuyard.spec.resolved import Cluster, Pool
-from gpuyard.spec.taints import Taint
-
-_UNSET: Any = object()
-
-
-def _override(cluster: Cluster, path: str) -> Any:
-    """At `CHART.KEY.KEY`. None also where a parent is replaced by something other than a map."""
-    chart, *keys = path.split(".")
-    value: Any = cluster.spec.overrides(chart)
-    for key in keys:
-        if value is not _UNSET:
-            value = value.get(key, _UNSET) if isinstance(value, dict) else None
-    return value
-
-
-def _problem(path: str, message: str, fix: str) -> Problem:
-    return Problem("charts." + path.replace(".", ".values.", 1), message, fix)
 
 
 def _on_fabric(cluster: Cluster, *kinds: str) -> list[Pool]:
@@ -59,38 +50,27 @@ def _derived(cluster: Cluster) -> Iterator[tuple[str, Any, str]]:
     if not _on_fabric(cluster, "infiniband", "roce"):
         why = "The driver would wait for a Mellanox NIC driver, and no pool has InfiniBand or RoCE."
         yield "gpu-operator.driver.rdma.enabled", False, why
-    if _override(cluster, "gpu-operator.nfd.enabled") is not False:
+    if override_at(cluster, "gpu-operator.nfd.enabled") is not False:
         yield "network-operator.nfd.enabled", False, "The GPU Operator runs node-feature-discovery, and two fight."
     if any(pool.fabric and pool.fabric.spec.vfs for pool in cluster.pools.values()):
         yield "network-operator.sriovNetworkOperator.enabled", True, "Only it makes the functions that `vfs` asks for."
     yield "nvidia-dra-driver.resources.gpus.enabled", True, "DRA pools would offer no GPU."
     yield "nvidia-dra-driver.gpuResourcesEnabledOverride", True, "The chart would refuse to hand out GPUs."
-    yield "karpenter.settings.clusterName", cluster.name, "Karpenter's rights are for this cluster alone."
-    yield "karpenter.settings.interruptionQueue", _UNSET, "gpuyard makes the queue, and the right to read it."
-    yield "cluster-autoscaler.autoDiscovery.clusterName", cluster.name, "It would find none of this cluster's pools."
 
 
 @cluster_rule("chart-override")
 def derived_values_stand(cluster: Cluster) -> Problems:
     """An override changes no value that gpuyard derives from the pools and relies on."""
-    for path, harmless, why in _derived(cluster) if cluster.spec.charts else ():
-        if (
-            (value := _override(cluster, path)) is not _UNSET
-            and value != harmless
-            and (value, harmless) != (None, False)
-        ):
-            yield _problem(
-                path, f"gpuyard relies on its own value of {path.partition('.')[2]}. {why}", "Remove the override."
-            )
+    yield from changed_values(cluster, _derived(cluster))
     rdma = "gpu-operator.driver.rdma"
     on_host = cluster.spec.existing and cluster.spec.existing.nic_driver == "host"
     if (
         on_host
-        and _override(cluster, f"{rdma}.enabled") is True
-        and _override(cluster, f"{rdma}.useHostMofed") is not True
+        and override_at(cluster, f"{rdma}.enabled") is True
+        and override_at(cluster, f"{rdma}.useHostMofed") is not True
     ):
         message = "With `nicDriver: host`, the GPU driver would wait for a NIC driver pod that never comes."
-        yield _problem(f"{rdma}.enabled", message, "Also set `useHostMofed: true`.")
+        yield override_problem(f"{rdma}.enabled", message, "Also set `useHostMofed: true`.")
 
 
 def _variables(cluster: Cluster) -> Iterator[tuple[str, str, str, str]]:
@@ -104,26 +84,15 @@ def _variables(cluster: Cluster) -> Iterator[tuple[str, str, str, str]]:
         yield "toolkit", "CONTAINERD_CONFIG", paths.config, "the toolkit edits a file that containerd does not read"
 
 
-def _maps(value: Any) -> list[dict[str, Any]]:
-    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
-
-
 @cluster_rule("chart-list")
 def variables_are_repeated(cluster: Cluster) -> Problems:
     """Helm replaces lists whole, so an override of `env` or `tolerations` repeats what the pools need."""
     for part, name, needed, otherwise in _variables(cluster):
-        if (value := _override(cluster, path := f"gpu-operator.{part}.env")) is not _UNSET:
-            given = {each.get("value") == needed for each in _maps(value) if each.get("name") == name}
+        if (value := override_at(cluster, path := f"gpu-operator.{part}.env")) is not UNSET:
+            given = {each.get("value") == needed for each in maps_in(value) if each.get("name") == name}
             if given != {True}:
                 message = f"This list replaces gpuyard's, and without {name}={needed}, {otherwise}."
-                yield _problem(path, message, f'Make it hold {{name: {name}, value: "{needed}"}}.')
-
-
-def _tolerates(toleration: dict[str, Any], taint: Taint) -> bool:
-    exists = toleration.get("operator") == "Exists"
-    key = toleration.get("key") == taint.key or (exists and not toleration.get("key"))
-    value = exists or (toleration.get("value") or "") == taint.value
-    return key and value and (toleration.get("effect") or taint.effect) == taint.effect
+                yield override_problem(path, message, f'Make it hold {{name: {name}, value: "{needed}"}}.')
 
 
 @cluster_rule("chart-list")
@@ -132,17 +101,11 @@ def tolerations_are_repeated(cluster: Cluster) -> Problems:
     served: dict[str, Iterable[Pool]] = {
         "gpu-operator.daemonsets.tolerations": cluster.gpu_pools,
         "gpu-operator.node-feature-discovery.worker.tolerations": with_devices,
-        "aws-efa-k8s-device-plugin.tolerations": _on_fabric(cluster, "efa"),
         "nvidia-dra-driver.kubeletPlugin.tolerations": [pool for pool in with_devices if pool.spec.dra],
         "kube-prometheus-stack.prometheus-node-exporter.tolerations": cluster.pools.values(),
     }
     for path, pools in served.items():
-        if (value := _override(cluster, path)) is _UNSET:
-            continue
-        taints = {taint for pool in pools for taint in pool.taints if taint.effect != "PreferNoSchedule"}
-        if left := sorted(str(taint) for taint in taints if not any(_tolerates(each, taint) for each in _maps(value))):
-            message = f"This list replaces gpuyard's, and would keep the pods off nodes with {', '.join(left)}."
-            yield _problem(path, message, "Add a toleration for each, or remove the override.")
+        yield from dropped_tolerations(cluster, path, pools)
 
 
 def _leaves(value: Any, path: str) -> Iterator[tuple[str, Any]]:

@@ -69,17 +69,10 @@ def history_fits(cluster: Cluster) -> Problems:
 
 @cluster_rule("own-prometheus")
 def own_prometheus_is_left_alone(cluster: Cluster) -> Problems:
-    """`monitoring.existing` needs an existing cluster, and excludes the settings of the Prometheus that it replaces."""
+    """With `monitoring.existing`, the file has no settings for the Prometheus that gpuyard would have installed."""
     spec = cluster.spec.monitoring
     if not spec.existing:
         return
-    if cluster.spec.eks:
-        yield Problem(
-            "monitoring.existing",
-            "A cluster that this stack creates has no Prometheus Operator to take the monitors and rules.",
-            "Remove `existing`. To send samples elsewhere, set `prometheus.prometheusSpec.remoteWrite` "
-            f"in `charts.{_CHART}.values`.",
-        )
     unused = [f"monitoring.{key}" for key in ("receivers", "retention", "size") if key in spec.model_fields_set]
     for path in unused + [f"charts.{_CHART}"] * (_CHART in cluster.spec.charts):
         yield Problem(
@@ -91,17 +84,10 @@ def own_prometheus_is_left_alone(cluster: Cluster) -> Problems:
 
 @cluster_rule("monitoring-ineffective", "warning")
 def settings_take_effect(cluster: Cluster) -> Problems:
-    """Receivers need monitoring to be on, and history needs a storage class."""
-    spec, existing = cluster.spec.monitoring, cluster.spec.existing
+    """A file with receivers has monitoring on."""
+    spec = cluster.spec.monitoring
     if not spec.enabled and spec.receivers:
         yield Problem("monitoring.receivers", "With monitoring off, no receiver gets alerts.", "Turn monitoring on.")
-    if spec.enabled and not spec.existing and existing and not existing.storage_class:
-        for key in sorted({"retention", "size"} & spec.model_fields_set):
-            yield Problem(
-                f"monitoring.{key}",
-                "Without a storage class, Prometheus loses its history whenever its pod is replaced.",
-                "Name one of the cluster's in `existing.storageClass`.",
-            )
 
 
 @cluster_rule("no-receivers", "warning")

@@ -50,17 +50,6 @@ def somebody_can_log_in(team: Team) -> Problems:
         )
 
 
-@cluster_rule("team-login", "warning")
-def groups_come_from_somewhere(cluster: Cluster) -> Problems:
-    for team in cluster.teams.values() if cluster.spec.eks and not cluster.spec.eks.oidc else ():
-        if team.spec.groups and not team.spec.aws_roles:
-            yield Problem(
-                f"teams.{team.name}.groups",
-                f"Nobody can log in to {team.name} yet: on EKS, people get their groups from an OIDC provider.",
-                "Add eks.oidc, or awsRoles: {ROLE_ARN: scientist}.",
-            )
-
-
 @cluster_rule("team-volume")
 def volumes_are_shared_stores(cluster: Cluster) -> Problems:
     """A team's volumes are shared stores. Storage classes are open to every team."""

@@ -1,6 +1,6 @@
 """Waivers."""
 
-from gpuyard.policies.registry import Problem, Problems, cluster_rule, severities
+from gpuyard.policies.registry import Problem, Problems, all_rules, cluster_rule, rules_for, severities
 from gpuyard.policies.waivers import ESTIMATES
 from gpuyard.spec.findings import nearest
 from gpuyard.spec.resolved import Cluster
@@ -10,7 +10,10 @@ from gpuyard.spec.resolved import Cluster
 def waivers_name_warnings(cluster: Cluster) -> Problems:
     """A waiver names a rule that warns or estimates a model's needs, and gives a reason. No other error is waived."""
     for rule, reason in sorted(cluster.spec.waivers.items()):
-        known, path = severities(), f"waivers.{rule}"
+        known, path = severities(rules_for(cluster)), f"waivers.{rule}"
+        if "warning" not in known.get(rule, ()) and rule not in ESTIMATES:
+            # The waiver may be for a rule of another site or add-on. Loading those is slow, so it is done only now.
+            known = severities(all_rules())
         if rule not in known:
             near = nearest(rule, (name for name in known if "warning" in known[name] or name in ESTIMATES))
             fix = f"Did you mean {near}?" if near else "Use the name that the warning shows."

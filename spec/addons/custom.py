@@ -14,6 +14,7 @@ from gpuyard.spec.addons.record import (
     pod_monitor,
 )
 from gpuyard.spec.base import AnyCase, shaped
+from gpuyard.spec.sites.features import Feature, SiteNeed
 from gpuyard.spec.team import PeerSpec
 
 if TYPE_CHECKING:
@@ -66,6 +67,8 @@ def _addon(name: str, spec: CustomSpec, after: tuple[str, ...]) -> Addon:
         pull_secrets={},
         upgrade_crds=False,
     )
+    fix = "Remove `bucket`, and name an object store of your own in `values`."
+    bucket = SiteNeed(Feature.BUCKETS, f"services.custom.{name}.bucket", f"The service {name} asks for a bucket", fix)
     return Addon(
         key=f"{CUSTOM}{name}",
         component="gpuyard.components.addons.custom:Custom",
@@ -80,4 +83,5 @@ def _addon(name: str, spec: CustomSpec, after: tuple[str, ...]) -> Addon:
         job_kinds=(),
         access=Opening(egress=[PeerSpec(namespace=name, ports=(spec.port,))] if spec.port else (), teams=spec.teams),
         after=after,
+        site_needs=lambda _: [bucket] if spec.bucket else [],
     )

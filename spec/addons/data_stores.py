@@ -10,6 +10,8 @@ from gpuyard.spec.secret import secret
 SECRET_KEYS = ("password", "secretKey", "secret_key")
 FIRST_DATABASE_GIB = 20
 """The storage with which a database on RDS starts."""
+GIVE_OBJECT_STORE = "Give `{key}` the endpoint, bucket and keys of an S3-compatible store."
+"""The fix for a service that needs a bucket, on a site where gpuyard creates none."""
 
 Credential = Annotated[SecretStr, secret("service-secret", r".+", "a password or key on one line")]
 Teams = Annotated[tuple[str, ...] | None, OneOrMore]

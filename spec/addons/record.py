@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
@@ -14,6 +14,7 @@ from gpuyard.spec.addons.opening import Opening
 if TYPE_CHECKING:
     from gpuyard.spec.base import Model
     from gpuyard.spec.resolved import Cluster, Pool
+    from gpuyard.spec.sites.features import SiteNeed
 
 Stage = Literal["site", "devices", "queues", "operators", "monitoring", "services"]
 STAGES: tuple[Stage, ...] = get_args(Stage)
@@ -99,6 +100,8 @@ class Addon:
     """Whether a pool's nodes advertise their devices only once it runs. The pool's validation waits for it."""
     environment: Callable[[Cluster, str], Mapping[str, str]] | None = None
     """The environment variables with which a team's jobs find it, given the team's name."""
+    site_needs: Callable[[Cluster], Iterable[SiteNeed]] | None = None
+    """The buckets, databases and cloud identities that it needs the site to provide, given its settings."""
     adoptable: bool = False
     """Whether `existing.installed` may say that the cluster has it already."""
 

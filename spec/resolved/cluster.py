@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.addons.selection import select
@@ -46,6 +47,10 @@ class Cluster:
     def addons(self) -> dict[str, Addon]:
         """The add-ons that gpuyard installs, by key, each after those that it waits for."""
         return {key: addon for key, addon in self.addons_in_use.items() if not self.spec.has_own(key)}
+
+    def settings_of(self, addon: str) -> Any:
+        """The stack file's settings for the add-on of that key, or None if the cluster does not use it."""
+        return self.addons_in_use[addon].settings_in(self) if addon in self.addons_in_use else None
 
     def addons_serving(self, pool: Pool) -> list[Addon]:
         """The add-ons in use without which the pool's nodes would not advertise their devices."""

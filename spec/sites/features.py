@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 
 class Feature(Enum):
-    """Each site either supports a feature, or says why not. policies/rules/site_features.py finds where one is used."""
+    """Each site either supports a feature, or says why not. A `feature_rule` finds where a stack file uses one."""
 
     INSTANCE_TYPES = "a pool whose hardware follows from its `instanceType`"
     EC2_OPTIONS = "a pool's other EC2 keys, such as `zone`, `capacity` and `image`"

@@ -14,8 +14,7 @@ from gpuyard.components.aws.target import EksTarget
 from gpuyard.components.base import Component
 from gpuyard.components.cluster.volumes import TOKEN_CAPACITY
 from gpuyard.components.kubernetes import Manifest, release
-from gpuyard.policies.rules.backups import backup_problems
-from gpuyard.policies.rules.storage import lustre_problems
+from gpuyard.policies.rules.eks.storage import backup_problems, lustre_problems
 from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.charts import ChartSettings
 from gpuyard.spec.quantity import GIB

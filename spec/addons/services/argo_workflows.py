@@ -1,13 +1,15 @@
 """Argo Workflows, for pipelines."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from pydantic import Field
 
 from gpuyard.spec.addons.chart import Chart, Image
-from gpuyard.spec.addons.data_stores import KeepsData, ObjectStoreSpec
+from gpuyard.spec.addons.data_stores import GIVE_OBJECT_STORE, KeepsData, ObjectStoreSpec
 from gpuyard.spec.addons.opening import Kinds, Opening
 from gpuyard.spec.addons.record import Addon, Pods, Switch, pod_monitor
+from gpuyard.spec.sites.features import Feature, SiteNeed
 from gpuyard.spec.team import Peers
 
 if TYPE_CHECKING:
@@ -49,6 +51,15 @@ _CHART = Chart(
     upgrade_crds=False,
 )
 
+
+def _site_needs(cluster: "Cluster") -> Iterator[SiteNeed]:
+    if lacking := sorted(cluster.teams.keys() - ADDON.settings_in(cluster).object_stores.keys()):
+        need = f"Workflows need an object store for the artifacts of {', '.join(lacking)}"
+        yield SiteNeed(
+            Feature.BUCKETS, "services.argoWorkflows", need, GIVE_OBJECT_STORE.format(key="objectStores.TEAM")
+        )
+
+
 ADDON = Addon(
     key="argo-workflows",
     component="gpuyard.components.addons.argo_workflows:ArgoWorkflows",
@@ -62,4 +73,5 @@ ADDON = Addon(
     monitors=(pod_monitor(_NAMESPACE, "metrics"),),
     job_kinds=(),
     access=_access,
+    site_needs=_site_needs,
 )

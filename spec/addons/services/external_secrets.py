@@ -1,6 +1,7 @@
 """External Secrets, which copies teams' secrets from AWS Secrets Manager."""
 
-from typing import Annotated
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
@@ -8,6 +9,10 @@ from gpuyard.spec.addons.chart import Chart, Image
 from gpuyard.spec.addons.opening import Kinds, Opening
 from gpuyard.spec.addons.record import Addon, Pods, Switch, pod_monitor
 from gpuyard.spec.base import Model, shaped
+from gpuyard.spec.sites.features import Feature, SiteNeed
+
+if TYPE_CHECKING:
+    from gpuyard.spec.resolved import Cluster
 
 _NAMESPACE = "external-secrets"
 GROUP = "external-secrets.io"
@@ -34,6 +39,13 @@ _CHART = Chart(
     upgrade_crds=False,
 )
 
+
+def _site_needs(_cluster: "Cluster") -> Iterator[SiteNeed]:
+    need = "External Secrets reads AWS Secrets Manager"
+    fix = "Remove `externalSecrets`. For another provider, use `services.custom`."
+    yield SiteNeed(Feature.CLOUD_IDENTITY, "services.externalSecrets", need, fix)
+
+
 ADDON = Addon(
     key="external-secrets",
     component="gpuyard.components.addons.external_secrets:ExternalSecrets",
@@ -51,4 +63,5 @@ ADDON = Addon(
         read=[Kinds(GROUP, ["secretstores"])],
         write={"engineer": [Kinds(GROUP, ["externalsecrets"])]},
     ),
+    site_needs=_site_needs,
 )

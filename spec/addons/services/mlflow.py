@@ -1,13 +1,15 @@
 """MLflow's tracking server and model registry. Its makers publish no chart, so gpuyard declares its objects."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
-from gpuyard.spec.addons.data_stores import DatabaseSpec, KeepsData, ObjectStoreSpec, Teams
+from gpuyard.spec.addons.data_stores import GIVE_OBJECT_STORE, DatabaseSpec, KeepsData, ObjectStoreSpec, Teams
 from gpuyard.spec.addons.opening import Opening
 from gpuyard.spec.addons.record import Addon, Pods, Switch, pod_monitor
 from gpuyard.spec.base import shaped
+from gpuyard.spec.sites.features import Feature, SiteNeed
 from gpuyard.spec.team import PeerSpec
 
 if TYPE_CHECKING:
@@ -44,6 +46,17 @@ def _environment(cluster: "Cluster", team: str) -> dict[str, str]:
     return {"MLFLOW_TRACKING_URI": TRACKING_URI} if _access(cluster).reaches(team) else {}
 
 
+def _site_needs(cluster: "Cluster") -> Iterator[SiteNeed]:
+    settings, path = ADDON.settings_in(cluster), "services.mlflow"
+    if not settings.object_store:
+        yield SiteNeed(
+            Feature.BUCKETS, path, "MLflow needs an object store", GIVE_OBJECT_STORE.format(key="objectStore")
+        )
+    if not settings.database:
+        fix = "Give `database` the host and password of one."
+        yield SiteNeed(Feature.DATABASES, path, "MLflow needs a PostgreSQL database", fix)
+
+
 ADDON = Addon(
     key="mlflow",
     component="gpuyard.components.addons.mlflow:Mlflow",
@@ -58,4 +71,5 @@ ADDON = Addon(
     job_kinds=(),
     access=_access,
     environment=_environment,
+    site_needs=_site_needs,
 )

@@ -1,16 +1,21 @@
 """Velero, which backs up teams' namespaces."""
 
-from typing import Annotated
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
 from gpuyard.spec.addons.chart import Chart, Image
-from gpuyard.spec.addons.data_stores import KeepsData, ObjectStoreSpec
+from gpuyard.spec.addons.data_stores import GIVE_OBJECT_STORE, KeepsData, ObjectStoreSpec
 from gpuyard.spec.addons.opening import Opening
 from gpuyard.spec.addons.record import Addon, Pods, Switch, pod_monitor
 from gpuyard.spec.base import AnyCase, shaped
+from gpuyard.spec.sites.features import Feature, SiteNeed
 from gpuyard.spec.thresholds import Duration
 from gpuyard.spec.workloads.common import Schedule
+
+if TYPE_CHECKING:
+    from gpuyard.spec.resolved import Cluster
 
 _NAMESPACE = "velero"
 
@@ -38,6 +43,13 @@ _CHART = Chart(
     upgrade_crds=False,
 )
 
+
+def _site_needs(cluster: "Cluster") -> Iterator[SiteNeed]:
+    if not ADDON.settings_in(cluster).object_store:
+        fix = GIVE_OBJECT_STORE.format(key="objectStore")
+        yield SiteNeed(Feature.BUCKETS, "services.velero", "Velero needs an object store", fix)
+
+
 ADDON = Addon(
     key="velero",
     component="gpuyard.components.addons.velero:Velero",
@@ -51,4 +63,5 @@ ADDON = Addon(
     monitors=(pod_monitor(_NAMESPACE, "http-monitoring"),),
     job_kinds=(),
     access=Opening(),
+    site_needs=_site_needs,
 )

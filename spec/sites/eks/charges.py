@@ -1,9 +1,9 @@
 """What an EKS cluster costs besides its instances: the control plane, the network, disks and stores."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from gpuyard.spec.addons.data_stores import FIRST_DATABASE_GIB
-from gpuyard.spec.addons.services.mlflow import MlflowSpec
 from gpuyard.spec.catalog import rates
 from gpuyard.spec.guardrails import HOURS_PER_MONTH
 from gpuyard.spec.quantity import GIB
@@ -15,6 +15,9 @@ from gpuyard.spec.sites.eks.egress import endpoint_services
 from gpuyard.spec.sites.eks.settings import EksSpec
 from gpuyard.spec.sites.eks.versions import hourly_fee, in_extended_support
 from gpuyard.spec.storage import AwsStoreSpec, EfsSpec, LustreSpec
+
+if TYPE_CHECKING:
+    from gpuyard.spec.addons.services.mlflow import MlflowSpec
 
 
 def list_charges(cluster: Cluster, eks: EksSpec) -> Iterator[Charge]:
@@ -50,7 +53,7 @@ def _root_volume(pool: Pool) -> float:
 
 
 def _platform_data(cluster: Cluster) -> Iterator[Charge]:
-    monitoring, mlflow = cluster.spec.monitoring, cluster.spec.services.find(MlflowSpec)
+    monitoring, mlflow = cluster.spec.monitoring, cluster.settings_of("mlflow")
     if monitoring.enabled and not monitoring.existing:
         hourly = monitoring.size / GIB * rates.GP3_GIB_MONTH / HOURS_PER_MONTH
         yield _fixed("monitoring.volume", "Prometheus's volume", hourly)
@@ -58,7 +61,7 @@ def _platform_data(cluster: Cluster) -> Iterator[Charge]:
         yield _fixed("services.mlflow", f"Database, {mlflow.instance_class}", _database(mlflow))
 
 
-def _database(mlflow: MlflowSpec) -> float | None:
+def _database(mlflow: "MlflowSpec") -> float | None:
     if mlflow.instance_class not in rates.POSTGRES_HOUR:
         return None
     storage = FIRST_DATABASE_GIB * rates.RDS_GIB_MONTH / HOURS_PER_MONTH

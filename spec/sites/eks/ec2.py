@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
+from pydantic.alias_generators import to_camel
 
 from gpuyard.spec.base import AnyCase, Model, refuse, spelled
 from gpuyard.spec.catalog import instance_type_names
@@ -98,3 +99,11 @@ class Ec2Options(Model):
     update: Annotated[Literal["drain-first", "launch-first"] | None, AnyCase] = Field(
         None, description="How a managed pool replaces a node. By default drain-first with GPUs or reserved capacity."
     )
+
+    @property
+    def ec2_keys(self) -> list[str]:
+        """Those of these keys whose value is not the default, as the stack file spells them."""
+        defaults = {
+            name: field.get_default(call_default_factory=True) for name, field in Ec2Options.model_fields.items()
+        }
+        return [to_camel(name) for name, default in defaults.items() if getattr(self, name) != default]

@@ -67,6 +67,11 @@ def drains_first(pool: Pool) -> bool:
     return pool.spec.update == "drain-first" if pool.spec.update else bool(pool.gpu or pool.spec.capacity.reserved)
 
 
+def has_efa(pool: Pool) -> bool:
+    """Whether the pool has instance types and `fabric: efa`."""
+    return bool(pool.instance_types and pool.fabric and pool.fabric.spec.kind == "efa")
+
+
 def efa_interfaces(pool: Pool) -> list[Interface]:
     """AWS's layout: one interface for IP traffic, and one without addresses on each card that has EFA."""
     cards = pool.instance_types[0].efa_cards

@@ -55,3 +55,15 @@ def _fix(parts: dict[str, tuple[Pods, ...]], kind: InstanceType, nodes: int) -> 
     more = next((count for count in range(nodes + 1, 4 * nodes) if not _shortfalls(parts, kind, count)), None)
     fix = f"Use a larger type, such as {larger}" if larger else "Use a larger type"
     return f"{fix}, or set `eks.system.nodes` to {more} or more." if more else f"{fix}."
+
+
+@cluster_rule("system-zones", "warning")
+def system_pool_is_in_every_zone(cluster: Cluster) -> Problems:
+    """The system pool has a node for each zone, since a volume such as Prometheus's cannot leave its zone."""
+    if (eks := cluster.spec.eks) and eks.system_nodes < (zones := len(set(eks.zones))):
+        yield Problem(
+            "eks.system.nodes",
+            f"{eks.system_nodes} system nodes cannot cover {zones} zones. When one is replaced in another zone, "
+            "a pod whose volume stays behind, such as Prometheus, cannot start.",
+            f"Remove eks.system.nodes, or set it to {zones} or more.",
+        )

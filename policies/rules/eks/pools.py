@@ -13,14 +13,10 @@ _MOST_MANAGED_POOLS, _MOST_NODES = 29, 450
 _KEY_LENGTH = 63
 
 
-def _on_efa(pool: Pool) -> bool:
-    return bool(pool.instance_types and pool.fabric and pool.fabric.spec.kind == "efa")
-
-
 @pool_rule("efa")
 def efa_is_possible(pool: Pool) -> Problems:
     """An EFA pool keeps to one zone, and its types have EFA, on the same network cards."""
-    if not _on_efa(pool):
+    if not eks_nodes.has_efa(pool):
         return
     if not pool.spec.zone:
         message = "EFA traffic does not cross zones, and neither does a placement group."
@@ -34,49 +30,6 @@ def efa_is_possible(pool: Pool) -> Problems:
     elif len({each.efa_cards for each in pool.instance_types}) > 1:
         counts = ", ".join(f"{each.name} has {len(each.efa_cards)}" for each in pool.instance_types)
         yield Problem("instanceType", f"A pool has one layout of EFA interfaces, but {counts}.", "Keep one type.")
-
-
-@pool_rule("spot-fabric", "warning")
-def spot_on_a_fabric(pool: Pool) -> Problems:
-    """On spot capacity, one interruption stops a job on all of its nodes."""
-    if _on_efa(pool) and pool.spec.capacity.market == "spot":
-        message = "EC2 takes spot nodes back at two minutes' notice, and one lost node stops a whole distributed job."
-        yield Problem("capacity", message, "Use on-demand or reserved capacity, or checkpoint often.")
-
-
-@pool_rule("capacity")
-def capacity_is_for_sale(pool: Pool) -> Problems:
-    """A pool buys its nodes in one way that EC2 offers for its types. Reserved capacity has one type and one zone."""
-    capacity = pool.spec.capacity
-    if not pool.instance_types:
-        return
-    if (capacity.reservation and capacity.block) or (capacity.reserved and capacity.market == "spot"):
-        yield Problem(
-            "capacity", "Spot, a reservation and a Capacity Block exclude each other.", "Keep one under `capacity`."
-        )
-        return
-    wanted = "capacity-block" if capacity.block else capacity.market
-    for each in pool.instance_types:
-        # A reservation is the proof that its type is sold.
-        if wanted not in each.usage_classes and not capacity.reserved:
-            fix = f"It comes as: {', '.join(each.usage_classes)}."
-            yield Problem("capacity", f"EC2 does not sell {each.name} as {wanted}.", fix)
-    if capacity.reserved and not pool.spec.zone:
-        yield Problem("zone", f"{capacity.reserved} is in one zone.", "Give the pool that `zone`.")
-    if capacity.reserved and len(pool.instance_types) > 1 and not capacity.fallback:
-        yield Problem(
-            "instanceType",
-            f"{capacity.reserved} is for one instance type.",
-            "List only that type under `instanceType`.",
-        )
-    if capacity.placement_group and not capacity.reservation:
-        message = "`placementGroup` names the group of an on-demand reservation, and this pool has no `reservation`."
-        yield Problem("capacity.placementGroup", message, "Remove it. An EFA pool gets a group of its own.")
-    if capacity.fallback and not pool.karpenter:
-        fix = "Add `provisioner: karpenter`, or remove `fallback`."
-        yield Problem("capacity.fallback", "A managed node group buys its nodes in only one way.", fix)
-    elif capacity.fallback and wanted == "on-demand" and not capacity.reserved:
-        yield Problem("capacity.fallback", "The pool is on demand already.", "Remove it, or add `market: spot`.")
 
 
 @pool_rule("update")
@@ -151,48 +104,6 @@ def user_data_fits(cluster: Cluster) -> Problems:
             yield Problem(
                 f"pools.{pool.name}.userData", f"{size:,} bytes do not fit into an instance's user data.", fix
             )
-
-
-@cluster_rule("system-zones", "warning")
-def system_pool_is_in_every_zone(cluster: Cluster) -> Problems:
-    """The system pool has a node for each zone, since a volume such as Prometheus's cannot leave its zone."""
-    if (eks := cluster.spec.eks) and eks.system_nodes < (zones := len(set(eks.zones))):
-        yield Problem(
-            "eks.system.nodes",
-            f"{eks.system_nodes} system nodes cannot cover {zones} zones. When one is replaced in another zone, "
-            "a pod whose volume stays behind, such as Prometheus, cannot start.",
-            f"Remove eks.system.nodes, or set it to {zones} or more.",
-        )
-
-
-@cluster_rule("shared-reservation")
-def pools_agree_on_their_reservation(cluster: Cluster) -> Problems:
-    """Pools that name one reservation have its one instance type, zone, placement group and kind in common."""
-    sharing: dict[str, list[Pool]] = {}
-    for pool in cluster.pools.values():
-        if not (reserved := pool.spec.capacity.reserved) or not pool.instance_types:
-            continue
-        for other in sharing.setdefault(reserved, []):
-            if differences := _differences(other, pool):
-                message = f"The pool {other.name} names {reserved} too, with another {' and '.join(differences)}."
-                fix = "Give each pool its own reservation: one is for a single instance type in a single zone."
-                yield Problem(f"pools.{pool.name}.capacity", message, fix)
-                break
-        sharing[reserved].append(pool)
-
-
-def _differences(one: Pool, other: Pool) -> list[str]:
-    a, b = one.spec.capacity, other.spec.capacity
-    differs = {
-        # With `fallback`, a pool may list more types than the reserved one.
-        "instance type": not set(one.spec.instance_type) & set(other.spec.instance_type),
-        "zone": one.spec.zone and other.spec.zone and one.spec.zone != other.spec.zone,
-        "placement group": a.placement_group != b.placement_group,
-        "kind (`block` or `reservation`)": bool(a.block) != bool(b.block),
-        "start": a.start and b.start and a.start != b.start,
-        "end": a.end and b.end and a.end != b.end,
-    }
-    return [what for what, found in differs.items() if found]
 
 
 @pool_rule("eks-label")

@@ -1,6 +1,5 @@
-"""An EKS cluster's zones, addresses, endpoint, principals and tags."""
+"""Rules on an EKS cluster's zones, VPC and API endpoint."""
 
-import re
 from collections import Counter
 from ipaddress import IPv4Network, collapse_addresses
 
@@ -9,17 +8,12 @@ from gpuyard.policies.registry import Problem, Problems, cluster_rule
 from gpuyard.spec.resolved import Cluster
 from gpuyard.spec.sites.eks import network
 from gpuyard.spec.sites.eks import nodes as eks_nodes
-from gpuyard.spec.sites.eks.access import PRINCIPAL
 from gpuyard.spec.sites.eks.egress import PRIVATE_RANGES
 
 _MOST_API_RANGES = 40
-# Of AWS's 50 on a resource, EKS, Karpenter, the autoscaler's hints and gpuyard take the rest.
-_MOST_TAGS = 30
-_TAG_KEY, _TAG_VALUE = r"[\w .:/+@-]{1,128}", r"[\w .:/=+@-]{0,256}"
-_RESERVED_TAGS = ("aws:", "eks:", "gpuyard.io/", "k8s.io/", "karpenter.k8s.aws/", "karpenter.sh/", "kubernetes.io")
 
 
-@cluster_rule("zones")
+@cluster_rule("zones", as_written=True)
 def zones_are_possible(cluster: Cluster) -> Problems:
     """A cluster has at least two zones of `aws:region`, each once, and its pools are in those."""
     if not (eks := cluster.spec.eks):
@@ -101,40 +95,16 @@ def endpoint_is_restricted(cluster: Cluster) -> Problems:
         yield Problem("eks.apiAccess", message, "List the ranges of your office and CI, or set privateEndpoint.")
 
 
-@cluster_rule("principal")
-def principals_can_have_entries(cluster: Cluster) -> Problems:
-    """Admins and teams' AWS roles are IAM roles or users that EKS accepts, in the cluster's partition."""
+@cluster_rule("private-network", "warning")
+def private_cluster_is_reachable(cluster: Cluster) -> Problems:
+    """A private endpoint or a proxy is in a network that Pulumi, the nodes and the controllers can reach."""
     if not (eks := cluster.spec.eks):
         return
-    listed = [("eks.admins", arn) for arn in eks.admins] + [("eks.viewers", arn) for arn in eks.viewers]
-    listed += [(f"teams.{team.name}.awsRoles", arn) for team in cluster.teams.values() for arn in team.spec.aws_roles]
-    partition = network.partition_of(eks.zones[0]) if eks.zones else "aws"
-    for path, arn in listed:
-        if ":assumed-role/" in arn:
-            fix = "Give the role itself: `aws iam get-role --role-name NAME` shows its ARN."
-            yield Problem(path, f"{arn} is one session of a role.", fix)
-        elif not (match := PRINCIPAL.fullmatch(arn)) or "/aws-service-role/" in arn:
-            fix = "Write it like arn:aws:iam::123456789012:role/NAME."
-            yield Problem(path, f"{arn!r} is not an IAM role or user that can log in.", fix)
-        elif match["partition"] != partition:
-            yield Problem(path, f"{arn} is in another partition.", f"Use an ARN that starts with arn:{partition}:.")
-
-
-@cluster_rule("tag")
-def tags_fit_every_service(cluster: Cluster) -> Problems:
-    """Tags keep to what IAM, EKS and the EBS driver all accept, and leave others' keys alone."""
-    tags = cluster.spec.tags if cluster.spec.eks else {}
-    for key, value in sorted(tags.items()):
-        if key.lower().startswith(_RESERVED_TAGS):
-            message = f"{key} belongs to AWS, Kubernetes or gpuyard, which find their resources by such tags."
-            yield Problem(f"tags.{key}", message, "Use a key of your own, such as cost-center.")
-        elif not re.fullmatch(_TAG_KEY, key) or not re.fullmatch(_TAG_VALUE, value):
-            fix = "Use letters, digits, spaces and _ . : / + @ -, up to 128 in a key and 256 in a value."
-            yield Problem(f"tags.{key}", "Some of the cluster's resources would refuse this tag.", fix)
-    for key, count in Counter(key.lower() for key in tags).items():
-        if count > 1:
-            yield Problem("tags", f"IAM takes the {count} spellings of {key} for one key.", "Keep one spelling.")
-    if len(tags) > _MOST_TAGS:
-        yield Problem(
-            "tags", f"Beside those of EKS and gpuyard, {_MOST_TAGS} tags fit on a resource.", "Remove some of `tags`."
-        )
+    fix = "Use `vpc`, with one that is connected to your network. Or connect the new VPC first, and then add this."
+    if eks.private_endpoint and not eks.vpc:
+        yield Problem("eks.privateEndpoint", "Nothing routes into a new VPC, so a first `up` cannot finish.", fix)
+    if eks.proxy and not eks.vpc:
+        yield Problem("eks.proxy", "A new VPC has no route to a proxy in your network, so no node would join.", fix)
+    elif eks.proxy and not eks.vpc_endpoints:
+        message = "Only nodes use the proxy. The pod identity agent, the CNI and the drivers call AWS directly."
+        yield Problem("eks.proxy", message, "Set `vpcEndpoints: true`, unless the VPC has endpoints or a NAT gateway.")

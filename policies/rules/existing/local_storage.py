@@ -5,7 +5,6 @@ from itertools import combinations
 from typing import NamedTuple
 
 from gpuyard.policies.registry import Problem, Problems, cluster_rule
-from gpuyard.spec.addons.services.fluid import FluidSpec
 from gpuyard.spec.folders import folder, overlap
 from gpuyard.spec.resolved import Cluster
 from gpuyard.spec.storage import LocalSpec
@@ -35,7 +34,7 @@ def _classes(cluster: Cluster) -> Iterator[_Offer]:
 
 
 def _caches(cluster: Cluster) -> Iterator[_Offer]:
-    fluid = cluster.spec.services.find(FluidSpec)
+    fluid = cluster.settings_of("fluid")
     for name, dataset in sorted(fluid.datasets.items()) if fluid else ():
         if dataset.path:
             yield _Offer(f"services.fluid.datasets.{name}", dataset.path, frozenset([dataset.pool]))

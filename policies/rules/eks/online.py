@@ -1,0 +1,139 @@
+"""`check --online` on EKS: the checks that only the AWS account can answer. They change nothing."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any
+
+import boto3
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+from botocore.parsers import ResponseParserError
+
+from gpuyard.policies.rules.eks.online_reservations import check_reservations
+from gpuyard.spec.findings import Finding
+from gpuyard.spec.names import SYSTEM_POOL
+from gpuyard.spec.resolved import Cluster, Pool
+from gpuyard.spec.sites.eks import nodes as eks_nodes
+from gpuyard.spec.sites.eks.versions import support_notice
+
+# Service Quotas' codes for EC2's vCPU limits, by the first letter of the instance family and by market.
+QUOTAS = {
+    ("p", "on-demand"): "L-417A185B",
+    ("p", "spot"): "L-7212CCBC",
+    ("g", "on-demand"): "L-DB2E81BA",
+    ("g", "spot"): "L-3819A6DF",
+    **{(family, "on-demand"): "L-1216C47A" for family in "acdhimrtz"},
+    **{(family, "spot"): "L-34B43A08" for family in "acdhimrtz"},
+}
+# These begin with one of those letters, but have quotas of their own.
+OTHER_FAMILIES = ("dl", "hpc", "inf", "mac", "trn")
+
+Clients = Callable[[str], Any]
+
+
+def online_findings(cluster: Cluster) -> list[Finding]:
+    """What the account says against the cluster. A call that fails gives a warning, and the other checks go on."""
+
+    @cache
+    def client(service: str) -> Any:
+        config = Config(connect_timeout=5, retries={"mode": "standard"})
+        return boto3.Session(region_name=cluster.region).client(service, config=config)
+
+    findings: list[Finding] = []
+    checks = {
+        "Zone offerings": _offerings,
+        "vCPU quotas": _quotas,
+        "Reservations": check_reservations,
+        "The running Kubernetes version": _running_version,
+    }
+    for subject, check in checks.items():
+        try:
+            for finding in check(cluster, client):
+                findings.append(finding)
+        except (BotoCoreError, ClientError, ResponseParserError, ValueError) as error:
+            fix = "Use credentials for the cluster's account that may make this call."
+            findings.append(Finding("not-checked", "warning", "pools", f"{subject}: not checked. {error}", fix))
+    return findings
+
+
+def _pools(cluster: Cluster) -> list[Pool]:
+    assert cluster.spec.eks
+    return [*cluster.pools.values(), eks_nodes.system_pool(cluster.spec.eks)]
+
+
+def _path(pool: Pool) -> str:
+    return "eks.system" if pool.name == SYSTEM_POOL else f"pools.{pool.name}"
+
+
+def _zones(cluster: Cluster, pool: Pool) -> set[str]:
+    assert cluster.spec.eks
+    return {pool.spec.zone} if pool.spec.zone else set(cluster.spec.eks.zones)
+
+
+def _offerings(cluster: Cluster, client: Clients) -> Iterator[Finding]:
+    types = sorted({each.name for pool in _pools(cluster) for each in pool.instance_types})
+    offered = defaultdict(set)
+    listing = client("ec2").get_paginator("describe_instance_type_offerings")
+    for page in listing.paginate(
+        LocationType="availability-zone", Filters=[{"Name": "instance-type", "Values": types}]
+    ):
+        for offering in page["InstanceTypeOfferings"]:
+            offered[offering["InstanceType"]].add(offering["Location"])
+
+    for pool in _pools(cluster):
+        zones = _zones(cluster, pool)
+        # Karpenter tries only what is offered; a managed group fails on any zone that lacks its type.
+        has_a_choice = pool.karpenter and any(zones & offered[each.name] for each in pool.instance_types)
+        for name in (each.name for each in pool.instance_types):
+            if missing := sorted(zones - offered[name]):
+                elsewhere = ", ".join(sorted(offered[name]))
+                fix = f"Set the pool's zone to one of: {elsewhere}."
+                if pool.name == SYSTEM_POOL:
+                    fix = f"Choose a type that all of eks.zones have. This one is offered in: {elsewhere}."
+                yield Finding(
+                    "zone-offering",
+                    "warning" if has_a_choice else "error",
+                    f"{_path(pool)}.{'zone' if pool.spec.zone else 'instanceType'}",
+                    f"This account is not offered {name} in {', '.join(missing)}.",
+                    fix if elsewhere else "Choose another type or region.",
+                )
+
+
+def _quotas(cluster: Cluster, client: Clients) -> Iterator[Finding]:
+    sharing = defaultdict(list)
+    for pool in _pools(cluster):
+        name = pool.instance_types[0].name
+        # Reserved instances were counted when they were reserved, and Capacity Blocks never are.
+        if not pool.spec.capacity.reserved and not name.startswith(OTHER_FAMILIES):
+            sharing[QUOTAS.get((name[0], pool.spec.capacity.market))].append(pool)
+    sharing.pop(None, None)
+
+    for code, pools in sharing.items():
+        quota = client("service-quotas").get_service_quota(ServiceCode="ec2", QuotaCode=code)["Quota"]
+        least = sum(pool.min_nodes * min(each.vcpus for each in pool.instance_types) for pool in pools)
+        most = sum(pool.max_nodes * max(each.vcpus for each in pool.instance_types) for pool in pools)
+        if most > (limit := int(quota["Value"])):
+            need = f"{least} vCPUs to start" if least > limit else f"{most} vCPUs at full size"
+            yield Finding(
+                "vcpu-quota",
+                "error" if least > limit else "warning",
+                f"{_path(pools[0])}.nodes",
+                f"{', '.join(pool.name for pool in pools)}: {need}, but the quota '{quota['QuotaName']}' is {limit}.",
+                f"aws service-quotas request-service-quota-increase --service-code ec2 --quota-code {code} "
+                f"--desired-value {most}",
+            )
+
+
+def _running_version(cluster: Cluster, client: Clients) -> Iterator[Finding]:
+    """The offline rules have judged only the version that a new cluster would get."""
+    if not (spec := cluster.spec.eks) or spec.names_version:
+        return
+    eks = client("eks")
+    try:
+        running = eks.describe_cluster(name=cluster.name)["cluster"]["version"]
+    except eks.exceptions.ResourceNotFoundException:
+        return
+    if running != spec.version and (notice := support_notice(running)):
+        message = f"The cluster stays at Kubernetes {running}. {notice[0]}"
+        yield Finding("running-version", "warning", "eks.version", message, notice[1])

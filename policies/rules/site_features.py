@@ -1,0 +1,73 @@
+"""Rules on the features that only some sites support. Each finds the uses, and the site gives the reason."""
+
+from gpuyard.policies.features import Uses, feature_rule
+from gpuyard.spec.resolved import Cluster
+from gpuyard.spec.sites.features import Feature
+from gpuyard.spec.storage import AwsStoreSpec, EbsSpec, LocalSpec
+
+
+@feature_rule("wrong-site", one_site=True)
+def pool_keys(cluster: Cluster) -> Uses:
+    """A pool has only keys that its site supports.
+
+    Instance types, zones, capacity and EFA are for EKS. `hardware`, node names, InfiniBand and RoCE are for an existing
+    cluster.
+    """
+    for pool in cluster.pools.values():
+        at, spec = f"pools.{pool.name}", pool.spec
+        for key in spec.ec2_keys:
+            yield Feature.INSTANCE_TYPES if key == "instanceType" else Feature.EC2_OPTIONS, f"{at}.{key}", {"key": key}
+        if spec.hardware:
+            yield Feature.DESCRIBED_HARDWARE, f"{at}.hardware", {}
+        yield Feature.NAMED_NODES if spec.nodes.names else Feature.COUNTED_NODES, f"{at}.nodes", {}
+        if spec.fabric:
+            feature = Feature.EFA if spec.fabric.kind == "efa" else Feature.INFINIBAND_AND_ROCE
+            yield feature, f"{at}.fabric", {"kind": spec.fabric.kind}
+
+
+@feature_rule("storage-kind")
+def aws_storage(cluster: Cluster) -> Uses:
+    """EBS, EFS, Lustre and S3 storage is used only on EKS."""
+    for name, spec in cluster.storage.items():
+        if isinstance(spec, AwsStoreSpec | EbsSpec):
+            yield Feature.AWS_STORAGE, f"storage.{name}.kind", {"kind": spec.kind}
+
+
+@feature_rule("local-storage")
+def local_storage_keys(cluster: Cluster) -> Uses:
+    """Local storage has a `path` and a `size` on an existing cluster, and neither on EKS."""
+    for name, spec in cluster.storage.items():
+        for key in ("path", "size") if isinstance(spec, LocalSpec) else ():
+            feature = Feature.LOCAL_DISKS if getattr(spec, key) is None else Feature.LOCAL_FOLDERS
+            yield feature, f"storage.{name}.{key}", {"key": key}
+
+
+@feature_rule("pod-role")
+def pod_roles(cluster: Cluster) -> Uses:
+    """A team has `podRole` or `awsPolicies` only on EKS."""
+    for name, team in cluster.teams.items():
+        if team.spec.aws_policies or team.spec.pod_role:
+            key = "awsPolicies" if team.spec.aws_policies else "podRole"
+            yield Feature.POD_ROLES, f"teams.{name}.{key}", {"key": key}
+
+
+@feature_rule("own-prometheus")
+def own_prometheus(cluster: Cluster) -> Uses:
+    """`monitoring.existing` is used only on an existing cluster."""
+    if cluster.spec.monitoring.existing:
+        yield Feature.OWN_PROMETHEUS, "monitoring.existing", {}
+
+
+@feature_rule("no-effect", "warning", one_site=True)
+def tags(cluster: Cluster) -> Uses:
+    """Every key in the file has an effect on this cluster."""
+    if cluster.spec.tags:
+        yield Feature.TAGS, "tags", {}
+
+
+@feature_rule("service-needs")
+def what_addons_need(cluster: Cluster) -> Uses:
+    """A service asks its site only for what the site can provide: a bucket, a database or a cloud identity on EKS."""
+    for addon in cluster.addons.values():
+        for each in addon.site_needs(cluster) if addon.site_needs else ():
+            yield each.feature, each.path, {"need": each.need, "fix": each.fix}
