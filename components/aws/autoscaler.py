@@ -36,8 +36,8 @@ _READS = (
 
 
 def resource_tags(pool: Pool) -> dict[str, str]:
-    """For the node group. The autoscaler reads these tags, and the group's labels and taints, from EKS."""
-    # Untold, it assumes that each card is a whole GPU, and would add shared or sliced nodes for pods that want one.
+    """The node group's tags that say what a node offers. The autoscaler reads them from EKS, with labels and taints."""
+    # Without a zero, the autoscaler assumes whole GPUs, and would add shared or sliced nodes for pods that want one.
     counts = ({pool.accelerator.resource: 0} if pool.accelerator else {}) | pool.advertised
     resources = {resource: str(count) for resource, count in counts.items()}
     resources["ephemeral-storage"] = f"{eks_nodes.ephemeral_gib(pool) * 85 // 100}Gi"  # less the kubelet's margin
@@ -52,7 +52,10 @@ def taint_tags(pool: Pool) -> dict[str, str]:
 
 
 def node_labels(pool: Pool) -> dict[str, str]:
-    """With this label the autoscaler waits for a new node's whole GPUs. For shares or slices it would wait for ever."""
+    """The label that makes the autoscaler wait for a new node's whole GPUs.
+
+    A pool that advertises none does not get it, since the autoscaler would wait for ever.
+    """
     return (
         {"k8s.amazonaws.com/accelerator": pool.gpu.name} if pool.gpu and pool.whole_gpus and not pool.spec.dra else {}
     )
