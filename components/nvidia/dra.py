@@ -10,13 +10,13 @@ from gpuyard.components.base import Component
 from gpuyard.components.cluster.daemon_sets import all_at_once, on_pools
 from gpuyard.components.cluster.namespaces import addon_namespace
 from gpuyard.components.kubernetes import declare, release
+from gpuyard.components.nvidia.nodes import Nodes, node_software
 from gpuyard.components.preflight import require
 from gpuyard.spec.accelerators.nvidia.addons.nvidia_dra_driver import ADDON
 from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.charts import ChartSettings
 from gpuyard.spec.names import DRA_LABEL
 from gpuyard.spec.resolved import Pool
-from gpuyard.spec.sites.existing.settings import ExistingSpec
 
 
 class DraDriver(Component):
@@ -27,7 +27,7 @@ class DraDriver(Component):
         name: str,
         pools: Sequence[Pool],
         *,
-        existing: ExistingSpec | None = None,
+        existing: Nodes | None = None,
         settings: ChartSettings | None = None,
         opts: pulumi.ResourceOptions | None = None,
     ) -> None:
@@ -36,7 +36,7 @@ class DraDriver(Component):
         super().__init__("cluster:DraDriver", name, opts)
         settings = settings or ChartSettings()
         values: dict[str, Any] = {
-            "nvidiaDriverRoot": "/run/nvidia/driver" if existing and existing.driver == "operator" else "/",
+            "nvidiaDriverRoot": "/run/nvidia/driver" if node_software(existing).driver == "operator" else "/",
             # The chart refuses to hand out GPUs unless told that no device plugin shares its nodes.
             "gpuResourcesEnabledOverride": True,
             "resources": {"gpus": {"enabled": True}, "computeDomains": {"enabled": False}},
@@ -53,5 +53,5 @@ class DraDriver(Component):
     @classmethod
     def for_addon(cls, addon: Addon, platform: Platform, opts: pulumi.ResourceOptions) -> Installed:
         spec, pools = platform.cluster.spec, addon.pools_in(platform.cluster)
-        driver = cls(f"{platform.name}-dra", pools, existing=spec.existing, settings=spec, opts=opts)
+        driver = cls(f"{platform.name}-dra", pools, existing=platform.cluster.site.nodes, settings=spec, opts=opts)
         return Installed([driver.release], driver)

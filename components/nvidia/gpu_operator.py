@@ -12,6 +12,7 @@ from gpuyard.components.cluster.namespaces import addon_namespace
 from gpuyard.components.kubernetes import Manifest, declare, manifest, release
 from gpuyard.components.nvidia.dcgm import exporter_values
 from gpuyard.components.nvidia.gpu_sharing import mig_layouts, plugin_configs
+from gpuyard.components.nvidia.nodes import Nodes, node_software
 from gpuyard.components.preflight import require
 from gpuyard.spec.accelerators.nvidia.addons.gpu_operator import ADDON
 from gpuyard.spec.accelerators.nvidia.names import is_nvidia
@@ -21,7 +22,7 @@ from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.charts import ChartSettings
 from gpuyard.spec.resolved import Pool
 from gpuyard.spec.sharing import SharingSpec
-from gpuyard.spec.sites.existing.settings import ExistingSpec
+from gpuyard.spec.sites.profile import NodeSoftware
 from gpuyard.spec.taints import tolerations
 
 _NAMESPACE = ADDON.namespace
@@ -39,7 +40,7 @@ class GpuOperator(Component):
         name: str,
         pools: Sequence[Pool],
         *,
-        existing: ExistingSpec | None = None,
+        existing: Nodes | None = None,
         exporter: Mapping[str, Any] | None = None,
         system_selector: Mapping[str, str] | None = None,
         isolate: bool = True,
@@ -50,7 +51,7 @@ class GpuOperator(Component):
             require(pool)
         super().__init__("cluster:GpuOperator", name, opts)
         settings = settings or ChartSettings()
-        values = operator_values(pools, existing, system_selector or {}, isolate)
+        values = operator_values(pools, node_software(existing), system_selector or {}, isolate)
         if exporter:
             values = merged(values, {"dcgmExporter": exporter})
         needed = [declare(name, addon_namespace(ADDON), self.child())]
@@ -67,7 +68,7 @@ class GpuOperator(Component):
         operator = cls(
             f"{platform.name}-gpu-operator",
             list(cluster.pools.values()),
-            existing=spec.existing,
+            existing=cluster.site.nodes,
             exporter=exporter_values(cluster),
             system_selector=platform.system_selector,
             isolate=spec.security.gpu_isolation,
@@ -78,11 +79,11 @@ class GpuOperator(Component):
 
 
 def operator_values(
-    pools: Sequence[Pool], existing: ExistingSpec | None, system_selector: Mapping[str, str], isolate: bool = True
+    pools: Sequence[Pool], nodes: NodeSoftware, system_selector: Mapping[str, str], isolate: bool = True
 ) -> dict[str, Any]:
     """The values of the GPU Operator's chart, apart from those of the DCGM exporter."""
     layouts = [pool.spec.sharing for pool in pools if is_nvidia(pool)]
-    values = merged(_host_values(existing, isolate), _sharing_values(layouts, on_eks=existing is None))
+    values = merged(_host_values(nodes, isolate), _sharing_values(layouts, reboot=not nodes.resets_gpus))
     values = merged(values, _placement_values(pools, system_selector, values["driver"]["enabled"]))
     if all(pool.spec.dra for pool in pools if is_nvidia(pool)):
         # This also drops the operator's own wait for `nvidia.com/gpu`, which on a DRA node never ends.
@@ -93,27 +94,25 @@ def operator_values(
     return values
 
 
-def _host_values(existing: ExistingSpec | None, isolate: bool) -> dict[str, Any]:
-    if existing is None:
-        return {"driver": {"enabled": False}, "toolkit": {"enabled": False}}
-    toolkit: dict[str, Any] = {"enabled": existing.toolkit == "operator"}
+def _host_values(nodes: NodeSoftware, isolate: bool) -> dict[str, Any]:
+    toolkit: dict[str, Any] = {"enabled": nodes.toolkit == "operator"}
     env = {}
     if isolate:
         # CUDA images set NVIDIA_VISIBLE_DEVICES=all themselves, which would show every GPU to any container.
         env["ACCEPT_NVIDIA_VISIBLE_DEVICES_ENVVAR_WHEN_UNPRIVILEGED"] = "false"
-    if paths := existing.containerd_paths:
+    if paths := nodes.containerd:
         env |= {"CONTAINERD_CONFIG": paths.config, "CONTAINERD_SOCKET": paths.socket}
     if toolkit["enabled"] and env:
         toolkit["env"] = [{"name": name, "value": value} for name, value in env.items()]
     # GPUDirect RDMA goes through DMA-BUF, which needs nothing here: `driver.rdma` is the legacy peermem module.
-    driver: dict[str, Any] = {"enabled": existing.driver == "operator"}
+    driver: dict[str, Any] = {"enabled": nodes.driver == "operator"}
     if driver["enabled"]:
         # Otherwise an upgrade stops, with the node cordoned, at the first pod that has a /dev/shm or no owner.
         driver["upgradePolicy"] = {"gpuPodDeletion": {"deleteEmptyDir": True, "force": True}}
     return {"driver": driver, "toolkit": toolkit}
 
 
-def _sharing_values(layouts: Sequence[SharingSpec], on_eks: bool) -> dict[str, Any]:
+def _sharing_values(layouts: Sequence[SharingSpec], reboot: bool) -> dict[str, Any]:
     values: dict[str, Any] = {
         "mig": {"strategy": _mig_strategy(layouts)},
         "devicePlugin": {
@@ -122,7 +121,7 @@ def _sharing_values(layouts: Sequence[SharingSpec], on_eks: bool) -> dict[str, A
     }
     if any(sharing.mig for sharing in layouts):
         values["migManager"] = {"config": _config_map("mig-layouts", {"config.yaml": mig_layouts(layouts)})}
-        if on_eks:
+        if reboot:
             # A virtual machine cannot always reset its GPUs, and then MIG mode changes only at a reboot.
             values["migManager"]["env"] = [{"name": "WITH_REBOOT", "value": "true"}]
     return values

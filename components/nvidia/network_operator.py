@@ -13,6 +13,7 @@ from gpuyard.components.cluster.namespaces import addon_namespace, platform_name
 from gpuyard.components.cluster.priority import priority_class, priority_class_name
 from gpuyard.components.kubernetes import Manifest, chart_pull_secret, declare, manifest, release
 from gpuyard.components.nvidia.fabric_networks import address_pools, networks, sriov_policies
+from gpuyard.components.nvidia.nodes import Nodes, node_software
 from gpuyard.components.preflight import require
 from gpuyard.spec.accelerators.nvidia.addons.network_operator import ADDON
 from gpuyard.spec.accelerators.nvidia.images import DOCA_DRIVER, NETWORK_OPERANDS
@@ -21,7 +22,7 @@ from gpuyard.spec.charts import ChartSettings
 from gpuyard.spec.names import POOL_LABEL
 from gpuyard.spec.resolved import Pool
 from gpuyard.spec.resolved.fabric import NETWORK_NAMESPACE, Fabric
-from gpuyard.spec.sites.existing.settings import ExistingSpec
+from gpuyard.spec.sites.profile import NodeSoftware
 
 _MELLANOX = "nvcr.io/nvidia/mellanox"
 # Pulumi waits for this part alone. The whole policy is never `ready` if a Mellanox node outside the pools has another
@@ -39,7 +40,7 @@ class NetworkOperator(Component):
         self,
         name: str,
         pools: Sequence[Pool],
-        existing: ExistingSpec,
+        existing: Nodes,
         *,
         settings: ChartSettings | None = None,
         opts: pulumi.ResourceOptions | None = None,
@@ -47,13 +48,13 @@ class NetworkOperator(Component):
         for pool in pools:
             require(pool)
         super().__init__("cluster:NetworkOperator", name, opts)
-        settings = settings or ChartSettings()
+        settings, nodes = settings or ChartSettings(), node_software(existing)
         fabrics = {pool.name: pool.fabric for pool in pools if pool.fabric}
         namespace = declare(name, addon_namespace(ADDON), self.child())
-        values = operator_values(list(fabrics.values()), existing)
+        values = operator_values(list(fabrics.values()), nodes)
         priority = declare(name, priority_class("network-operator"), self.child())
         self.release = release(name, ADDON.charts[0], values, settings, self.child(namespace, priority))
-        policy = declare(name, nic_cluster_policy(pools, existing, settings), self.child(self.release))
+        policy = declare(name, nic_cluster_policy(pools, nodes, settings), self.child(self.release))
 
         for each, fabric in fabrics.items():
             for body in sriov_policies(each, fabric):
@@ -69,21 +70,20 @@ class NetworkOperator(Component):
 
     @classmethod
     def for_addon(cls, addon: Addon, platform: Platform, opts: pulumi.ResourceOptions) -> Installed:
-        spec, pools = platform.cluster.spec, addon.pools_in(platform.cluster)
-        if not spec.existing:
-            raise pulumi.RunError("gpuyard sets up InfiniBand and RoCE only on an existing cluster.")
-        operator = cls(f"{platform.name}-network-operator", pools, spec.existing, settings=spec, opts=opts)
+        cluster = platform.cluster
+        pools, nodes = addon.pools_in(cluster), cluster.site.nodes
+        operator = cls(f"{platform.name}-network-operator", pools, nodes, settings=cluster.spec, opts=opts)
         return Installed([operator], operator, priority_class_name(addon.key))
 
     def _declare(self, body: Manifest, *after: pulumi.Resource) -> pulumi.Resource:
         return declare(f"{self.component_name}-{body['metadata']['name']}", body, self.child(*after))
 
 
-def operator_values(fabrics: Sequence[Fabric], existing: ExistingSpec) -> dict[str, Any]:
+def operator_values(fabrics: Sequence[Fabric], nodes: NodeSoftware) -> dict[str, Any]:
     """The values of the Network Operator's chart."""
     operator: dict[str, Any] = {}
     sriov: dict[str, Any] = {}
-    if existing.distribution == "k3s":
+    if nodes.distribution == "k3s":
         binaries = "/var/lib/rancher/k3s/data/cni"
         operator |= {"cniBinDirectory": binaries, "cniNetworkDirectory": "/var/lib/rancher/k3s/agent/etc/cni/net.d"}
         sriov["operator"] = {"cniBinPath": binaries}
@@ -95,7 +95,7 @@ def operator_values(fabrics: Sequence[Fabric], existing: ExistingSpec) -> dict[s
     }
 
 
-def nic_cluster_policy(pools: Sequence[Pool], existing: ExistingSpec, settings: ChartSettings) -> Manifest:
+def nic_cluster_policy(pools: Sequence[Pool], nodes: NodeSoftware, settings: ChartSettings) -> Manifest:
     """The NicClusterPolicy, which tells the operator what to run on the nodes of the pools that have a fabric."""
 
     def operand(image: str, version: str = NETWORK_OPERANDS) -> dict[str, Any]:
@@ -111,7 +111,7 @@ def nic_cluster_policy(pools: Sequence[Pool], existing: ExistingSpec, settings: 
             "requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [{"matchExpressions": [in_pools]}]}
         },
     }
-    if existing.nic_driver == "operator":
+    if nodes.nic_driver == "operator":
         # rdma-core loads rpcrdma at boot, and without this setting the driver's container exits when it finds that.
         unloading = [{"name": "UNLOAD_STORAGE_MODULES", "value": "true"}]
         # No `upgradePolicy`: it would drain every fabric node at any change of this policy, such as a new pool.

@@ -14,7 +14,7 @@ from gpuyard.spec.catalog import instance_type, instance_type_names
 _NODE_GROUP = "aws:eks/nodeGroup:"
 _NODE_POOL = "kubernetes:karpenter.sh/v1:NodePool"
 _NODE_CLASS = "kubernetes:karpenter.k8s.aws/v1:EC2NodeClass"
-_GPU_AMIS = ("GPU", *(each.ami_variant for each in ACCELERATORS if each.ami_variant))
+_GPU_AMIS = ("GPU", *(each.ami.variant for each in ACCELERATORS if each.ami))
 _MACHINES = ("aws:ec2/launchTemplate:", "aws:ec2/instance:", _NODE_CLASS)
 
 

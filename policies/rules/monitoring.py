@@ -115,20 +115,6 @@ def overrides_keep_alerts_working(cluster: Cluster) -> Problems:
     spec = cluster.spec.monitoring
     if not spec.enabled:
         return
-    exporter = _at(cluster.spec.overrides("gpu-operator"), "dcgmExporter")
-    path = "charts.gpu-operator.values.dcgmExporter"
-    if _at(exporter, "config") is not None:
-        yield Problem(
-            f"{path}.config",
-            "This replaces the whole list of DCGM fields, and an alert whose field is not exported never fires.",
-            "Add your fields to `monitoring.extraCounters` instead.",
-        )
-    if _at(exporter, "enabled") is False:
-        yield Problem(
-            f"{path}.enabled",
-            "Without the DCGM exporter, no alert about a GPU can fire.",
-            "Remove this, or set `monitoring: false`.",
-        )
     allowed = _at(cluster.spec.overrides(_CHART), "kube-state-metrics", "metricLabelsAllowlist")
     if isinstance(allowed, list):
         for kind, label in (("nodes", POOL_LABEL), ("namespaces", TEAM_LABEL)):

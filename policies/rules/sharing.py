@@ -1,9 +1,8 @@
-"""How a pool's cards are divided."""
+"""Rules on how a pool's GPUs are shared, partitioned or claimed through DRA, whatever their vendor."""
 
 import re
 
 from gpuyard.policies.registry import Problem, Problems, pool_rule
-from gpuyard.spec.accelerators.nvidia.mig import layout_fits, media_engines_suffice
 from gpuyard.spec.catalog import GPUS
 from gpuyard.spec.findings import suggest
 from gpuyard.spec.resolved import Pool
@@ -16,26 +15,25 @@ def _is_cpu_pool(pool: Pool) -> bool:
 
 
 @pool_rule("sharing")
-def ways_of_sharing_combine(pool: Pool) -> Problems:
-    """Sharing needs GPUs, and MPS combines with neither MIG nor time-slicing."""
-    sharing = pool.spec.sharing
-    if sharing != SharingSpec() and _is_cpu_pool(pool):
+def gpus_can_be_shared(pool: Pool) -> Problems:
+    """A pool with `sharing` has GPUs whose device plugin can share them."""
+    if pool.spec.sharing == SharingSpec():
+        return
+    if _is_cpu_pool(pool):
         yield Problem("sharing", "This pool has no GPUs to share.", "Remove `sharing`, or choose nodes with GPUs.")
-    elif sharing.mps and (sharing.mig or sharing.time_slicing):
-        other = "MIG" if sharing.mig else "time-slicing"
-        fix = "Keep one of them. To share MIG slices, use `timeSlicing`."
-        yield Problem("sharing", f"NVIDIA's device plugin cannot combine MPS with {other}.", fix)
+    elif pool.accelerator and not pool.accelerator.sharing:
+        yield Problem("sharing", f"gpuyard cannot share or partition {pool.accelerator.title}'s GPUs.", "Remove it.")
 
 
 @pool_rule("mig-profile")
-def card_has_the_profiles(pool: Pool) -> Problems:
+def gpu_has_the_profiles(pool: Pool) -> Problems:
     """The pool's GPU model supports MIG, and has each profile. Otherwise the node ends up with no slices."""
     gpu, layout = pool.gpu, pool.spec.sharing.mig
     if not gpu or not layout:
         return
     has = f"{pool.instance_types[0].name if pool.instance_types else 'Each node'} has the {gpu.title}"
     if not gpu.mig:
-        fix = "Share it with `timeSlicing` or `mps`, or choose a card with MIG, such as an A100 or H100."
+        fix = "Share it with `timeSlicing` or `mps`, or choose a GPU with MIG, such as an A100 or H100."
         yield Problem("sharing.mig", f"{has}, which has no MIG.", fix)
         return
     for profile in sorted(layout.keys() - gpu.mig.keys()):
@@ -44,34 +42,13 @@ def card_has_the_profiles(pool: Pool) -> Problems:
         yield Problem("sharing.mig", f"{has}, which has no {profile} profile{whose}.", suggest(profile, gpu.mig))
 
 
-@pool_rule("mig-layout")
-def layout_fits_the_card(pool: Pool) -> Problems:
-    """Every slice of a layout has a place on one card. Counts are per card, not per node."""
-    gpu, layout = pool.gpu, pool.spec.sharing.mig
-    if not gpu or not layout or not layout.keys() <= gpu.mig.keys():
-        return
-    wanted = ", ".join(f"{count} x {profile}" for profile, count in sorted(layout.items()))
-    if not media_engines_suffice(layout):
-        yield Problem(
-            "sharing.mig",
-            f"{wanted} needs more media engines than one {gpu.title} has.",
-            "A card has one +me slice at most. Beside a +me.all slice, all others must be -me.",
-        )
-    elif not layout_fits(gpu.mig, layout):
-        most = {name: max(n for n in range(1, 8) if layout_fits(gpu.mig, {name: n})) for name in sorted(layout)}
-        alone = ", or ".join(f"{count} x {profile}" for profile, count in most.items())
-        yield Problem(
-            "sharing.mig",
-            f"{wanted} does not fit on one {gpu.title}: each slice needs compute and a place in memory of its own.",
-            f"Counts are per card. Take a slice away; of one profile, a card holds {alone}.",
-        )
-
-
 @pool_rule("dra")
 def dra_hands_out_whole_gpus(pool: Pool) -> Problems:
-    """A DRA pool has GPUs, and does not share them."""
+    """A DRA pool has GPUs with a DRA driver, and does not share them."""
     if pool.spec.dra and _is_cpu_pool(pool):
         yield Problem("dra", "This pool has no GPUs for DRA to hand out.", "Remove `dra`.")
+    elif pool.spec.dra and pool.accelerator and not pool.accelerator.dra:
+        yield Problem("dra", f"gpuyard has no DRA driver for {pool.accelerator.title}'s GPUs.", "Remove `dra`.")
     elif pool.spec.dra and pool.spec.sharing != SharingSpec():
         message = "`sharing` sets up the device plugin, which does not run on a DRA pool."
         yield Problem("dra", message, "Remove `dra` or `sharing`.")
@@ -84,14 +61,14 @@ def dra_pool_can_grow(pool: Pool) -> Problems:
         yield Problem(
             "nodes",
             "This pool would never get a node. Cluster Autoscaler learns a DRA pool's GPUs only from a running node, "
-            "so at zero nodes it cannot tell that one would satisfy a job's claim.",
+            "so at zero nodes it cannot tell that one would satisfy a job's ResourceClaim.",
             "Set `min: 1`, or remove `dra`.",
         )
 
 
 @pool_rule("time-sliced-serving", "warning")
 def serving_is_isolated(pool: Pool) -> Problems:
-    """A pool named for serving (serve, infer, prod) is not time-sliced: one pod can take a card's whole memory."""
+    """A pool named for serving (serve, infer, prod) is not time-sliced: one pod can take a GPU's whole memory."""
     sharing = pool.spec.sharing
     if sharing.time_slicing and not sharing.mig and re.search(r"(^|-)(serv|infer|prod)", pool.name):
         yield Problem(
@@ -109,7 +86,7 @@ def shares_can_be_used(pool: Pool) -> Problems:
         return
     most = slots.for_teams // (devices // sharing.replicas)
     key = "mps" if sharing.mps else "timeSlicing"
-    fewer = f"Lower `{key}` to {most}" if most > 1 else "Divide the cards into fewer parts"
+    fewer = f"Lower `{key}` to {most}" if most > 1 else "Divide the GPUs into fewer parts"
     yield Problem(
         "sharing",
         f"Each node would offer {devices} {'shares' if sharing.replicas > 1 else 'slices'}, one for each pod, but "

@@ -21,17 +21,6 @@ def floors_name_gpu_pools(cluster: Cluster) -> Problems:
             yield Problem(f"validation.floors.{name}", message, "Remove nodeBandwidth and fabricBandwidth.")
 
 
-@cluster_rule("validation-image", "warning")
-def stock_image_runs_on_the_cards(cluster: Cluster) -> Problems:
-    """The probes' stock images are not built for the V100 or the T4G."""
-    spec = cluster.spec.validation
-    for pool in cluster.gpu_pools if spec.enabled and not spec.image else ():
-        # CUDA 13 has dropped the first, and NVIDIA builds its Arm image for Ampere and later.
-        if pool.gpu and pool.gpu.name.startswith(("V100", "T4G")):
-            message = f"Validation would fail on {pool.name}: its stock image has no kernels for the {pool.gpu.name}."
-            yield Problem(f"pools.{pool.name}", message, "Set validation.image to one whose torch runs on that card.")
-
-
 @cluster_rule("validation-registry", "warning")
 def teams_may_run_the_probes(cluster: Cluster) -> Problems:
     """The queue and network checks run in teams' namespaces, so their image is from one of `security.registries`."""

@@ -49,6 +49,17 @@ class Operator(NamedTuple):
     """The fault that the operator reports in a node's labels, if any, given whether the node's GPUs are partitioned."""
 
 
+class Ami(NamedTuple):
+    """The AMI that EKS provides with the vendor's driver."""
+
+    variant: str
+    """The last word of its AMI type."""
+    why_not: Callable[[GpuModel, str], str | None]
+    """A sentence on why the driver in a release does not support a GPU model. None if it does."""
+    next_release: Callable[[GpuModel, str], str | None]
+    """The date of the first release after the given one that supports a GPU model, if one is known."""
+
+
 class Isolation(NamedTuple):
     """How to stop a container runtime from giving GPUs to a container that requested none, and how to test that."""
 
@@ -111,8 +122,8 @@ class Accelerator:
     reserved_labels: tuple[str, ...]
     """Every key that `node_labels` can return. A pool's own `labels` may not have them."""
     operator: Operator | None
-    ami_variant: str | None
-    """The last word of the EKS AMI type that has the vendor's driver. None if EC2 has no such instances."""
+    ami: Ami | None
+    """None if no EC2 instance type has the vendor's GPUs."""
     device_files: str
     """A glob for the GPUs' device files in /dev."""
     selection_variables: tuple[str, ...]

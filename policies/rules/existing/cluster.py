@@ -28,19 +28,6 @@ def a_node_has_one_pool(cluster: Cluster) -> Problems:
             owners.setdefault(node, pool.name)
 
 
-@cluster_rule("nic-driver", "warning")
-def nic_driver_is_chosen(cluster: Cluster) -> Problems:
-    """Fabric nodes that bring their own GPU driver say who installs the adapters' driver."""
-    existing, pools = cluster.spec.existing, sorted(name for name, pool in cluster.pools.items() if pool.fabric)
-    if existing and pools and existing.driver == "host" and "nic_driver" not in existing.model_fields_set:
-        message = (
-            f"`driver: host` covers only the GPU driver, so DOCA is still loaded on the nodes of {', '.join(pools)}. "
-            "That takes all their Mellanox links down, which on a DGX can include the management link."
-        )
-        fix = "Set `nicDriver: host` to keep the nodes' own driver, or `nicDriver: operator` to confirm DOCA."
-        yield Problem("existing.nicDriver", message, fix)
-
-
 @cluster_rule("monitoring-ineffective", "warning")
 def history_has_a_volume(cluster: Cluster) -> Problems:
     """On an existing cluster, `retention` and `size` come with `existing.storageClass`."""

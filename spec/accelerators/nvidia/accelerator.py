@@ -2,7 +2,7 @@
 
 from gpuyard.spec.accelerators.nvidia import drivers, images, names, sharing
 from gpuyard.spec.accelerators.nvidia.gpus import GPUS, all_reduce_floor
-from gpuyard.spec.accelerators.record import Accelerator, Dra, Isolation, Metrics, Operator, Sharing
+from gpuyard.spec.accelerators.record import Accelerator, Ami, Dra, Isolation, Metrics, Operator, Sharing
 
 # CUDA images set NVIDIA_VISIBLE_DEVICES=all, and a container toolkit that trusts it hands over all of the node's GPUs.
 _ISOLATION = Isolation(
@@ -48,7 +48,7 @@ ACCELERATOR = Accelerator(
         harmless_values=("upgradePolicy",),
         node_fault=drivers.node_fault,
     ),
-    ami_variant="NVIDIA",
+    ami=Ami(variant="NVIDIA", why_not=drivers.why_not_ami, next_release=drivers.next_ami),
     device_files="nvidia[0-9]*",
     selection_variables=("CUDA_VISIBLE_DEVICES", "NVIDIA_VISIBLE_DEVICES"),
     isolation=_ISOLATION,

@@ -6,6 +6,7 @@ says that 595 no longer supports the V100 of P3 instances, and its changelog giv
 
 from collections.abc import Mapping
 
+from gpuyard.spec.accelerators.gpu_model import GpuModel
 from gpuyard.spec.accelerators.nvidia.names import MIG_STATE_LABEL, UPGRADE_STATE_LABEL
 
 OLDEST_BRANCH = {"B200": 570, "RTX-PRO-6000": 575, "B300": 580, "RTX-PRO-4500": 595}
@@ -24,20 +25,31 @@ _AMI_BRANCHES = {
 }
 
 
-def drives(branch: int, gpu: str) -> bool:
+def supports(branch: int, gpu: str) -> bool:
     """Whether that branch of the driver supports the GPU model."""
     return OLDEST_BRANCH.get(gpu, branch) <= branch <= NEWEST_BRANCH.get(gpu, branch)
 
 
-def node_image_branches(release: str) -> tuple[int, ...]:
-    """The driver branches in an AMI release such as `1.36.2-20260714`."""
-    return _AMI_BRANCHES[max(first for first in _AMI_BRANCHES if first <= release.rpartition("-")[2])]
+def needed_instead(gpu: str, branch: int) -> str:
+    """The branches that support a GPU model which `branch` does not, in words such as `580 or later`."""
+    return (
+        f"{OLDEST_BRANCH[gpu]} or later" if branch < OLDEST_BRANCH.get(gpu, 0) else f"{NEWEST_BRANCH[gpu]} or earlier"
+    )
 
 
-def first_node_image(gpu: str, after: str) -> str:
-    """The date of the first AMI release after `after` that supports `gpu`. It is empty if none is known."""
+def why_not_ami(gpu: GpuModel, release: str) -> str | None:
+    """A sentence on why no driver in an AMI release, such as `1.36.2-20260714`, supports the GPU. None if one does."""
+    branches = _AMI_BRANCHES[max(first for first in _AMI_BRANCHES if first <= release.rpartition("-")[2])]
+    if any(supports(branch, gpu.name) for branch in branches):
+        return None
+    needed = needed_instead(gpu.name, branches[-1])
+    return f"The {gpu.title} needs NVIDIA's driver {needed}, and the AMI {release} has {branches[-1]}."
+
+
+def next_ami(gpu: GpuModel, after: str) -> str | None:
+    """The date of the first AMI release after `after` that supports the GPU, if one is known."""
     later = (first for first in _AMI_BRANCHES if first > after.rpartition("-")[2])
-    return next((first for first in later if any(drives(each, gpu) for each in _AMI_BRANCHES[first])), "")
+    return next((first for first in later if any(supports(each, gpu.name) for each in _AMI_BRANCHES[first])), None)
 
 
 def node_fault(labels: Mapping[str, str], partitioned: bool) -> str | None:

@@ -35,8 +35,8 @@ def own_ami(pool: Pool) -> str | None:
 
 def ami_type(pool: Pool) -> str:
     architecture = "ARM_64" if pool.instance_types[0].architecture == "arm64" else "x86_64"
-    variant = pool.accelerator.ami_variant if pool.accelerator else None
-    return f"AL2023_{architecture}_{variant or 'STANDARD'}"
+    ami = pool.accelerator.ami if pool.accelerator else None
+    return f"AL2023_{architecture}_{ami.variant if ami else 'STANDARD'}"
 
 
 def disk_gib(pool: Pool) -> int:

@@ -11,12 +11,12 @@ if TYPE_CHECKING:
 
 
 def _is_wanted(cluster: "Cluster") -> bool:
-    """Only where the nodes bring their own toolkit: the GPU Operator's is set up through its chart.
+    """Whether the nodes bring their own container toolkit. The GPU Operator's is set up through its chart instead.
 
-    Not beside a GPU Operator that the cluster has already, since that one may not pass GPUs by CDI.
+    A GPU Operator that the cluster has already may not pass GPUs by CDI, so the DaemonSet is not run beside one.
     """
     spec = cluster.spec
-    own_toolkit = not spec.existing or spec.existing.toolkit == "host"
+    own_toolkit = cluster.site.nodes.toolkit == "host"
     return (
         spec.security.gpu_isolation and bool(nvidia_pools(cluster)) and own_toolkit and not spec.has_own("gpu-operator")
     )

@@ -1,0 +1,1 @@
+"""The preflight rules that concern only NVIDIA's GPUs and operators."""
