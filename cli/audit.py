@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gpuyard.cli.errors import fail, operation_errors
+from gpuyard.cli.errors import operation_errors
 
 if TYPE_CHECKING:
     from gpuyard.operations.audit.leftovers import Audit
@@ -22,12 +22,9 @@ def audit(
 ) -> None:
     """List what still bills in the AWS account after a destroy. Exits 1 if anything unexpected is left."""
     from gpuyard.cli.stack import load_cluster
-    from gpuyard.operations.audit import leftovers
+    from gpuyard.operations.sites.site import operations_for
 
-    cluster = load_cluster(file)
-    if not cluster.spec.eks:
-        fail(f"{file} declares an existing cluster, which has nothing in AWS to audit.")
-    result = leftovers.audit(cluster)
+    result = operations_for(load_cluster(file)).audit()
     if as_json:
         where = {"cluster": result.cluster, "account": result.account, "region": result.region}
         report = {**where, "clean": result.clean, "leftovers": result.leftovers, "notChecked": result.not_checked}

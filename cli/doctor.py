@@ -31,12 +31,13 @@ def doctor(
     from rich.console import Console
 
     from gpuyard.cli.stack import load_cluster
-    from gpuyard.operations.cluster_access import cluster_access, connected
+    from gpuyard.operations.cluster_access import connected
     from gpuyard.operations.doctor import examine
+    from gpuyard.operations.sites.site import operations_for
     from gpuyard.validation.output import terminal
 
     cluster = load_cluster(file)
-    with connected(cluster_access(cluster)) as kube:
+    with connected(operations_for(cluster).access()) as kube:
         found = examine(kube, cluster)
     failed = Counter(each.noun for each in found if each.status == "failed")
     if as_json:

@@ -8,7 +8,7 @@ import yaml
 
 from gpuyard.cli.errors import operation_errors
 from gpuyard.cli.stack import load_cluster
-from gpuyard.operations.kubeconfig import team_kubeconfig
+from gpuyard.operations.sites.site import operations_for
 from gpuyard.spec.findings import suggest
 
 app = typer.Typer(add_completion=False)
@@ -38,5 +38,5 @@ def print_kubeconfig(
     cluster = load_cluster(file)
     if team not in cluster.teams:
         raise typer.BadParameter(f"{file} has no team {team}. {suggest(team, cluster.teams)}", param_hint="--team")
-    config = team_kubeconfig(cluster, cluster.teams[team], role=role, oidc=oidc, assume=assume)
+    config = operations_for(cluster).team_kubeconfig(cluster.teams[team], role=role, oidc=oidc, assume=assume)
     typer.echo(yaml.safe_dump(config, sort_keys=False), nl=False)

@@ -84,9 +84,10 @@ def _pools(file: Path, team: str | None) -> list["PoolInfo"]:
     from gpuyard.cli.workload import load_team
     from gpuyard.spec.workloads.team_info import pool_info
 
-    return list(
-        load_team(file, team).pools.values() if team else map(pool_info, load_cluster(file, warn=False).gpu_pools)
-    )
+    if team:
+        return list(load_team(file, team).pools.values())
+    cluster = load_cluster(file, warn=False)
+    return [pool_info(pool, cluster) for pool in cluster.gpu_pools]
 
 
 def _table(found: list["Fit"]) -> None:

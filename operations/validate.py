@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 from gpuyard.kube.client import KubeClient
-from gpuyard.operations.cluster_access import cluster_access, connected
+from gpuyard.operations.cluster_access import connected
 from gpuyard.operations.errors import ArgumentError, OperationError
+from gpuyard.operations.sites.site import operations_for
 from gpuyard.spec.findings import suggest
 from gpuyard.spec.names import VALIDATION
 from gpuyard.spec.resolved import Cluster
@@ -19,7 +20,7 @@ def validate_cluster(cluster: Cluster, pools: list[str], nodes: list[str], say: 
 
     `say` is given each line of progress.
     """
-    kubeconfig, context = access = cluster_access(cluster)
+    kubeconfig, context = access = operations_for(cluster).access()
     with connected(access) as kube:
         if not kube.find(f"/api/v1/namespaces/{VALIDATION}"):
             raise OperationError(f"The cluster has no namespace {VALIDATION}. Run `pulumi up` first.")

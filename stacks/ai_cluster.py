@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pkgutil import resolve_name
 from typing import Any, Self
 
 import pulumi
@@ -16,7 +17,6 @@ from gpuyard.spec.resolved import Cluster, resolve
 from gpuyard.stacks.late_values import checked_cluster
 from gpuyard.stacks.outputs import describe
 from gpuyard.stacks.platform import build_platform
-from gpuyard.stacks.sites.existing import ExistingSite
 from gpuyard.stacks.sites.site import Site
 
 
@@ -43,7 +43,7 @@ class AiCluster(pulumi.ComponentResource):
         volumes, renames = VolumeGuard(), RenameGuard()
         super().__init__("gpuyard:stacks:AiCluster", name, None, renames.watching(volumes.watching(opts)))
         with volumes.collecting(), renames.collecting(name, self):
-            site = _site_class(cluster).build(name, cluster, self)
+            site: Site = resolve_name(cluster.site.builder).build(name, cluster, self)
             self.provider = site.provider
             self.outputs = {**describe(cluster), **site.outputs, **build_platform(site, self)}
         volumes.declare(name, cluster, site.platform.access, site.options(self))
@@ -69,12 +69,3 @@ def _resolved(
     if isinstance(spec, ClusterSpec):
         return resolve(spec, region, addons)
     return checked_cluster({"name": name, **spec}, region, addons)
-
-
-def _site_class(cluster: Cluster) -> type[Site]:
-    if cluster.spec.existing:
-        return ExistingSite
-    # Importing pulumi_aws takes half a second, which an existing cluster need not pay.
-    from gpuyard.stacks.sites.eks.cluster import EksSite
-
-    return EksSite

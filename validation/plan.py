@@ -13,8 +13,7 @@ from gpuyard.spec.accelerators.record import Accelerator, Dra
 from gpuyard.spec.accelerators.registry import DEFAULT, accelerator_of
 from gpuyard.spec.names import PULL_SECRET
 from gpuyard.spec.resolved import Cluster, Pool
-from gpuyard.spec.sites.eks import nodes as eks_nodes
-from gpuyard.spec.storage import DEFAULT_CLASS, EbsSpec, LustreSpec, SharedSpec
+from gpuyard.spec.storage import EbsSpec, LustreSpec, SharedSpec
 from gpuyard.spec.validation import ValidationSpec
 from gpuyard.validation.floors import Floors, floors
 from gpuyard.validation.report import Record
@@ -122,7 +121,7 @@ def pool_plan(pool: Pool, cluster: Cluster) -> PoolPlan:
         idle_reason=pool.idle_reason(datetime.now(UTC)),
         labels=pool.labels,
         advertised=pool.advertised,
-        disk_gib=eks_nodes.ephemeral_gib(pool) if pool.instance_types else None,
+        disk_gib=cluster.site.disk_gib(pool),
         gpu=pool.gpu.name if pool.gpu else None,
         gpus_per_node=pool.gpus_per_node,
         division="slices" if sharing.mig else "shares" if sharing.replicas > 1 else "whole",
@@ -141,10 +140,10 @@ def pool_plan(pool: Pool, cluster: Cluster) -> PoolPlan:
 def platform_plan(cluster: Cluster) -> PlatformPlan:
     """The plan for the platform checks."""
     spec: ValidationSpec = cluster.spec.validation
-    teams, existing, monitoring = cluster.teams.values(), cluster.spec.existing, cluster.spec.monitoring
+    teams, monitoring = cluster.teams.values(), cluster.spec.monitoring
     written = {store for team in teams for store, access in team.spec.volumes.items() if access == "write"}
     classes = {name for name, each in cluster.storage.items() if isinstance(each, EbsSpec)}
-    classes |= {existing.storage_class or ""} if existing else {DEFAULT_CLASS}
+    classes |= {cluster.site.storage_class or ""}
     return PlatformPlan(
         image=spec.platform_image or cluster.spec.mirror.image(versions.PYTHON_IMAGE),
         pull_secrets=_pull_secrets(cluster),
@@ -152,7 +151,7 @@ def platform_plan(cluster: Cluster) -> PlatformPlan:
         wait_seconds=spec.wait_minutes * 60,
         deadline_seconds=spec.deadline_seconds,
         cluster=cluster.name,
-        on_aws=not existing,
+        on_aws=cluster.site.cloud == "aws",
         # A store that no team may write to may well be exported read-only.
         stores={
             name: "write" if name in written else "read"

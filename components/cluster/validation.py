@@ -120,10 +120,7 @@ def _pool_config_hash(pool: Pool, cluster: Cluster) -> str:
             pool.spec.model_dump(
                 mode="json", include=_MACHINE | _DEVICES, exclude_defaults=True, fallback=lambda _: "", warnings=False
             ),
-            [spec.eks.version if spec.eks.names_version else None, None if pool.spec.image else spec.eks.image]
-            if spec.eks
-            else None,
-            [spec.existing.driver, spec.existing.toolkit, spec.existing.nic_driver] if spec.existing else None,
+            *cluster.site.validated_settings(pool),
             [[chart.version, spec.overrides(chart.key)] for chart in charts],
             floors.model_dump(exclude_defaults=True) if floors else None,
         ]

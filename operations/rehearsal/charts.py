@@ -35,7 +35,7 @@ class StackCharts:
         installed = list(releases.from_state(self._state(sandbox)))
         if sandbox.layout.upstream:
             installed = [self._with_real_source(each, sandbox.layout.charts) for each in installed]
-        existing = self._cluster.spec.existing is not None
+        existing = self._cluster.site.cloud is None
         yield from ChartCheck(sandbox, self._file.parent, self.overrides, existing).run(installed)
         for step in planned:
             if step.type == releases.TYPE and all(step.urn != each.urn for each in installed):

@@ -22,6 +22,7 @@ class MissingProfile(SiteProfile):
     """A site that has and installs nothing. The rule `site` refuses it, so it is never built or logged in to."""
 
     key = builder = operations = ""
+    cloud = None
     supported = frozenset(Feature) - _UNSUPPORTED.keys()
     unsupported = _UNSUPPORTED
 

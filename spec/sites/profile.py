@@ -65,6 +65,8 @@ class SiteProfile(ABC):
 
     key: ClassVar[str]
     """The key of its section in the stack file, and the name of its package of rules in policies/rules/."""
+    cloud: ClassVar[str | None]
+    """The cloud in which gpuyard creates the cluster, such as `aws`, or None if it creates none."""
     builder: ClassVar[str]
     """The subclass of `stacks.sites.site.Site` that declares its resources, as `MODULE:CLASS`."""
     operations: ClassVar[str]

@@ -18,7 +18,6 @@ from gpuyard.spec.charts import MirrorSpec
 from gpuyard.spec.names import DRA_GPU
 from gpuyard.spec.resolved import Cluster, Pool, Team
 from gpuyard.spec.resolved.quota import in_proportion, pool_total, queue_quota, reach
-from gpuyard.spec.sites.eks.nodes import ephemeral_gib
 from gpuyard.spec.team import PeerSpec
 
 CONFIG_MAP, CONFIG_MAP_KEY = "gpuyard", "facts.json"
@@ -135,7 +134,7 @@ def team_info(cluster: Cluster, team: Team) -> TeamInfo:
     pools = [pool for pool in cluster.pools.values() if pool.name in team.pools or not pool.queued]
     return TeamInfo(
         name=team.name,
-        pools={pool.name: pool_info(pool, team) for pool in pools},
+        pools={pool.name: pool_info(pool, cluster, team) for pool in pools},
         volumes={
             name: Volume(kind=cluster.storage[name].kind, writable=access == "write")
             for name, access in sorted(team.spec.volumes.items())
@@ -162,7 +161,7 @@ def team_info(cluster: Cluster, team: Team) -> TeamInfo:
     )
 
 
-def pool_info(pool: Pool, team: Team | None = None) -> PoolInfo:
+def pool_info(pool: Pool, cluster: Cluster, team: Team | None = None) -> PoolInfo:
     """A pool as `team` sees it. Without a team, the quota is the whole pool."""
     sharing, shared = pool.spec.sharing, team and pool.queued
     return PoolInfo(
@@ -173,7 +172,7 @@ def pool_info(pool: Pool, team: Team | None = None) -> PoolInfo:
         max_nodes=pool.max_nodes,
         cpu_millis=pool.cpu_millis,
         memory_mib=pool.memory_mib,
-        disk_gib=ephemeral_gib(pool) if pool.instance_types else None,
+        disk_gib=cluster.site.disk_gib(pool),
         scheduler=pool.spec.scheduler if pool.queued else None,
         packed=pool.packed,
         tolerations=tuple(pool.tolerations),

@@ -32,7 +32,7 @@ class ExistingSite(Site):
         )
         access = KubeAccess(context=existing.context)
         stores = {store: NfsStore(spec) for store, spec in cluster.storage.items() if isinstance(spec, NfsSpec)}
-        platform = Platform(cluster, name=name, access=access, stores=stores, storage_class=existing.storage_class)
+        platform = Platform(cluster, name=name, access=access, stores=stores, storage_class=cluster.site.storage_class)
         site = cls(provider=provider, platform=platform)
         for store, spec in cluster.storage.items():
             if isinstance(spec, LocalSpec):

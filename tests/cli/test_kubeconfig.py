@@ -7,7 +7,7 @@ import yaml
 from typer.testing import CliRunner
 
 from gpuyard.cli.main import app
-from gpuyard.operations import kubeconfig
+from gpuyard.operations.sites.eks import operations
 from support.stacks import stack_file
 
 OIDC = {"issuer": "https://login.example", "clientId": "kubernetes", "scopes": "groups"}
@@ -30,7 +30,7 @@ def run(tmp_path, monkeypatch):
     }
     (tmp_path / "config").write_text(yaml.safe_dump(own))
     monkeypatch.setenv("KUBECONFIG", str(tmp_path / "config"))
-    monkeypatch.setattr(kubeconfig, "eks_server", lambda name, region: {"server": "https://eks.example"})
+    monkeypatch.setattr(operations, "eks_server", lambda name, region: {"server": "https://eks.example"})
 
     def invoke(stack, edits, options):
         file = stack_file(tmp_path, stack, edits)

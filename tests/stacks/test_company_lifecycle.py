@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from gpuyard.operations.rehearsal.existing_resources import existing_resources_of
+from gpuyard.operations.sites.eks.existing_resources import existing_resources_of
 from gpuyard.policies import pack_folder
 from support.eks import COMPANY, company
 from support.lifecycle import audit, aws, changes, kind, machines, objects

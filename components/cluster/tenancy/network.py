@@ -12,7 +12,6 @@ from gpuyard.spec.resolved import Cluster, Team
 from gpuyard.spec.team import PeerSpec
 
 _OWN_PODS: dict[str, Any] = {"podSelector": {}}
-_POD_IDENTITY_AGENT = "169.254.170.23/32"
 # Opening the internet must not open the nodes, the platform's pods, the stores or the instance metadata service.
 _PRIVATE = [
     IPv4Network(cidr) for cidr in ("10.0.0.0/8", "100.64.0.0/10", "169.254.0.0/16", "172.16.0.0/12", "192.168.0.0/16")
@@ -22,11 +21,11 @@ _PRIVATE = [
 def network_policies(team: Team, cluster: Cluster, openings: Sequence[Opening] = ()) -> list[Manifest]:
     """The team's egress policy, then its ingress policies. Stores need no rule, since the node mounts them."""
     granted = [opening for opening in openings if opening.reaches(team.name)]
-    closed = [*_PRIVATE, *([cluster.spec.eks.cidr] if cluster.spec.eks else [])]
+    closed = [*_PRIVATE, *cluster.site.closed_networks]
     dns = _namespace("kube-system", {"k8s-app": "kube-dns"})
     egress: list[dict[str, Any]] = [{"to": [_OWN_PODS]}, {"to": [dns], "ports": [_port(53, "UDP"), _port(53)]}]
-    if cluster.spec.eks:
-        egress.append({"to": [{"ipBlock": {"cidr": _POD_IDENTITY_AGENT}}], "ports": [_port(80)]})
+    if address := cluster.site.credentials_address:
+        egress.append({"to": [{"ipBlock": {"cidr": f"{address}/32"}}], "ports": [_port(80)]})
     egress += [_rule("to", peer, closed) for peer in chain(team.spec.egress, *(each.egress for each in granted))]
 
     # A load balancer's connections come from private addresses, so ingress rules exclude no private range.

@@ -42,8 +42,9 @@ class EksProfile(SiteProfile):
     settings: EksSpec
 
     key = "eks"
+    cloud = "aws"
     builder = "gpuyard.stacks.sites.eks.cluster:EksSite"
-    operations = "gpuyard.operations.sites.eks:EksOperations"
+    operations = "gpuyard.operations.sites.eks.operations:EksOperations"
     supported = frozenset(
         {
             *(Feature.INSTANCE_TYPES, Feature.EC2_OPTIONS, Feature.COUNTED_NODES, Feature.EFA),

@@ -49,6 +49,7 @@ class ExistingProfile(SiteProfile):
     settings: ExistingSpec
 
     key = "existing"
+    cloud = None
     builder = "gpuyard.stacks.sites.existing:ExistingSite"
     operations = "gpuyard.operations.sites.existing:ExistingOperations"
     supported = frozenset(

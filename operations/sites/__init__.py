@@ -1,0 +1,1 @@
+"""What commands do differently on each kind of site: logging in, rehearsing and auditing."""

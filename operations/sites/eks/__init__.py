@@ -1,0 +1,1 @@
+"""The operations on an EKS cluster."""

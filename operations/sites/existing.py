@@ -1,0 +1,102 @@
+"""Logs in to an existing cluster, and rehearses it."""
+
+from base64 import b64encode
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import yaml
+
+from gpuyard.kube.kubeconfig import kubeconfig_paths, kubeconfig_problem
+from gpuyard.operations.cluster_access import ClusterAccess
+from gpuyard.operations.errors import ArgumentError, OperationError
+from gpuyard.operations.sites.site import SiteOperations
+from gpuyard.spec.kubeconfig import kubeconfig, oidc_login
+from gpuyard.spec.resolved import Cluster, Team
+
+if TYPE_CHECKING:
+    from gpuyard.sandbox.layout import FaultKind
+    from gpuyard.sandbox.runtime import Sandbox
+
+_SERVER_KEYS = ("server", "certificate-authority-data", "tls-server-name")
+
+
+class ExistingOperations(SiteOperations):
+    """Uses the kubeconfig context that `existing.context` names."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        super().__init__(cluster)
+        assert cluster.spec.existing
+        self._existing = cluster.spec.existing
+
+    def access(self) -> ClusterAccess:
+        return ClusterAccess(None, self._existing.context)
+
+    def team_kubeconfig(self, team: Team, *, role: str | None, oidc: bool, assume: bool) -> dict[str, Any]:
+        if role:
+            raise ArgumentError("role", "AWS roles log in only to EKS.")
+        if not (self._existing.oidc and team.spec.groups):
+            raise OperationError(
+                f"A kubeconfig without secrets needs teams.{team.name}.groups, and existing.oidc: {{issuer, clientId}}."
+            )
+        server = _existing_server(self._existing.context)
+        return kubeconfig(self.cluster.name, server, oidc_login(self._existing.oidc), team.name)
+
+    @contextmanager
+    def sandbox(self, faults: "Mapping[str, FaultKind] | None", upstream: bool) -> Iterator["Sandbox"]:
+        from gpuyard.sandbox.layout import Machine
+        from gpuyard.sandbox.runtime import start_sandbox
+
+        cluster, existing = self.cluster, self._existing
+        machines = [
+            Machine(
+                name=node,
+                cpu=hardware.cpu,
+                memory_mib=hardware.memory // 2**20,
+                gpu=hardware.gpu,
+                gpus=hardware.gpus,
+                rdma_interfaces=list(pool.spec.fabric.interfaces) if pool.spec.fabric else [],
+            )
+            for pool in cluster.pools.values()
+            if (hardware := pool.spec.hardware)
+            for node in pool.spec.nodes.names
+        ]
+        with start_sandbox(
+            aws=False, machines=machines, faults=faults, upstream=upstream, context=existing.context
+        ) as sandbox:
+            # `installed_operators` imports Pulumi's SDK, which is slow, and which most rehearsals do not need here.
+            if cluster.spec.monitoring.enabled and cluster.spec.monitoring.existing:
+                from gpuyard.operations.rehearsal.installed_operators import add_prometheus_operator
+
+                add_prometheus_operator(sandbox, cluster.spec.monitoring.namespace)
+            if existing.installed:
+                from gpuyard.operations.rehearsal.installed_operators import install
+
+                install(sandbox, cluster, existing)
+            yield sandbox
+
+    def audit(self) -> NoReturn:
+        raise OperationError(f"{self.cluster.name} is an existing cluster, which has nothing in AWS to audit.")
+
+
+def _existing_server(context: str) -> dict[str, str]:
+    """The address and certificate authority of the context's API server, without the context's credentials."""
+    from kubernetes.config import ConfigException, kube_config
+
+    if problem := kubeconfig_problem():
+        raise OperationError(problem)
+    paths = kubeconfig_paths()
+    try:
+        if not (merged := kube_config.KubeConfigMerger(paths).config):
+            raise OperationError(
+                f"There is no kubeconfig at {paths}. Set KUBECONFIG to the one with the context {context}."
+            )
+        entry = merged["clusters"].get_with_name(merged["contexts"].get_with_name(context)["context"]["cluster"])
+        server = dict(entry["cluster"].value)
+        if authority := server.get("certificate-authority"):
+            text = Path(entry.path).parent.joinpath(authority).read_bytes()
+            server.setdefault("certificate-authority-data", b64encode(text).decode())
+    except (AttributeError, ConfigException, OSError, TypeError, ValueError, yaml.YAMLError) as error:
+        raise OperationError(f"Could not read the context {context} from {paths}: {error}") from error
+    return {key: server[key] for key in _SERVER_KEYS if key in server}
