@@ -11,11 +11,13 @@ Interface = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_.-]{1,15}$")]
 
 
 class FabricSpec(Model):
-    """`efa`, or a map for InfiniBand and RoCE."""
+    """The RDMA network between a pool's nodes. Write `efa`, or a map for InfiniBand and RoCE."""
 
     kind: Annotated[Literal["efa", "infiniband", "roce"], AnyCase] = Field(description="The kind of network.")
     interfaces: Annotated[tuple[Interface, ...], OneOrMore] = Field((), description="Each node's RDMA interfaces.")
-    gbps: int | None = Field(None, gt=0, description="The speed of one interface. Validation's floor follows from it.")
+    gbps: int | None = Field(
+        None, gt=0, description="The speed of one interface, in Gb/s. Validation derives its floor from it."
+    )
     vfs: int | None = Field(
         None, ge=1, le=127, description="SR-IOV virtual functions per interface. Without it, pods share the devices."
     )
@@ -24,7 +26,7 @@ class FabricSpec(Model):
         description="Addresses for pods on the fabric, divided among the interfaces. "
         "RoCE and SR-IOV need them; on shared InfiniBand they turn IPoIB on.",
     )
-    mtu: int | None = Field(None, ge=1280, le=9216, description="Of the pods' fabric interfaces.")
+    mtu: int | None = Field(None, ge=1280, le=9216, description="The MTU of pods' fabric interfaces.")
 
     @model_validator(mode="before")
     @classmethod

@@ -1,4 +1,4 @@
-"""Prometheus, Grafana and alerts."""
+"""The stack file's `monitoring` section: Prometheus, Grafana and alerts."""
 
 import re
 from collections.abc import Mapping
@@ -36,16 +36,21 @@ SecretKey = Annotated[
 
 
 class ReceiverSpec(Model):
+    """One destination for alerts."""
+
     slack: SecretUrl | None = Field(None, description="Secret: a Slack incoming webhook's address.")
     pagerduty: SecretKey | None = Field(None, description="Secret: a PagerDuty Events API v2 integration key.")
     webhook: SecretUrl | None = Field(None, description="Secret: an address that takes Alertmanager's JSON.")
     severity: Severity | None = Field(
-        None, description="The least severity that it gets: by default `critical` with `pagerduty`, else `warning`."
+        None, description="The lowest severity sent here: by default `critical` with `pagerduty`, else `warning`."
     )
-    teams: Annotated[tuple[str, ...], OneOrMore] = Field((), description="Only these teams' alerts. By default, all.")
+    teams: Annotated[tuple[str, ...], OneOrMore] = Field(
+        (), description="The teams whose alerts are sent here. By default, all alerts are."
+    )
 
     @property
     def channels(self) -> dict[str, SecretStr]:
+        """The secret of each channel that is set, by the channel's name."""
         return {channel: secret for channel in CHANNELS if (secret := getattr(self, channel)) is not None}
 
     @model_validator(mode="after")
@@ -56,14 +61,21 @@ class ReceiverSpec(Model):
 
 
 class OwnPrometheusSpec(Model):
+    """A Prometheus Operator that the cluster has already."""
+
     namespace: Annotated[str, Field(pattern=r"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$")] = Field(
-        "monitoring", description="Where it runs. Monitors, rules and dashboards go there, and teams admit its scrapes."
+        "monitoring",
+        description="Prometheus's namespace. Monitors, rules and dashboards go there, and it may scrape teams' pods.",
     )
-    labels: dict[LabelKey, LabelValue] = Field({}, description="What it selects monitors and rules by.")
+    labels: dict[LabelKey, LabelValue] = Field(
+        {}, description="The labels by which Prometheus selects monitors and rules."
+    )
 
 
 class MonitoringSpec(Model):
-    enabled: bool = Field(True, description="`monitoring: false` installs none of it.")
+    """Prometheus, Alertmanager and Grafana. Write `false`, `true` or a map."""
+
+    enabled: bool = Field(True, description="Whether gpuyard sets up monitoring at all.")
     existing: OwnPrometheusSpec | None = Field(
         None,
         description="A Prometheus Operator that the cluster has. gpuyard then adds monitors, rules and dashboards.",
@@ -72,14 +84,14 @@ class MonitoringSpec(Model):
     size: Size = Field(100 * GIB, description="The size of Prometheus's volume.")
     protect: bool | None = Field(None, description="Overrides the cluster's `protect` for Prometheus's history.")
     receivers: dict[Name, ReceiverSpec] = Field({}, description="Where alerts go.")
-    thresholds: Thresholds = Field(default_factory=Thresholds, description="When alerts fire.")
+    thresholds: Thresholds = Field(default_factory=Thresholds, description="The values at which alerts fire.")
     disabled_alerts: Annotated[tuple[AlertName, ...], OneOrMore] = Field((), description="Alerts to leave out.")
     extra_counters: dict[
         Annotated[str, BeforeValidator(lambda name: str(name).strip().upper()), AfterValidator(_gpu_series)],
         Annotated[Literal["gauge", "counter", "label"], AnyCase],
     ] = Field({}, description="DCGM fields to export beside those of gpuyard's rules and dashboards, with their types.")
     grafana_url: Link = Field(
-        "http://localhost:3000", description="Where people reach Grafana, which has the runbooks."
+        "http://localhost:3000", description="Grafana's address, for alerts' links to their runbooks."
     )
     runbook_url: Link | None = Field(None, description="Your own copy of the runbooks, for alerts to link to instead.")
 
@@ -90,12 +102,15 @@ class MonitoringSpec(Model):
 
     @property
     def namespace(self) -> str:
-        """Where Prometheus runs."""
+        """The namespace in which Prometheus runs."""
         return self.existing.namespace if self.existing else CHARTS["kube-prometheus-stack"].namespace
 
 
 def secrets_in_clear(written: Any) -> list[Finding]:
-    """`written` is `gpuyard:cluster` as the file has it: once Pulumi has decrypted it, every secret is plain text."""
+    """A finding for each receiver's secret that is not encrypted.
+
+    `written` is `gpuyard:cluster` as the file has it, because after Pulumi has decrypted it every secret is plain text.
+    """
     return [
         in_clear(f"monitoring.receivers.{name}.{channel}")
         for name, receiver in _section(_section(written, "monitoring"), "receivers").items()

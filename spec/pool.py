@@ -20,9 +20,9 @@ class HardwareSpec(Model):
     """One machine of a pool on an existing cluster."""
 
     gpu: GpuName | None = Field(None, description="The GPU model. Without it, the pool is a CPU pool.")
-    gpus: NonNegativeInt = Field(0, le=1024, description="Cards in each machine.")
-    cpu: PositiveInt = Field(le=65536, description="Logical CPUs in each machine.")
-    memory: Size = Field(description="Memory in each machine.")
+    gpus: NonNegativeInt = Field(0, le=1024, description="The number of GPUs in each machine.")
+    cpu: PositiveInt = Field(le=65536, description="The number of logical CPUs in each machine.")
+    memory: Size = Field(description="The memory of each machine.")
 
 
 class NodesSpec(Model):
@@ -30,7 +30,7 @@ class NodesSpec(Model):
 
     min: NonNegativeInt = Field(0, description="The fewest nodes.")
     max: NonNegativeInt = Field(description="The most nodes.")
-    names: tuple[NodeName, ...] = Field((), description="The nodes of an existing cluster.")
+    names: tuple[NodeName, ...] = Field((), description="The names of the pool's nodes, on an existing cluster.")
 
     @model_validator(mode="before")
     @classmethod
@@ -43,19 +43,25 @@ class NodesSpec(Model):
 
 
 class PoolSpec(Ec2Options):
-    hardware: HardwareSpec | None = Field(None, description="On an existing cluster, what each node holds.")
+    """A group of identical nodes."""
+
+    hardware: HardwareSpec | None = Field(
+        None, description="On an existing cluster, each node's GPUs, CPUs and memory."
+    )
     nodes: NodesSpec = Field(description="A count, `{min, max}`, or on an existing cluster a list of node names.")
     maintenance: Annotated[tuple[NodeName, ...], OneOrMore] = Field(
         (), description="Nodes to cordon, leave out of validation and take off the quota."
     )
-    sharing: SharingSpec = Field(default_factory=SharingSpec, description="Divides each card.")
-    dra: bool = Field(False, description="Hands out whole GPUs through NVIDIA's DRA driver, not the device plugin.")
+    sharing: SharingSpec = Field(default_factory=SharingSpec, description="How each GPU is divided among pods.")
+    dra: bool = Field(False, description="Allocates whole GPUs through the vendor's DRA driver, not its device plugin.")
     fabric: FabricSpec | None = Field(None, description="The network between the pool's GPUs.")
-    taints: Annotated[tuple[TaintText, ...], OneOrMore] = Field((), description="More taints, as `key=value:Effect`.")
+    taints: Annotated[tuple[TaintText, ...], OneOrMore] = Field(
+        (), description="More node taints, as `key=value:Effect`."
+    )
     labels: dict[LabelKey, LabelValue] = Field({}, description="More node labels.")
     queued: bool = Field(True, description="False opens a CPU pool to every pod, without quota.")
     scheduler: Annotated[Literal["kueue", "volcano"], AnyCase] = Field(
-        "kueue", description="Which holds teams to their quota in this pool. `volcano` installs Volcano."
+        "kueue", description="The system that enforces teams' quota in this pool. `volcano` installs Volcano."
     )
     packed: bool | None = Field(
         None, description="Fills one node before the next. By default, on for a fixed-size pool of whole GPUs."

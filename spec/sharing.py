@@ -7,34 +7,36 @@ from pydantic import BeforeValidator, Field, PositiveInt
 
 from gpuyard.spec.base import AnyCase, Model, refuse
 
-_SELECTS_CARDS = re.compile(r"\d+|devices|device-?filter|mig-?devices|mig-?enabled|mig-?configs", re.IGNORECASE)
+_SELECTS_GPUS = re.compile(r"\d+|devices|device-?filter|mig-?devices|mig-?enabled|mig-?configs", re.IGNORECASE)
 
 
 def _one_layout(value: Any) -> Any:
-    """Answers the forms of the MIG manager's own file, which people copy."""
+    """Refuses, with a specific message, the forms of `mig` that people copy from the MIG manager's own file."""
     entries = value if isinstance(value, list | tuple) else [value]
     maps = [entry for entry in entries if isinstance(entry, dict)]
-    if any(_SELECTS_CARDS.fullmatch(str(key)) for entry in maps for key in entry):
+    if any(_SELECTS_GPUS.fullmatch(str(key)) for entry in maps for key in entry):
         refuse(
             "mig-layout",
-            "gpuyard does not support a MIG layout for each card: all cards of a pool are divided alike.",
-            "Write one card's slices, mixing profiles if you like: {3g.40gb: 1, 2g.20gb: 1, 1g.10gb: 2}. "
-            "Put nodes that need another layout, or whole cards, in another pool.",
+            "gpuyard does not support a MIG layout for each GPU: all GPUs of a pool are divided alike.",
+            "Write one GPU's slices, mixing profiles if you like: {3g.40gb: 1, 2g.20gb: 1, 1g.10gb: 2}. "
+            "Put nodes that need another layout, or whole GPUs, in another pool.",
         )
     if value and isinstance(value, str | list | tuple):
         refuse(
             "mig-layout",
-            "`mig` takes the number of slices of each profile on one card, not a list or the name of a layout.",
-            "Write it as a map, such as {1g.10gb: 7} or {3g.40gb: 1, 2g.20gb: 2}. All cards of a pool get those.",
+            "`mig` takes the number of slices of each profile on one GPU, not a list or the name of a layout.",
+            "Write it as a map, such as {1g.10gb: 7} or {3g.40gb: 1, 2g.20gb: 2}. All GPUs of a pool get those.",
         )
     return value
 
 
 class SharingSpec(Model):
-    time_slicing: int | None = Field(None, ge=2, description="Shares of each card or slice, which take turns.")
-    mps: int | None = Field(None, ge=2, le=48, description="Shares of each card, which run at once under MPS.")
+    """How each GPU of a pool is divided. By default, a pod gets whole GPUs."""
+
+    time_slicing: int | None = Field(None, ge=2, description="How many pods take turns on each GPU or MIG slice.")
+    mps: int | None = Field(None, ge=2, le=48, description="How many pods run at once on each GPU, under MPS.")
     mig: Annotated[dict[Annotated[str, AnyCase], PositiveInt], BeforeValidator(_one_layout)] = Field(
-        {}, description="Slices of each card, by profile."
+        {}, description="How many MIG slices of each profile every GPU is partitioned into."
     )
 
     @property

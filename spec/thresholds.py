@@ -36,7 +36,7 @@ def _seconds(value: Any) -> float:
 
 
 def duration_text(seconds: float) -> str:
-    """As Prometheus reads it: a whole number of the largest unit that allows one."""
+    """A duration as Prometheus reads it: a whole number of the largest unit that allows one."""
     millis = round(seconds * 1000)
     unit = next(unit for unit in ("d", "h", "m", "s", "ms") if millis % (_SECONDS[unit] * 1000) == 0)
     return f"{millis // int(_SECONDS[unit] * 1000)}{unit}"
@@ -45,7 +45,7 @@ def duration_text(seconds: float) -> str:
 def _percent(value: Any) -> float:
     match = re.fullmatch(r"(\d+(?:\.\d+)?) ?%", str(value).strip())
     if not match or not 0 < float(match[1]) < 100:
-        # A bare 0.95 could mean either, and the wrong guess is an alert that always fires, or never.
+        # A bare 0.95 could mean 95% or 0.95%, and the wrong guess is an alert that always fires, or never.
         refuse("threshold", f"{value!r} is not a percentage above 0% and below 100%.", "Write one such as 95%.")
     return float(match[1])
 
@@ -62,7 +62,7 @@ def _number(least: float, most: float, noun: str, unit: str = "") -> BeforeValid
 
 
 Duration = Annotated[float, BeforeValidator(_seconds, json_schema_input_type=str), PlainSerializer(duration_text)]
-"""Seconds."""
+"""A duration, written with a unit and held in seconds."""
 Percent = Annotated[
     float, BeforeValidator(_percent, json_schema_input_type=str), PlainSerializer(lambda value: f"{value:g}%")
 ]
@@ -71,21 +71,27 @@ Count = Annotated[float, _number(0, math.inf, "a number that a threshold can be"
 
 
 class Thresholds(Model):
+    """The values at which alerts fire."""
+
     gpu_temperature: Celsius = Field(83, description="`GpuHot` fires above this many °C.")
     throttle_temperature: Celsius = Field(78, description="`GpuThrottled` fires only above this many °C.")
     clock_drop: Percent = Field(15, description="`GpuThrottled` fires when the SM clock has lost more than this.")
     gpu_memory: Percent = Field(95, description="`GpuMemoryFull` fires above this share of a device's memory.")
     gpu_busy: Percent = Field(20, description="`GpuIdle` fires for an allocated device that is less busy than this.")
-    idle_for: Duration = Field(1800, description="How long before `GpuIdle` fires.")
-    nvlink_errors: Count = Field(0, description="`GpuNvlinkErrors` fires above this many in 15 minutes.")
+    idle_for: Duration = Field(1800, description="How long a device must be idle before `GpuIdle` fires.")
+    nvlink_errors: Count = Field(0, description="`GpuNvlinkErrors` fires above this many errors in 15 minutes.")
     node_startup: Duration = Field(1200, description="How long a node may take to advertise its devices.")
     pool_free: Percent = Field(25, description="`QueueStarved` fires only with at least this share of the pool free.")
-    starved_for: Duration = Field(1800, description="How long before `QueueStarved` fires.")
+    starved_for: Duration = Field(1800, description="How long jobs must wait before `QueueStarved` fires.")
     store_used: Percent = Field(85, description="`StoreFillingUp` fires above this share of a volume.")
     training_step: Duration = Field(600, description="`TrainingStalled` fires after this long without a step.")
-    throughput_drop: Percent = Field(20, description="`TrainingSlowedDown` fires when more than this is lost.")
+    throughput_drop: Percent = Field(
+        20, description="`TrainingSlowedDown` fires when throughput falls by more than this."
+    )
     gradient_norm: Count = Field(100, description="`TrainingGradientExploded` fires above this norm.")
-    latency_p99: Duration = Field(2, description="`ServingLatencyP99` fires above this.")
-    latency_p95: Duration = Field(0.5, description="`ServingLatencyP95` fires above this.")
-    first_token: Duration = Field(0.3, description="`ServingFirstTokenSlow` fires when the p95 is above this.")
+    latency_p99: Duration = Field(2, description="`ServingLatencyP99` fires above this latency.")
+    latency_p95: Duration = Field(0.5, description="`ServingLatencyP95` fires above this latency.")
+    first_token: Duration = Field(
+        0.3, description="`ServingFirstTokenSlow` fires when the p95 time to the first token is above this."
+    )
     serving_errors: Percent = Field(0.1, description="`ServingErrors` fires above this share of requests.")

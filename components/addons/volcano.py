@@ -13,7 +13,7 @@ from gpuyard.spec.addons.chart import Chart
 from gpuyard.spec.addons.core.volcano import queue_name, volcano_pools
 from gpuyard.spec.names import QUEUE_LABEL
 from gpuyard.spec.resolved import Cluster, Pool, Team
-from gpuyard.spec.resolved.quota import in_proportion, quantity, reach
+from gpuyard.spec.resolved.quota import in_proportion, most_usable, quantity
 
 
 class Volcano(Operator):
@@ -40,7 +40,7 @@ def queue(team: Team, pool: Pool) -> Manifest:
     quota = team.quota[pool.name]
     # Only the quota's own resources are listed, since room in any one of them lets a queue evict others.
     deserved = {name: count for name, count in in_proportion(pool, quota).items() if name in quota}
-    amounts = {"deserved": deserved, "capability": reach(team, pool)}
+    amounts = {"deserved": deserved, "capability": most_usable(team, pool)}
     spec = {key: {name: quantity(name, count) for name, count in each.items()} for key, each in amounts.items()}
     name = queue_name(team.name, pool.name)
     return manifest("scheduling.volcano.sh/v1beta1", "Queue", name, spec={"reclaimable": True, **spec})

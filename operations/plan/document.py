@@ -50,8 +50,8 @@ def document(cluster: Cluster, base: Cluster | None = None) -> Plan:
     }
 
 
-def _named(billed: Bill, basis: str) -> list[str]:
-    return [name for name, each in billed.items() if each.basis == basis]
+def _named(billed: Bill, source: str) -> list[str]:
+    return [name for name, each in billed.items() if each.price_source == source]
 
 
 def _periods(hourly: float | None) -> Amount | None:
@@ -78,7 +78,7 @@ def _pool(cost: PoolCost) -> PlannedPool:
         "nodes": {"min": pool.min_nodes, "max": pool.max_nodes},
         "devices": pool.capacity,
         "nodeHour": cost.per_node,
-        "priceBasis": cost.basis,
+        "priceBasis": cost.price_source,
         "idle": _periods(cost.idle),
         "peak": _periods(cost.peak),
     }
@@ -88,7 +88,7 @@ def _charge(charge: Charge) -> PlannedCharge:
     return {
         "name": charge.name,
         "what": charge.what,
-        "priceBasis": charge.basis,
+        "priceBasis": charge.price_source,
         "idle": _periods(charge.idle),
         "peak": _periods(charge.peak),
         "gibMonth": charge.gib_month,
@@ -122,7 +122,7 @@ def _cost_change(base: Bill, billed: Bill) -> CostChange:
         {
             name: (each.pool.spec.nodes, each.pool.instance_types) if isinstance(each, PoolCost) else each.what
             for name, each in side.items()
-            if each.basis == "unknown"
+            if each.price_source == "unknown"
         }
         for side in (base, billed)
     )

@@ -57,7 +57,7 @@ def budget_is_judged_at_local_prices(cluster: Cluster) -> Problems:
     if not cluster.spec.budget or region == PRICES_REGION:
         return
     large = costs(cluster) | {name: each for name, each in charges(cluster).items() if name.startswith("storage.")}
-    if listed := [name for name, cost in large.items() if cost.peak and cost.basis != "yours"]:
+    if listed := [name for name, cost in large.items() if cost.peak and cost.price_source != "yours"]:
         yield Problem(
             "budget",
             f"The budget cannot be judged in {region}: it counts {', '.join(listed)} at the prices of "

@@ -15,6 +15,8 @@ PRICES_DATE = "2026-07-20"
 
 @dataclass(frozen=True)
 class InstanceType:
+    """One EC2 instance type, as the catalog describes it."""
+
     name: str
     architecture: str
     """x86_64 or arm64."""
@@ -23,28 +25,29 @@ class InstanceType:
     gpu: GpuModel | None
     gpus: int
     unsupported_accelerator: str
-    """What it carries instead of whole NVIDIA GPUs that the catalog knows, if anything."""
+    """The accelerator that the type has, if that is not a whole GPU of a model in the catalog. Otherwise empty."""
     efa_cards: tuple[int, ...]
     """The indexes of the network cards that take an EFA interface."""
     network_gbps: float
-    """Sustained, over all cards."""
+    """The sustained bandwidth, over all network cards."""
     interfaces: int
-    """On the default network card, which is the one that the VPC CNI uses."""
+    """The number of network interfaces on the default network card, which is the one that the VPC CNI uses."""
     addresses_per_interface: int
     nvme_disks: int
     nvme_gb: int
     usage_classes: tuple[str, ...]
-    """Of on-demand, spot and capacity-block."""
+    """The ways in which it is sold: any of on-demand, spot and capacity-block."""
     usd_per_hour: float | None
 
     @property
     def max_pods(self) -> int:
+        """How many pods the VPC CNI has addresses for, plus two that use the node's own network."""
         return self.interfaces * (self.addresses_per_interface - 1) + 2
 
 
 @cache
 def _table(file: str) -> tuple[str, dict[str, str]]:
-    """The header, and each type's line. A stack uses few of them, so they are parsed only when asked for."""
+    """A CSV file's header, and each type's line. A stack uses few types, so a line is parsed only when it is needed."""
     header, *lines = Path(__file__).with_name(file).read_text(encoding="utf-8").splitlines()
     return header, {line.partition(",")[0]: line for line in lines}
 
@@ -55,11 +58,13 @@ def _row(file: str, name: str) -> dict[str, str]:
 
 
 def instance_type_names() -> Collection[str]:
+    """The name of every instance type in the catalog."""
     return _table("instances.csv")[1].keys()
 
 
 @cache
 def instance_type(name: str) -> InstanceType:
+    """The instance type of that name, with its on-demand price if that is known."""
     row = _row("instances.csv", name)
     price = _row("prices.csv", name) if name in _table("prices.csv")[1] else None
     return InstanceType(

@@ -1,4 +1,4 @@
-"""AWS's list prices of what is not an instance, in US dollars, in the region of the instances' prices."""
+"""AWS's list prices for everything but EC2 instances, in US dollars, in the same region as the instances' prices."""
 
 NAT_GATEWAY_HOUR = 0.045
 PUBLIC_ADDRESS_HOUR = 0.005
@@ -7,14 +7,14 @@ ENDPOINT_ZONE_HOUR = 0.01
 GP3_GIB_MONTH = 0.08
 GP3_FREE_THROUGHPUT = 125
 GP3_THROUGHPUT_MONTH = 0.04
-"""For each MiB/s above the free ones."""
+"""The price of each MiB/s above the free throughput."""
 
 LUSTRE_GIB_MONTH = {125: 0.145, 250: 0.21, 500: 0.34, 1000: 0.60}
-"""Persistent SSD, by its MB/s for each TiB."""
+"""The price of a persistent SSD file system, by its throughput in MB/s for each TiB."""
 EFS_GIB_MONTH = 0.30
 S3_GIB_MONTH = 0.023
 BACKUP_GIB_MONTH = 0.05
 
 POSTGRES_HOUR = {"db.t4g.small": 0.032, "db.t4g.medium": 0.065, "db.t4g.large": 0.129}
-"""In one zone. A standby doubles it, and the storage."""
+"""The price of a single-zone database. A standby doubles both this and the price of its storage."""
 RDS_GIB_MONTH = 0.115

@@ -1,6 +1,6 @@
-"""What follows from a spec and the catalog. It is computed once, so that no two components can disagree.
+"""The resolved spec: all that follows from a stack file and the catalog, computed once so that no two readers disagree.
 
-Resolution accepts whatever the models accept. The preflight rules then judge the result.
+Resolution accepts whatever the models accept. The preflight rules then check the result.
 """
 
 from gpuyard.spec.resolved.cluster import Cluster, resolve

@@ -1,4 +1,4 @@
-"""A whole cluster, resolved. Its maps are sorted by name, so that order in a file never shows."""
+"""The resolved cluster. Its maps are sorted by name, so the order of a stack file's keys has no effect."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -19,6 +19,8 @@ from gpuyard.spec.taints import tolerations
 
 @dataclass(frozen=True)
 class Cluster:
+    """A stack file's cluster, with its pools, teams, site and add-ons worked out."""
+
     spec: ClusterSpec
     region: str | None
     """`aws:region`, if the stack file gives it."""
@@ -70,22 +72,23 @@ class Cluster:
 
     @property
     def tolerations(self) -> list[dict[str, str]]:
-        """What a DaemonSet needs to run on every pool."""
+        """The tolerations that a DaemonSet needs to run on every pool."""
         return tolerations(taint for pool in self.pools.values() for taint in pool.taints)
 
     def protects(self, store: SharedSpec) -> bool:
+        """Whether a store is protected from deletion, by its own `protect` or else by the cluster's."""
         return self.spec.protect if store.protect is None else store.protect
 
 
 def resolve(spec: ClusterSpec, region: str | None = None, addons: Sequence[Addon] = ()) -> Cluster:
     """The cluster that `spec` declares. `addons` are the program's own."""
-    pools = {name: _in_cluster(resolve_pool(name, pool), spec) for name, pool in sorted(spec.pools.items())}
+    pools = {name: _with_own_operator(resolve_pool(name, pool), spec) for name, pool in sorted(spec.pools.items())}
     teams = {name: resolve_team(name, team, pools, spec.protect) for name, team in sorted(spec.teams.items())}
     return Cluster(
         spec, region, pools, with_maintenance(teams, pools), dict(sorted(spec.storage.items())), tuple(addons)
     )
 
 
-def _in_cluster(pool: Pool, spec: ClusterSpec) -> Pool:
+def _with_own_operator(pool: Pool, spec: ClusterSpec) -> Pool:
     operator = pool.accelerator.operator if pool.accelerator else None
     return replace(pool, own_operator=True) if operator and spec.has_own(operator.key) else pool

@@ -1,4 +1,4 @@
-"""What a cluster's nodes cost."""
+"""What a cluster's nodes and its site's other resources cost."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,24 +9,26 @@ from gpuyard.spec.resolved.pool import Pool
 
 @dataclass(frozen=True)
 class PoolCost:
-    """In US dollars an hour; None where the price is unknown."""
+    """One pool's cost in US dollars an hour. A figure is None where the price is unknown."""
 
     pool: Pool
     per_node: float | None
-    basis: str
+    price_source: str
     """Where `per_node` comes from."""
     reserved: int | None
     """The instances of a reservation that this pool pays for, whether they run or not."""
 
     @property
     def idle(self) -> float | None:
-        return self._of(self.pool.min_nodes)
+        """The cost at the pool's minimum size."""
+        return self._with_nodes(self.pool.min_nodes)
 
     @property
     def peak(self) -> float | None:
-        return self._of(self.pool.max_nodes)
+        """The cost at the pool's maximum size."""
+        return self._with_nodes(self.pool.max_nodes)
 
-    def _of(self, running: int) -> float | None:
+    def _with_nodes(self, running: int) -> float | None:
         return None if self.per_node is None else self.per_node * (running if self.reserved is None else self.reserved)
 
 
@@ -46,7 +48,7 @@ class Charge:
     """Whether the price is from the stack file's `prices`."""
 
     @property
-    def basis(self) -> str:
+    def price_source(self) -> str:
         """Where the price comes from."""
         return "yours" if self.own else "list" if self.peak is not None else "by use" if self.gib_month else "unknown"
 
@@ -69,13 +71,17 @@ def billed_pools(cluster: Cluster) -> list[Pool]:
 
 
 def costs(cluster: Cluster) -> dict[str, PoolCost]:
+    """The cost of each of `billed_pools`, by the pool's name."""
     pools = billed_pools(cluster)
     reserved = _reserved_instances(pools)
     return {pool.name: PoolCost(pool, *_price(cluster, pool), reserved.get(pool.name)) for pool in pools}
 
 
 def _reserved_instances(pools: Iterable[Pool]) -> dict[str, int]:
-    """By pool. A reservation is taken to be just large enough for all its pools' minima, and for each one's maximum."""
+    """How many reserved instances each pool pays for, by the pool's name.
+
+    A reservation is assumed to be just large enough for all its pools' minimums together, and for each one's maximum.
+    """
     sharing: dict[str, list[Pool]] = {}
     for pool in pools:
         if (capacity := pool.spec.capacity).reserved and not capacity.fallback:

@@ -17,11 +17,13 @@ NETWORK_NAMESPACE = "gpuyard-fabric"
 
 @dataclass(frozen=True)
 class Fabric:
+    """A pool's RDMA network, with the extended resources and Multus networks through which pods use it."""
+
     spec: FabricSpec
     devices: dict[str, int]
-    """What one node advertises."""
+    """The extended resources that one node advertises."""
     request: dict[str, int]
-    """What a pod asks for to use all of a node's fabric."""
+    """The resources that a pod requests to use all of a node's fabric."""
     gbps: float | None
     """One node's bandwidth, over all interfaces."""
     networks: tuple[str, ...] = ()
@@ -37,17 +39,18 @@ class Fabric:
 
     @property
     def addresses_per_node(self) -> int:
-        """In each subnet: one for every pod that can hold a device. The IPAM plugin takes no smaller block than 2."""
+        """A node's addresses in each subnet: one for each pod that can hold a device. IPAM's minimum is 2."""
         return max([2, *self.devices.values()])
 
     @property
     def annotations(self) -> dict[str, str]:
-        """What a pod needs to be attached to the networks."""
+        """The annotations that attach a pod to the networks."""
         attached = ",".join(f"{NETWORK_NAMESPACE}/{network}" for network in self.networks)
         return {"k8s.v1.cni.cncf.io/networks": attached} if attached else {}
 
 
 def resolve_fabric(pool: str, spec: FabricSpec, instance_types: Sequence[InstanceType]) -> Fabric:
+    """The fabric of the pool with that name. EFA's figures are the lowest among `instance_types`."""
     if spec.kind == "efa":
         devices = {EFA: min((len(each.efa_cards) for each in instance_types), default=0)}
         return Fabric(spec, devices, devices, min((each.network_gbps for each in instance_types), default=None))

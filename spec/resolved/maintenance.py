@@ -1,4 +1,4 @@
-"""Whose quota shrinks while nodes are in maintenance: nobody's at first, then every team's in proportion."""
+"""Quota while nodes are in maintenance. Unassigned devices go first, and then every team's share in proportion."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,7 +7,7 @@ from gpuyard.spec.resolved.pool import Pool
 from gpuyard.spec.resolved.team import Team
 
 
-def shrunk(shares: Mapping[str, int], available: int) -> dict[str, int]:
+def scaled_down(shares: Mapping[str, int], available: int) -> dict[str, int]:
     """`shares`, scaled down to `available` if they exceed it. What rounding leaves goes to the largest remainders."""
     total = sum(shares.values())
     if total <= available:
@@ -20,11 +20,12 @@ def shrunk(shares: Mapping[str, int], available: int) -> dict[str, int]:
 
 
 def with_maintenance(teams: Mapping[str, Team], pools: Mapping[str, Pool]) -> dict[str, Team]:
+    """The teams, each with `reduced` set to what is left of its quota on the nodes that are in service."""
     reduced: dict[str, dict[str, dict[str, int]]] = {name: {} for name in teams}
     for pool in pools.values():
         for resource, available in pool.in_service.items() if pool.maintenance else ():
             shares = {name: team.quota[pool.name][resource] for name, team in teams.items() if pool.name in team.quota}
-            for name, share in shrunk(shares, available).items():
+            for name, share in scaled_down(shares, available).items():
                 if share != shares[name]:
                     reduced[name].setdefault(pool.name, {})[resource] = share
     return {name: replace(team, reduced=reduced[name]) for name, team in teams.items()}

@@ -9,18 +9,20 @@ _KUBELET_DEFAULT = 110
 _LARGE_NODE_VCPUS, _LARGE_NODE_PODS = 30, 250
 # Our allowance for a GPU node's DaemonSets: the network's, the storage drivers', the GPU Operator's and the exporters.
 _DAEMON_PODS = 10
-# Those of them that use the node's own network, as the VPC CNI and kube-proxy do, take no address.
+# Those DaemonSets that use the node's own network, as the VPC CNI and kube-proxy do, need no address.
 _HOST_NETWORK_PODS = 2
 
 
 class PodSlots(NamedTuple):
+    """The number of pods that teams can run on a node, and the limit that decides it."""
+
     for_teams: int
     limit: str
-    """A clause that says what the node takes, and why."""
+    """A clause for messages that says how many pods the node can run, and why."""
 
 
 def pod_slots(pool: Pool) -> PodSlots:
-    """Of the node that takes the fewest."""
+    """The pod slots of the pool's instance type that has the fewest, or the kubelet's default."""
     if not pool.instance_types:
         return _less_daemons(_KUBELET_DEFAULT, f"a kubelet runs {_KUBELET_DEFAULT} pods unless `maxPods` is raised")
     return min(slots for each in pool.instance_types for slots in _on_eks(each, efa=pool.fabric is not None))

@@ -20,6 +20,8 @@ BLOCK_DRAIN = timedelta(minutes=40)
 
 @dataclass(frozen=True)
 class Pool:
+    """A group of identical nodes. Node groups, operators, queues, alerts and validation all read this one object."""
+
     name: str
     spec: PoolSpec
     instance_types: tuple[InstanceType, ...]
@@ -27,9 +29,9 @@ class Pool:
     accelerator: Accelerator | None
     """The vendor of the pool's GPUs. Like `gpu`, it is None for a CPU pool."""
     gpus_per_node: int
-    """Physical cards."""
+    """The number of physical GPUs in each node."""
     cpu_millis: int
-    """What the smallest node has left for teams' pods, like `memory_mib`."""
+    """The CPU that the pool's smallest node has left for teams' pods. `memory_mib` is the same for memory."""
     memory_mib: int
     fabric: Fabric | None
     own_operator: bool = False
@@ -49,6 +51,7 @@ class Pool:
 
     @property
     def karpenter(self) -> bool:
+        """Whether Karpenter launches the pool's nodes."""
         return self.spec.provisioner == "karpenter"
 
     @property
@@ -58,10 +61,12 @@ class Pool:
 
     @property
     def queued(self) -> bool:
+        """Whether pods need a team's quota to run here. That is always so on a GPU pool."""
         return self.gpu is not None or self.spec.queued
 
     @property
     def on_kueue(self) -> bool:
+        """Whether Kueue, and not Volcano, enforces the pool's quota."""
         return self.queued and self.spec.scheduler == "kueue"
 
     @property
@@ -71,11 +76,12 @@ class Pool:
 
     @property
     def packable(self) -> bool:
-        """Kueue's topology-aware placement counts only Ready nodes, and ignores claims."""
+        """Whether Kueue's topology-aware placement works here: it counts only Ready nodes, and ignores DRA."""
         return self.whole_gpus and self.fixed_size and not self.karpenter and not self.spec.dra
 
     @property
     def packed(self) -> bool:
+        """Whether Kueue fills one node before it starts on the next."""
         return self.packable and self.on_kueue and self.spec.packed is not False
 
     def resource(self, profile: str | None = None) -> str:
@@ -98,9 +104,8 @@ class Pool:
         if self.spec.dra:
             return {names.DRA_GPU: self.gpus_per_node}
         sharing = self.spec.sharing
-        per_gpu = {self.resource(profile): count for profile, count in sorted(sharing.mig.items())} or {
-            self.resource(): 1
-        }
+        slices = {self.resource(profile): count for profile, count in sorted(sharing.mig.items())}
+        per_gpu = slices or {self.resource(): 1}
         return {resource: count * sharing.replicas * self.gpus_per_node for resource, count in per_gpu.items()}
 
     @property
@@ -120,6 +125,7 @@ class Pool:
         return {resource: count * nodes for resource, count in self.devices.items()}
 
     def block_is_over(self, now: datetime) -> bool:
+        """Whether the pool is on a Capacity Block whose nodes have been drained by that time."""
         capacity = self.spec.capacity
         return bool(capacity.block and capacity.end and capacity.end - now <= BLOCK_DRAIN)
 
@@ -143,10 +149,12 @@ class Pool:
 
     @property
     def selector(self) -> dict[str, str]:
+        """The node selector for the pool's nodes."""
         return {names.POOL_LABEL: self.name}
 
     @property
     def labels(self) -> dict[str, str]:
+        """The nodes' labels: the stack file's, gpuyard's and those that the GPU vendor's software reads."""
         labels = {**self.spec.labels, **self.selector}
         if self.gpu and self.accelerator:
             labels |= {names.GPU_LABEL: self.gpu.name, **self.accelerator.node_labels(self)}
@@ -156,6 +164,7 @@ class Pool:
 
     @property
     def taints(self) -> tuple[Taint, ...]:
+        """The nodes' taints: the stack file's, and one that keeps pods without quota off a queued pool."""
         own = [self.accelerator.taint] if self.accelerator else [QUEUED_TAINT] if self.queued else []
         return tuple(sorted({*own, *self.spec.taints}, key=str))
 
@@ -165,7 +174,7 @@ class Pool:
 
     @property
     def usd_per_node_hour(self) -> float | None:
-        """On demand, for the dearest of its types; None if any has no known price."""
+        """The on-demand price of the pool's most expensive instance type. None if any has no known price."""
         prices = [each.usd_per_hour for each in self.instance_types if each.usd_per_hour is not None]
         return max(prices) if prices and len(prices) == len(self.instance_types) else None
 

@@ -1,4 +1,4 @@
-"""From a number of devices to quota for all that a pod requests.
+"""Turns a team's number of devices into quota for everything that its pods request: CPU, memory and fabric too.
 
 CPU is counted in millicores, memory in MiB, and everything else in devices.
 """
@@ -29,12 +29,14 @@ class QueueQuota:
 
 
 def quantity(resource: str, amount: int) -> str:
+    """An amount of a resource as a Kubernetes quantity."""
     if resource == "memory":
         return bytes_quantity(amount * MIB)
     return cpu_quantity(amount) if resource == "cpu" else count_quantity(amount)
 
 
 def pool_total(pool: Pool) -> Amounts:
+    """All the resources of a pool at its maximum size."""
     return in_proportion(pool, pool.capacity)
 
 
@@ -58,6 +60,7 @@ def _size(pool: Pool, devices: Mapping[str, int]) -> int:
 
 
 def queue_quota(team: Team, pool: Pool) -> QueueQuota:
+    """The team's guarantee and limits in one pool, with room for launcher pods."""
     devices = team.quota_in_service(pool.name)
     share = in_proportion(pool, devices)
     room = _launcher_room(pool) if any(devices.values()) else {}
@@ -86,13 +89,13 @@ def limit_in(pool: Pool, limit: Amount | Mapping[str, Amount], otherwise: Mappin
 
 
 def _launcher_room(pool: Pool) -> Amounts:
-    """At most a quarter of a node."""
+    """The extra CPU and memory for a team's launcher pods in a GPU pool. It is at most a quarter of a node."""
     node = {"cpu": pool.cpu_millis, "memory": pool.memory_mib}
     return {resource: min(amount, node[resource] // 4) for resource, amount in _LAUNCHER.items()} if pool.gpu else {}
 
 
 def unassigned(pool: Pool, teams: Iterable[Team]) -> Amounts:
-    """What no team was given, and all may borrow."""
+    """The pool's resources that are in no team's quota. Teams may borrow them."""
     shares = [in_proportion(pool, team.quota_in_service(pool.name)) for team in teams if pool.name in team.quota]
     return {
         resource: max(total - sum(share[resource] for share in shares), 0)
@@ -100,7 +103,7 @@ def unassigned(pool: Pool, teams: Iterable[Team]) -> Amounts:
     }
 
 
-def reach(team: Team, pool: Pool) -> Amounts:
+def most_usable(team: Team, pool: Pool) -> Amounts:
     """The most that the team can run in the pool at once, borrowing included, with no node in maintenance."""
     quota, total = queue_quota(replace(team, reduced={}), pool), pool_total(pool)
     return {

@@ -10,17 +10,20 @@ from gpuyard.spec.team import Amount, TeamSpec
 
 @dataclass(frozen=True)
 class Team:
+    """A team, with its pools looked up and its quota turned into numbers of devices."""
+
     name: str
     spec: TeamSpec
     protect: bool
     pools: dict[str, Pool]
     """The pools that its quota names."""
     quota: dict[str, dict[str, int]]
-    """Guaranteed devices, by pool and resource, as declared. Rules judge these, so that maintenance causes no error."""
+    """Guaranteed devices, by pool and resource, as declared. Rules check these, so that maintenance causes no error."""
     reduced: dict[str, dict[str, int]] = field(default_factory=dict)
     """The entries of `quota` that are lower for now, because nodes are in maintenance."""
 
     def quota_in_service(self, pool: str) -> dict[str, int]:
+        """The team's guaranteed devices in a pool, allowing for nodes in maintenance."""
         return self.quota[pool] | self.reduced.get(pool, {})
 
     def group(self, role: str) -> str:
@@ -42,6 +45,7 @@ def _count(amount: Amount, total: int) -> int:
 
 
 def resolve_team(name: str, spec: TeamSpec, pools: Mapping[str, Pool], protect: bool = True) -> Team:
+    """The team that `spec` declares. `protect` is the cluster's setting, which the team's own overrides."""
     named = {pool: pools[pool] for pool in sorted(spec.quota) if pool in pools}
     return Team(
         name=name,

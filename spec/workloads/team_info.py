@@ -17,7 +17,7 @@ from gpuyard.spec.catalog import GPUS, GpuModel
 from gpuyard.spec.charts import MirrorSpec
 from gpuyard.spec.names import DRA_GPU
 from gpuyard.spec.resolved import Cluster, Pool, Team
-from gpuyard.spec.resolved.quota import in_proportion, pool_total, queue_quota, reach
+from gpuyard.spec.resolved.quota import in_proportion, most_usable, pool_total, queue_quota
 from gpuyard.spec.team import PeerSpec
 
 CONFIG_MAP, CONFIG_MAP_KEY = "gpuyard", "facts.json"
@@ -180,7 +180,7 @@ def pool_info(pool: Pool, cluster: Cluster, team: Team | None = None) -> PoolInf
         fabric_annotations=pool.fabric.annotations if pool.fabric else {},
         usd_per_node_hour=pool.usd_per_node_hour,
         guaranteed=queue_quota(team, pool).guaranteed if team and shared else pool_total(pool),
-        with_borrowing=reach(team, pool) if team and shared else pool_total(pool),
+        with_borrowing=most_usable(team, pool) if team and shared else pool_total(pool),
     )
 
 

@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gpuyard.components.cluster.queues import cluster_queue, cohort
-from gpuyard.spec.resolved.maintenance import shrunk
-from gpuyard.spec.resolved.quota import reach
+from gpuyard.spec.resolved.maintenance import scaled_down
+from gpuyard.spec.resolved.quota import most_usable
 from support.stacks import cluster
 
 GPU = "nvidia.com/gpu"
@@ -50,15 +50,15 @@ def test_a_lending_limit_falls_with_the_quota_since_kueue_refuses_one_above_it()
 
 def test_rules_and_namespace_caps_still_see_the_whole_pool():
     resolved = lab(16, 16, ["dgx-03"], **{"teams.vision.borrow": False})
-    assert [reach(team, resolved.pools["dgx"])[GPU] for team in resolved.teams.values()] == [32, 16]
+    assert [most_usable(team, resolved.pools["dgx"])[GPU] for team in resolved.teams.values()] == [32, 16]
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(st.dictionaries(st.sampled_from("abcdef"), st.integers(0, 64)), st.integers(0, 200))
 def test_no_device_is_lost_and_nobody_is_more_than_one_from_their_proportion(shares, available):
-    total, result = sum(shares.values()), shrunk(shares, available)
+    total, result = sum(shares.values()), scaled_down(shares, available)
     assert sum(result.values()) == min(total, available)
     for name, share in shares.items():
         assert result[name] <= share
         assert abs(result[name] * total - share * min(total, available)) < max(total, 1)
-    assert shrunk(dict(reversed(shares.items())), available) == result
+    assert scaled_down(dict(reversed(shares.items())), available) == result

@@ -21,11 +21,11 @@ _CHANNELS: dict[str, tuple[str, dict[str, Any]]] = {
     "pagerduty": ("routing_key_file", {"description": _TITLE, "severity": "{{ .GroupLabels.severity }}"}),
     "webhook": ("url_file", {}),
 }
-"""By channel: the setting that names its secret's file, and its other settings."""
+"""For each channel, the Alertmanager setting that names its secret's file, and its other settings."""
 
 
 def secrets(spec: MonitoringSpec) -> dict[str, SecretStr]:
-    """By file name."""
+    """The receivers' secrets, by the name of the file in which Alertmanager finds each."""
     return {
         f"{name}.{channel}": secret
         for name, receiver in sorted(spec.receivers.items())
@@ -34,7 +34,7 @@ def secrets(spec: MonitoringSpec) -> dict[str, SecretStr]:
 
 
 def config(cluster: Cluster) -> dict[str, Any]:
-    """Merged over the chart's, which has the timings and inhibitions."""
+    """Alertmanager's configuration. Helm merges it over the chart's, which has the timings and inhibitions."""
     receivers = sorted(cluster.spec.monitoring.receivers.items())
     return {
         "route": {

@@ -7,7 +7,7 @@ from gpuyard.components.kubernetes import Manifest, manifest
 from gpuyard.spec.names import DRA_GPU, TEAM_LABEL
 from gpuyard.spec.quantity import MIB, bytes_quantity, count_quantity, parse_size
 from gpuyard.spec.resolved import Cluster, Pool, Team
-from gpuyard.spec.resolved.quota import pool_total, quantity, reach
+from gpuyard.spec.resolved.quota import most_usable, pool_total, quantity
 
 # The admission policies are the same for all teams, and read each team's settings from these annotations.
 POOLS = "gpuyard.io/pools"
@@ -63,7 +63,7 @@ def resource_quota(team: Team, cluster: Cluster, store_claims: Sequence[Manifest
     limits = team.spec.limits
     amounts = Counter({"cpu": limits.cpu * 1000, "memory": limits.memory // MIB})
     for pool in team.pools.values():
-        amounts.update({_claimed(pool, resource): 2 * amount for resource, amount in reach(team, pool).items()})
+        amounts.update({_claimed(pool, resource): 2 * amount for resource, amount in most_usable(team, pool).items()})
     for pool in cluster.pools.values():
         if not pool.queued:
             amounts.update(pool_total(pool))

@@ -8,7 +8,7 @@ import tomllib
 import pytest
 
 from gpuyard.components.nvidia.gpu_isolation import daemon_set
-from gpuyard.policies.rules.gpu_isolation import gpus_are_passed_by_cdi
+from gpuyard.policies.rules.nvidia.charts import gpus_are_passed_by_cdi
 from gpuyard.stacks import AiCluster
 from support.rendering import rendered_program
 from support.stacks import cluster

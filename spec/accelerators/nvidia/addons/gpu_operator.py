@@ -28,7 +28,7 @@ _CHART = Chart(
             "{repository=nvcr.io/nvidia}/{image=gpu-operator}:{version=v26.7.0}",
             {"nodeStatusExporter.enabled": False},
         ),
-        # The operator ends the tags of kernel modules with the nodes' operating system.
+        # The operator appends the nodes' operating system to the tags of kernel modules' images.
         Image(
             "driver", "{repository=nvcr.io/nvidia}/{image=driver}:{version=595.91.07}-<os>", {"driver.enabled": True}
         ),

@@ -1,0 +1,1 @@
+"""The records of Acme's add-ons."""

@@ -1,0 +1,29 @@
+"""import-linter keeps other code from importing NVIDIA's packages. This keeps it from copying NVIDIA's names."""
+
+import re
+from pathlib import Path
+
+from gpuyard.spec.accelerators.nvidia.accelerator import ACCELERATOR
+
+ROOT = Path(__file__).parents[3]
+# The sandbox is left out: it spells the names itself, as an independent check.
+FOLDERS = ("cli", "components", "kube", "operations", "policies", "scripts", "spec", "stacks", "validation")
+CHARTS = [chart.key for addon in ACCELERATOR.addons for chart in addon.charts]
+NAMES = re.compile("|".join((r"nvidia\W*com\b", "nvidia_com", "DCGM_", "NVIDIA_", *CHARTS)))
+
+EXCEPTIONS = {
+    # The order of the oldest add-ons, which deployed lists follow.
+    "spec/addons/catalog.py": {"gpu-operator", "nvidia-dra-driver", "network-operator"},
+    # The description of `security.gpuIsolation`, for users.
+    "spec/security.py": {"NVIDIA_"},
+}
+
+
+def test_only_nvidias_packages_spell_its_resources_labels_metrics_variables_and_charts():
+    files = [file.relative_to(ROOT) for folder in FOLDERS for file in (ROOT / folder).rglob("*.py")]
+    found = {
+        file.as_posix(): names
+        for file in files
+        if "nvidia" not in file.parts[:-1] and (names := set(NAMES.findall((ROOT / file).read_text("utf-8"))))
+    }
+    assert found == EXCEPTIONS
