@@ -11,12 +11,12 @@ from pulumi_policy.proxy import UnknownValueError
 from gpuyard.policies.pack import POLICIES
 from gpuyard.policies.pack.policy import UNKNOWN, Declared, Policy
 
-# The engine shows a stack's policies outputs, and there are none while the cluster is unknown. So inputs are kept.
+# Each resource's inputs, by URN. Stack policies are given only outputs, which are missing while the cluster is unknown.
 _inputs: dict[str, Declared] = {}
 
 
 def _plain(container: Any, key: Any) -> Any:
-    """The SDK raises on an unknown value, which would skip the whole policy for the sake of one field."""
+    """`container[key]` as plain data, with UNKNOWN for unknown values, on which the SDK would skip the whole policy."""
     try:
         value = container[key]
     except UnknownValueError:
@@ -33,6 +33,8 @@ def _declared(resource: Any) -> Declared:
 
 
 def _served(policy: Policy) -> Any:
+    """`policy` as a CrossGuard policy."""
+
     def on_resource(args: Any, report: Any) -> None:
         if args.resource_type.startswith(policy.types):
             _inputs[args.urn] = _inputs.get(args.urn) or _declared(args)
@@ -40,11 +42,11 @@ def _served(policy: Policy) -> Any:
                 report(message, None)
 
     def on_stack(args: Any, report: Any) -> None:
-        mine = (each for each in args.resources if each.resource_type.startswith(policy.types))
-        for resource, message in policy.violations([_inputs.get(each.urn) or _declared(each) for each in mine]):
+        matching = (each for each in args.resources if each.resource_type.startswith(policy.types))
+        for resource, message in policy.violations([_inputs.get(each.urn) or _declared(each) for each in matching]):
             report(message, resource.urn)
 
-    if policy.judge_stack:
+    if policy.check_stack:
         return crossguard.StackValidationPolicy(policy.name, policy.description, on_stack)
     return crossguard.ResourceValidationPolicy(policy.name, policy.description, on_resource)
 

@@ -27,27 +27,29 @@ def no_cluster_admin_for_workloads(resource: Declared) -> Iterator[str]:
 
 
 def default_deny(resources: Sequence[Declared]) -> Iterator[tuple[Declared, str]]:
-    """Each namespace with the label `gpuyard.io/team` denies, both ways, whatever no policy allows."""
+    """Each namespace with the label `gpuyard.io/team` denies all ingress and egress that no NetworkPolicy allows."""
     closed: set[tuple[str, str]] = set()
     opened: set[tuple[str, str]] = set()
     for policy in (each for each in resources if each.kind == "NetworkPolicy"):
         if any(entries(policy.inputs, "spec.podSelector").values()):
             continue
-        # Without policyTypes, Kubernetes takes Ingress, and Egress if there are rules for it.
+        # Without policyTypes, Kubernetes assumes Ingress, and also Egress if there are egress rules.
         implied = ["Ingress", "Egress"] if policy.get("spec.egress") else ["Ingress"]
         if policy.get("spec.policyTypes") == UNKNOWN:
             implied = ["Ingress", "Egress"]
-        for way in items(policy.inputs, "spec.policyTypes") or implied:
-            allows_all = {} in items(policy.inputs, f"spec.{way.lower()}")
-            (opened if allows_all else closed).add((policy.get("metadata.namespace"), way))
+        for kind in items(policy.inputs, "spec.policyTypes") or implied:
+            allows_all = {} in items(policy.inputs, f"spec.{kind.lower()}")
+            (opened if allows_all else closed).add((policy.get("metadata.namespace"), kind))
 
     closed -= opened
     for namespace in resources:
         if namespace.kind == "Namespace" and TEAM_LABEL in entries(namespace.inputs, "metadata.labels"):
             names = (namespace.get("metadata.name"), UNKNOWN)
-            if ways := [way for way in ("Ingress", "Egress") if not any((name, way) in closed for name in names)]:
+            if directions := [
+                kind for kind in ("Ingress", "Egress") if not any((name, kind) in closed for name in names)
+            ]:
                 fix = "Add a NetworkPolicy with an empty podSelector, and none that allows everything."
-                yield namespace, f"{' and '.join(ways)} is open in the team's namespace {names[0]}. {fix}"
+                yield namespace, f"{' and '.join(directions)} is open in the team's namespace {names[0]}. {fix}"
 
 
 POLICIES = (
@@ -56,6 +58,6 @@ POLICIES = (
     Policy(
         "default-deny",
         ("kubernetes:core/v1:Namespace", "kubernetes:networking.k8s.io/v1:NetworkPolicy"),
-        judge_stack=default_deny,
+        check_stack=default_deny,
     ),
 )

@@ -15,7 +15,7 @@ _NODE_GROUP = "aws:eks/nodeGroup:"
 _NODE_POOL = "kubernetes:karpenter.sh/v1:NodePool"
 _NODE_CLASS = "kubernetes:karpenter.k8s.aws/v1:EC2NodeClass"
 _GPU_AMIS = ("GPU", *(each.ami.variant for each in ACCELERATORS if each.ami))
-_MACHINES = ("aws:ec2/launchTemplate:", "aws:ec2/instance:", _NODE_CLASS)
+_INSTANCES = ("aws:ec2/launchTemplate:", "aws:ec2/instance:", _NODE_CLASS)
 
 
 def _has_gpus(name: Any) -> bool:
@@ -72,7 +72,7 @@ def encryption(resource: Declared) -> Iterator[str]:
 
 
 def imdsv2(resource: Declared) -> Iterator[str]:
-    """Instances serve their credentials only to callers that hold a session token."""
+    """EC2 instances require IMDSv2, so they serve their credentials only to callers that hold a session token."""
     by_karpenter = resource.type == _NODE_CLASS
     options = resource.get("spec.metadataOptions" if by_karpenter else "metadataOptions")
     tokens = at(options, "httpTokens") or ("required" if by_karpenter else None)
@@ -94,9 +94,9 @@ def _grants_everybody(policy: Any) -> bool:
 
 
 def no_public_buckets(resource: Declared) -> Iterator[str]:
-    """No bucket has a public ACL or policy, or a public access block with a gap."""
+    """No bucket has a public ACL or policy, or a public access block with one of its four settings off."""
     if (acl := resource.get("acl")) in ("public-read", "public-read-write", "authenticated-read"):
-        yield f"The ACL {acl} opens the bucket to strangers. Use private."
+        yield f"The ACL {acl} opens the bucket to people outside the account. Use private."
     if _grants_everybody(resource.get("policy")):
         yield "The policy allows every principal, without a condition. Name those that need the bucket."
     if resource.kind.endswith("PublicAccessBlock"):
@@ -129,8 +129,8 @@ _GROUPS = ("aws:ec2/securityGroup", "aws:ec2/defaultSecurityGroup:", "aws:vpc/se
 
 POLICIES = (
     Policy("gpu-pools-tainted", (_NODE_GROUP, _NODE_POOL), gpu_pools_tainted),
-    Policy("encryption", (*_MACHINES, *_STORES, "aws:eks/cluster:"), encryption),
-    Policy("imdsv2", _MACHINES, imdsv2),
+    Policy("encryption", (*_INSTANCES, *_STORES, "aws:eks/cluster:"), encryption),
+    Policy("imdsv2", _INSTANCES, imdsv2),
     Policy("no-public-buckets", ("aws:s3/",), no_public_buckets),
     Policy("no-open-security-groups", _GROUPS, no_open_security_groups),
 )

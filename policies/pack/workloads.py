@@ -1,4 +1,4 @@
-"""Policies on pods and charts. A pod's spec is recognised by its shape, so they reach into any custom resource."""
+"""Policies on pods and charts. A pod's spec is recognised by its shape, so it is found in any custom resource too."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -39,7 +39,7 @@ def gpu_requests_equal_limits(resource: Declared) -> Iterator[str]:
                 yield f"Container {at(container, 'name')} requests {name} without a limit of the same number."
 
 
-def _floating(image: str) -> bool:
+def _is_unpinned(image: str) -> bool:
     name = image.rpartition("/")[2]
     return image != UNKNOWN and "@sha256:" not in name and name.partition(":")[2] in ("", "latest")
 
@@ -47,8 +47,8 @@ def _floating(image: str) -> bool:
 def images_pinned(resource: Declared) -> Iterator[str]:
     """Every image has a digest, or a tag other than `latest`."""
     for container in _containers(resource):
-        if isinstance(image := at(container, "image"), str) and _floating(image):
-            yield f"Container {at(container, 'name')} runs {image}, which can change under it. Give a tag or digest."
+        if isinstance(image := at(container, "image"), str) and _is_unpinned(image):
+            yield f"Container {at(container, 'name')} runs {image}, which is not a fixed image. Give a tag or digest."
     # In a chart's values, a name without a tag is usual: the chart adds its own.
     for section in maps_in(resource.get("values")):
         if "latest" in (section.get("tag"), section.get("version")) or str(section.get("image")).endswith(":latest"):
@@ -69,7 +69,7 @@ def _whole_gpus(limits: Mapping[str, Any]) -> Decimal | int:
 
 
 def shared_memory(resource: Declared) -> Iterator[str]:
-    """A container with several GPUs mounts memory at `/dev/shm`, within its memory limit. NCCL outgrows the 64 MB."""
+    """A container with several GPUs mounts memory at `/dev/shm`, within its memory limit: NCCL needs over 64 MB."""
     for pod in _pods(resource):
         if pod.get("hostIPC") or pod.get("volumes") == UNKNOWN:
             continue
@@ -81,7 +81,7 @@ def shared_memory(resource: Declared) -> Iterator[str]:
             size, limit = _number(at(volume, "emptyDir.sizeLimit")), _number(limits.get("memory"))
             if at(volume, "emptyDir.medium") in ("Memory", UNKNOWN):
                 if size and limit and size > limit:
-                    yield f"Container {name} has a /dev/shm above its memory limit, which counts it. Lower sizeLimit."
+                    yield f"Container {name} has a /dev/shm above its memory limit, which includes it. Lower sizeLimit."
             elif _whole_gpus(limits) > 1 and at(container, "volumeMounts") != UNKNOWN:
                 yield f"Container {name} has several GPUs. Mount an emptyDir with `medium: Memory` at /dev/shm."
 

@@ -68,7 +68,7 @@ def test_a_mistake_is_refused(stack, edits, heading, says):
             "product has 6 nvidia.com/gpu in place of 8, and research has 18 nvidia.com/gpu in place of 24",
         ),
         ("prod", {CAPACITY: block(24, 96)}, f"block-time {CAPACITY}", "once it has started"),
-        ("prod", {CAPACITY: block(-96, 12)}, f"block-time {CAPACITY}.end", "with the jobs on them"),
+        ("prod", {CAPACITY: block(-96, 12)}, f"block-time {CAPACITY}.end", "with their jobs"),
         ("prod", {CAPACITY: block(-96, -1)}, f"block-time {CAPACITY}", "gave up its nodes"),
         ("prod", {CAPACITY: {"block": BLOCK}}, f"block-time {CAPACITY}", "describe-capacity-reservations"),
         (

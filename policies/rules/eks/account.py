@@ -11,7 +11,7 @@ from gpuyard.spec.storage import (
     EbsSpec,
 )
 
-# Of AWS's 50 on a resource, EKS, Karpenter, the autoscaler's hints and gpuyard take the rest.
+# AWS allows 50 tags on a resource. EKS, Karpenter, the autoscaler and gpuyard use the rest.
 _MOST_TAGS = 30
 _TAG_KEY, _TAG_VALUE = r"[\w .:/+@-]{1,128}", r"[\w .:/=+@-]{0,256}"
 _RESERVED_TAGS = ("aws:", "eks:", "gpuyard.io/", "k8s.io/", "karpenter.k8s.aws/", "karpenter.sh/", "kubernetes.io")
@@ -19,7 +19,7 @@ _RESERVED_TAGS = ("aws:", "eks:", "gpuyard.io/", "k8s.io/", "karpenter.k8s.aws/"
 
 @cluster_rule("tag")
 def tags_fit_every_service(cluster: Cluster) -> Problems:
-    """Tags keep to what IAM, EKS and the EBS driver all accept, and leave others' keys alone."""
+    """Tags have a form that IAM, EKS and the EBS driver all accept, and no key of AWS, Kubernetes or gpuyard."""
     tags = cluster.spec.tags if cluster.spec.eks else {}
     for key, value in sorted(tags.items()):
         if key.lower().startswith(_RESERVED_TAGS):
@@ -30,15 +30,17 @@ def tags_fit_every_service(cluster: Cluster) -> Problems:
             yield Problem(f"tags.{key}", "Some of the cluster's resources would refuse this tag.", fix)
     for key, count in Counter(key.lower() for key in tags).items():
         if count > 1:
-            yield Problem("tags", f"IAM takes the {count} spellings of {key} for one key.", "Keep one spelling.")
+            yield Problem("tags", f"IAM treats the {count} spellings of {key} as one key.", "Keep one spelling.")
     if len(tags) > _MOST_TAGS:
         yield Problem(
-            "tags", f"Beside those of EKS and gpuyard, {_MOST_TAGS} tags fit on a resource.", "Remove some of `tags`."
+            "tags",
+            f"Only {_MOST_TAGS} tags fit on a resource beside those of EKS and gpuyard.",
+            "Remove some of `tags`.",
         )
 
 
 @cluster_rule("kms-key")
-def keys_are_near(cluster: Cluster) -> Problems:
+def keys_are_in_the_region(cluster: Cluster) -> Problems:
     """A KMS key is in the cluster's region."""
     if not (eks := cluster.spec.eks) or not eks.zones:
         return

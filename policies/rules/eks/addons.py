@@ -1,4 +1,4 @@
-"""Rules on add-ons that hold only on EKS."""
+"""Rules on add-ons that apply only on EKS."""
 
 from gpuyard.policies.overrides import UNSET, changed_values, dropped_tolerations
 from gpuyard.policies.registry import Problem, Problems, cluster_rule
@@ -13,7 +13,7 @@ def autoscalers_keep_their_cluster(cluster: Cluster) -> Problems:
     relied_on = (
         ("karpenter.settings.clusterName", cluster.name, "Karpenter's IAM rights are for this cluster alone."),
         ("karpenter.settings.interruptionQueue", UNSET, "gpuyard creates the SQS queue, and the right to read it."),
-        ("cluster-autoscaler.autoDiscovery.clusterName", cluster.name, "It would find none of this cluster's pools."),
+        ("cluster-autoscaler.autoDiscovery.clusterName", cluster.name, "The autoscaler would find no node group."),
     )
     yield from changed_values(cluster, relied_on)
 
@@ -35,7 +35,7 @@ def workflows_reach_their_object_store(cluster: Cluster) -> Problems:
 
 @cluster_rule("dataset-cache")
 def caches_fit_the_disks(cluster: Cluster) -> Problems:
-    """On EKS, a pool's caches fit on its nodes' NVMe disks."""
+    """On EKS, a pool's Fluid caches fit on its nodes' NVMe disks."""
     fluid = cluster.settings_of("fluid")
     for name, dataset in fluid.datasets.items() if fluid and cluster.spec.eks else ():
         path, pool = f"services.fluid.datasets.{name}", cluster.pools.get(dataset.pool)
@@ -43,19 +43,19 @@ def caches_fit_the_disks(cluster: Cluster) -> Problems:
             continue
         if not eks_nodes.uses_local_disks(pool):
             message = f"The nodes of {pool.name} use no local NVMe disks, so the cache would be on EBS."
-            yield Problem(f"{path}.pool", message, "Choose a pool whose instance type has them.")
+            yield Problem(f"{path}.pool", message, "Choose a pool whose instance type has NVMe disks.")
             continue
-        # Images are on the same disks, and the kubelet evicts pods when those are much fuller than this.
+        # Images are on the same disks, and the kubelet evicts pods when the disks are much fuller than this.
         room = eks_nodes.ephemeral_gib(pool) * 8 // 10 * GIB
         total = sum(other.size for other in fluid.datasets.values() if other.pool == pool.name)
         if total > room:
             message = f"Caches of {bytes_quantity(total)} leave too little of a node's disks to images and jobs."
-            yield Problem(f"{path}.size", message, f"Keep those on {pool.name} within {room // GIB}Gi together.")
+            yield Problem(f"{path}.size", message, f"Keep the caches on {pool.name} within {room // GIB}Gi together.")
 
 
 @cluster_rule("backup")
 def replica_is_in_another_region(cluster: Cluster) -> Problems:
-    """On EKS, the replica is in another region of the cluster's partition."""
+    """On EKS, Velero's replica bucket is in another region of the cluster's partition."""
     velero, eks = cluster.settings_of("velero"), cluster.spec.eks
     if velero and eks and not velero.object_store and (replica := velero.replica_region):
         region = region_of(eks.zones[0])

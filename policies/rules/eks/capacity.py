@@ -23,31 +23,37 @@ def capacity_is_for_sale(pool: Pool) -> Problems:
         return
     wanted = "capacity-block" if capacity.block else capacity.market
     for each in pool.instance_types:
-        # A reservation is the proof that its type is sold.
+        # A reservation proves that EC2 sells its type, whatever the catalog says.
         if wanted not in each.usage_classes and not capacity.reserved:
-            fix = f"It comes as: {', '.join(each.usage_classes)}."
+            fix = f"It is sold as: {', '.join(each.usage_classes)}."
             yield Problem("capacity", f"EC2 does not sell {each.name} as {wanted}.", fix)
     if capacity.reserved and not pool.spec.zone:
-        yield Problem("zone", f"{capacity.reserved} is in one zone.", "Give the pool that `zone`.")
+        yield Problem(
+            "zone", f"{capacity.reserved} is in one zone, and the pool names none.", "Give the pool that `zone`."
+        )
     if capacity.reserved and len(pool.instance_types) > 1 and not capacity.fallback:
         yield Problem(
             "instanceType",
-            f"{capacity.reserved} is for one instance type.",
+            f"{capacity.reserved} is for one instance type, and the pool lists several.",
             "List only that type under `instanceType`.",
         )
     if capacity.placement_group and not capacity.reservation:
         message = "`placementGroup` names the group of an on-demand reservation, and this pool has no `reservation`."
-        yield Problem("capacity.placementGroup", message, "Remove it. An EFA pool gets a group of its own.")
+        yield Problem("capacity.placementGroup", message, "Remove it. An EFA pool gets a placement group of its own.")
     if capacity.fallback and not pool.karpenter:
         fix = "Add `provisioner: karpenter`, or remove `fallback`."
         yield Problem("capacity.fallback", "A managed node group buys its nodes in only one way.", fix)
     elif capacity.fallback and wanted == "on-demand" and not capacity.reserved:
-        yield Problem("capacity.fallback", "The pool is on demand already.", "Remove it, or add `market: spot`.")
+        yield Problem(
+            "capacity.fallback",
+            "The pool is on demand already, so it has nothing to fall back to.",
+            "Remove it, or add `market: spot`.",
+        )
 
 
 @pool_rule("spot-fabric", "warning")
 def spot_on_a_fabric(pool: Pool) -> Problems:
-    """On spot capacity, one interruption stops a job on all of its nodes."""
+    """An EFA pool is not on spot capacity, where one interruption stops a job on all of its nodes."""
     if eks_nodes.has_efa(pool) and pool.spec.capacity.market == "spot":
         message = "EC2 takes spot nodes back at two minutes' notice, and one lost node stops a whole distributed job."
         yield Problem("capacity", message, "Use on-demand or reserved capacity, or checkpoint often.")
@@ -84,19 +90,19 @@ def _differences(one: Pool, other: Pool) -> list[str]:
 
 
 @pool_rule("block-dates")
-def dates_are_a_blocks(pool: Pool) -> Problems:
+def dates_belong_to_a_block(pool: Pool) -> Problems:
     """`start` and `end` belong to a Capacity Block, and come in that order."""
     capacity = pool.spec.capacity
     if (capacity.start or capacity.end) and not capacity.block:
         path = "capacity.start" if capacity.start else "capacity.end"
-        yield Problem(path, "Only a Capacity Block has dates.", "Name it under `block`, or remove them.")
+        yield Problem(path, "Only a Capacity Block has dates.", "Name the block under `block`, or remove the dates.")
     elif capacity.start and capacity.end and capacity.end <= capacity.start:
         yield Problem("capacity.end", "The block would end before it starts.", "Copy both dates from the reservation.")
 
 
 @pool_rule("block-time", "warning")
 def block_is_running(pool: Pool) -> Problems:
-    """A Capacity Block that has no dates, has not started, ends within a day or is over is pointed out."""
+    """A Capacity Block has dates, has started, and lasts for at least another day."""
     capacity, now = pool.spec.capacity, datetime.now(UTC)
     if not capacity.block:
         return
@@ -106,9 +112,11 @@ def block_is_running(pool: Pool) -> Problems:
         later = "Run `pulumi up` once it has started, to validate the nodes."
         yield Problem("capacity", message, renew if pool.block_is_over(now) else later)
     elif not (capacity.start and capacity.end):
-        message = "Without `start` and `end`, the block is taken to be running: outside its time, validation fails."
+        message = (
+            "Without `start` and `end`, gpuyard assumes that the block is running. If it is not, validation fails."
+        )
         command = f"aws ec2 describe-capacity-reservations --capacity-reservation-ids {capacity.block}"
         yield Problem("capacity", message, f"Copy StartDate and EndDate from `{command}`.")
     elif capacity.end - now < _NOTICE:
-        message = f"The block's nodes go at {capacity.end - BLOCK_DRAIN:%Y-%m-%d %H:%M} UTC, with the jobs on them."
+        message = f"The block's nodes are removed at {capacity.end - BLOCK_DRAIN:%Y-%m-%d %H:%M} UTC, with their jobs."
         yield Problem("capacity.end", message, renew)

@@ -11,7 +11,7 @@ _ONLY_FOR_A_NEW_STORE = ("backup", "lifecycle", "retain", "size", "throughput", 
 
 @cluster_rule("own-store")
 def existing_stores_are_usable(cluster: Cluster) -> Problems:
-    """A store that exists is named once, is within the nodes' reach, and has no key that would create or alter it."""
+    """An existing store is reachable from the nodes, is opened to them once, and has no key that would change it."""
     if not (eks := cluster.spec.eks):
         return
     seen: dict[tuple[str, str], str] = {}
@@ -42,12 +42,18 @@ def _new(spec: AwsStoreSpec) -> Problems:
 def _existing(spec: AwsStoreSpec, own_vpc: bool) -> Problems:
     for key in (*_ONLY_FOR_A_NEW_STORE, *(() if isinstance(spec, S3Spec) else ("kms_key",))):
         if key in spec.model_fields_set:
-            yield Problem(to_camel(key), f"gpuyard never changes or deletes {spec.existing_id}.", "Remove this key.")
+            yield Problem(
+                to_camel(key),
+                f"This key is for a new store: gpuyard never changes or deletes {spec.existing_id}.",
+                "Remove this key.",
+            )
     if isinstance(spec, EfsSpec) and spec.mount_targets:
         if spec.security_group:
-            message = "New mount targets get a group of their own."
+            message = "New mount targets get a security group of their own."
             yield Problem(
-                "securityGroup", message, "Keep `securityGroup` if it has mount targets, else `mountTargets`."
+                "securityGroup",
+                message,
+                "Keep `securityGroup` if the file system has mount targets, else `mountTargets`.",
             )
     elif isinstance(spec, FileSystemSpec) and not own_vpc:
         alone = " If it has no mount targets, add `mountTargets: true`." if isinstance(spec, EfsSpec) else ""

@@ -23,12 +23,16 @@ def principals_can_have_entries(cluster: Cluster) -> Problems:
     for path, arn in listed:
         if ":assumed-role/" in arn:
             fix = "Give the role itself: `aws iam get-role --role-name NAME` shows its ARN."
-            yield Problem(path, f"{arn} is one session of a role.", fix)
+            yield Problem(path, f"{arn} is one session of a role, not the role.", fix)
         elif not (match := PRINCIPAL.fullmatch(arn)) or "/aws-service-role/" in arn:
             fix = "Write it like arn:aws:iam::123456789012:role/NAME."
             yield Problem(path, f"{arn!r} is not an IAM role or user that can log in.", fix)
         elif match["partition"] != partition:
-            yield Problem(path, f"{arn} is in another partition.", f"Use an ARN that starts with arn:{partition}:.")
+            yield Problem(
+                path,
+                f"{arn} is in another partition than the cluster.",
+                f"Use an ARN that starts with arn:{partition}:.",
+            )
 
 
 def _roles(cluster: Cluster) -> Iterator[tuple[str, str]]:
@@ -40,12 +44,16 @@ def _roles(cluster: Cluster) -> Iterator[tuple[str, str]]:
 
 
 @cluster_rule("iam")
-def roles_can_serve(cluster: Cluster) -> Problems:
-    """Roles and policies are of one account, a node's role serves nothing else, and no path is one of AWS's."""
+def roles_are_usable(cluster: Cluster) -> Problems:
+    """IAM roles and policies are in one account, a node's role has no other access entry, and no path is reserved."""
     if not (eks := cluster.spec.eks):
         return
     if eks.iam.path.startswith(("/aws-service-role/", "/aws-reserved/")):
-        yield Problem("eks.iam.path", f"{eks.iam.path} is AWS's own.", "Use a path such as /platform/.")
+        yield Problem(
+            "eks.iam.path",
+            f"The path {eks.iam.path} is reserved for AWS's own roles.",
+            "Use a path such as /platform/.",
+        )
     policies = [("eks.iam.permissionsBoundary", eks.iam.permissions_boundary or "")]
     policies += [
         (f"teams.{name}.awsPolicies", arn) for name, team in cluster.teams.items() for arn in team.spec.aws_policies
@@ -57,7 +65,7 @@ def roles_can_serve(cluster: Cluster) -> Problems:
     ]
     for path, arn, account in owned:
         if account != owned[0][2]:
-            message = f"{arn} is of another account than {owned[0][0]}. Both must be of the cluster's."
+            message = f"{arn} is in another account than {owned[0][0]}. Both must be in the cluster's account."
             yield Problem(path, message, "Correct the account's number.")
     logins = {*eks.admins, *eks.viewers, *(arn for team in cluster.teams.values() for arn in team.spec.aws_roles)}
     for purpose in ("nodes", "karpenterNodes"):
@@ -73,9 +81,15 @@ def pod_roles_are_possible(cluster: Cluster) -> Problems:
     for name, team in cluster.teams.items() if Feature.POD_ROLES in cluster.site.supported else ():
         path = f"teams.{name}.{'awsPolicies' if team.spec.aws_policies else 'podRole'}"
         if team.spec.aws_policies and team.spec.pod_role:
-            yield Problem(path, "gpuyard attaches nothing to a role that exists.", "Attach them to podRole yourself.")
+            yield Problem(
+                path, "gpuyard attaches no policies to a role that exists.", "Attach them to podRole yourself."
+            )
         elif len(set(team.spec.aws_policies)) > _MOST_POLICIES:
-            yield Problem(path, f"By default a role takes {_MOST_POLICIES} policies.", "Merge some, or use `podRole`.")
+            yield Problem(
+                path,
+                f"By default an IAM role takes at most {_MOST_POLICIES} policies.",
+                "Merge some, or use `podRole`.",
+            )
 
 
 @cluster_rule("pod-role-reach", "warning")
@@ -104,7 +118,7 @@ def existing_roles_are_needed(cluster: Cluster) -> Problems:
 
 @cluster_rule("oidc-groups", "warning")
 def groups_carry_the_prefix(cluster: Cluster) -> Problems:
-    """With `groupsPrefix`, teams' groups begin with it."""
+    """If `eks.oidc.groupsPrefix` is set, every group of a team begins with it."""
     prefix = eks.oidc.groups_prefix if (eks := cluster.spec.eks) and eks.oidc else ""
     for name, team in cluster.teams.items():
         for group in sorted(team.spec.groups):
@@ -115,7 +129,7 @@ def groups_carry_the_prefix(cluster: Cluster) -> Problems:
 
 @cluster_rule("oidc")
 def prefix_is_free(cluster: Cluster) -> Problems:
-    """`groupsPrefix` is not Kubernetes' own."""
+    """`eks.oidc.groupsPrefix` does not begin with `system:`, which Kubernetes reserves."""
     if (eks := cluster.spec.eks) and eks.oidc and eks.oidc.groups_prefix.startswith("system:"):
         yield Problem("eks.oidc.groupsPrefix", "EKS refuses the prefix system:.", "Use one such as oidc:.")
 

@@ -24,8 +24,8 @@ def zones_are_possible(cluster: Cluster) -> Problems:
         yield Problem("eks.zones", "EKS spreads its control plane over at least two zones.", fix)
     elif len(set(eks.zones)) < len(eks.zones):
         yield Problem("eks.zones", "A zone is listed twice.", "List each once.")
-    if strangers := [zone for zone in eks.zones if network.region_of(zone) != region]:
-        yield Problem("eks.zones", f"{strangers[0]} is not in {region}.", f"Use zones of {region}, or set aws:region.")
+    if elsewhere := [zone for zone in eks.zones if network.region_of(zone) != region]:
+        yield Problem("eks.zones", f"{elsewhere[0]} is not in {region}.", f"Use zones of {region}, or set aws:region.")
     for pool in cluster.pools.values():
         if pool.spec.zone and eks.zones and pool.spec.zone not in eks.zones:
             fix = f"Use one of: {', '.join(eks.zones)}. Or add it to eks.zones."
@@ -44,7 +44,9 @@ def own_subnets_fit(cluster: Cluster) -> Problems:
         if count > 1:
             yield Problem("eks.vpc.subnets", f"{subnet} is given for {count} zones.", "Give each zone its own subnet.")
     if "cidr" in eks.model_fields_set:
-        yield Problem("eks.cidr", "Your VPC has its addresses already.", "Remove `cidr`.")
+        yield Problem(
+            "eks.cidr", "`cidr` is only for a new VPC, and yours has its addresses already.", "Remove `cidr`."
+        )
 
 
 @cluster_rule("addresses")
@@ -74,12 +76,14 @@ def api_ranges_fit_the_endpoint(cluster: Cluster) -> Problems:
         return
     if eks.private_endpoint:
         if not eks.api_access or sum(each.num_addresses for each in collapse_addresses(eks.api_access)) == 2**32:
-            message = "A private endpoint admits only the nodes and the networks listed here, and Pulumi must get in."
+            message = (
+                "A private endpoint admits only the nodes and the networks listed here, so list where Pulumi runs."
+            )
             yield Problem("eks.apiAccess", message, "List the networks of your people and CI, such as 10.0.0.0/8.")
         return
     for block in eks.api_access:
         if any(block.subnet_of(IPv4Network(private)) for private in PRIVATE_RANGES):
-            message = f"{block} is private. The public endpoint sees only public addresses, and EKS refuses it."
+            message = f"EKS refuses {block}, which is private: the public endpoint sees only public addresses."
             yield Problem("eks.apiAccess", message, "Give the addresses of your NAT or VPN, or set privateEndpoint.")
     if len(set(eks.api_access)) > _MOST_API_RANGES:
         yield Problem("eks.apiAccess", f"EKS takes at most {_MOST_API_RANGES} ranges.", "Merge some into wider ranges.")

@@ -26,14 +26,14 @@ QUOTAS = {
     **{(family, "on-demand"): "L-1216C47A" for family in "acdhimrtz"},
     **{(family, "spot"): "L-34B43A08" for family in "acdhimrtz"},
 }
-# These begin with one of those letters, but have quotas of their own.
+# Instance families that begin with one of those letters, but have quotas of their own.
 OTHER_FAMILIES = ("dl", "hpc", "inf", "mac", "trn")
 
 Clients = Callable[[str], Any]
 
 
 def online_findings(cluster: Cluster) -> list[Finding]:
-    """What the account says against the cluster. A call that fails gives a warning, and the other checks go on."""
+    """The findings of the checks against the AWS account. A failed call gives a warning, and the other checks go on."""
 
     @cache
     def client(service: str) -> Any:
@@ -72,6 +72,7 @@ def _zones(cluster: Cluster, pool: Pool) -> set[str]:
 
 
 def _offerings(cluster: Cluster, client: Clients) -> Iterator[Finding]:
+    """Findings for the instance types that the account is not offered in their pools' zones."""
     types = sorted({each.name for pool in _pools(cluster) for each in pool.instance_types})
     offered = defaultdict(set)
     listing = client("ec2").get_paginator("describe_instance_type_offerings")
@@ -101,6 +102,7 @@ def _offerings(cluster: Cluster, client: Clients) -> Iterator[Finding]:
 
 
 def _quotas(cluster: Cluster, client: Clients) -> Iterator[Finding]:
+    """Findings for the pools that together need more vCPUs than their quota allows."""
     sharing = defaultdict(list)
     for pool in _pools(cluster):
         name = pool.instance_types[0].name
@@ -119,14 +121,15 @@ def _quotas(cluster: Cluster, client: Clients) -> Iterator[Finding]:
                 "vcpu-quota",
                 "error" if least > limit else "warning",
                 f"{_path(pools[0])}.nodes",
-                f"{', '.join(pool.name for pool in pools)}: {need}, but the quota '{quota['QuotaName']}' is {limit}.",
+                f"The nodes of {', '.join(pool.name for pool in pools)} need {need}, "
+                f"but the quota '{quota['QuotaName']}' is {limit}.",
                 f"aws service-quotas request-service-quota-increase --service-code ec2 --quota-code {code} "
                 f"--desired-value {most}",
             )
 
 
 def _running_version(cluster: Cluster, client: Clients) -> Iterator[Finding]:
-    """The offline rules have judged only the version that a new cluster would get."""
+    """A warning if the running Kubernetes version's support is ending. The offline rules saw only a new cluster's."""
     if not (spec := cluster.spec.eks) or spec.names_version:
         return
     eks = client("eks")

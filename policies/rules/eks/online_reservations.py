@@ -14,6 +14,7 @@ _PLATFORM, _TENANCY = "Linux/UNIX", "default"
 
 
 def check_reservations(cluster: Cluster, client: Callable[[str], Any]) -> Iterator[Finding]:
+    """Findings for each reservation that is missing, or that does not fit the pools that name it."""
     sharing = defaultdict(list)
     for pool in cluster.pools.values():
         if pool.spec.capacity.reserved:
@@ -26,7 +27,7 @@ def check_reservations(cluster: Cluster, client: Callable[[str], Any]) -> Iterat
         reservation = known.get(identifier)
         for pool in pools:
             if reservation:
-                yield from _judge(cluster, pool, reservation, sum(each.max_nodes for each in pools))
+                yield from _pool_findings(cluster, pool, reservation, sum(each.max_nodes for each in pools))
             else:
                 message = f"This account has no reservation {identifier} in {cluster.region or 'its region'}."
                 fix = suggest(identifier, known) or "Reserve it first."
@@ -35,12 +36,12 @@ def check_reservations(cluster: Cluster, client: Callable[[str], Any]) -> Iterat
             yield from _taken_by_others(cluster, pools, reservation, client("ec2"))
 
 
-def _judge(cluster: Cluster, pool: Pool, reservation: Any, nodes: int) -> Iterator[Finding]:
+def _pool_findings(cluster: Cluster, pool: Pool, reservation: Any, nodes: int) -> Iterator[Finding]:
     identifier, path = reservation["CapacityReservationId"], f"pools.{pool.name}.capacity"
     for key, actual in _other_dates(pool, reservation):
         message, fix = f"AWS gives {identifier} another {key}.", f'Write {key}: "{actual.isoformat()}".'
         yield Finding("reservation", "error", f"{path}.{key}", message, fix)
-    # The file's dates already tell that the pool is idle, and the offline rules warn of it.
+    # If the file's dates say that the pool is idle, the offline rules have warned of that already.
     idle = pool.idle_reason(datetime.now(UTC))
     if idle and reservation["State"] == "expired":
         return
@@ -52,6 +53,7 @@ def _judge(cluster: Cluster, pool: Pool, reservation: Any, nodes: int) -> Iterat
 
 
 def _other_dates(pool: Pool, reservation: Any) -> Iterator[tuple[str, datetime]]:
+    """The pool's `start` and `end` where they differ from AWS's, each with AWS's date."""
     for key, field in (("start", "StartDate"), ("end", "EndDate")):
         written, actual = getattr(pool.spec.capacity, key), reservation.get(field)
         if written and actual and abs(written - actual) > timedelta(minutes=1):
@@ -59,6 +61,7 @@ def _other_dates(pool: Pool, reservation: Any) -> Iterator[tuple[str, datetime]]
 
 
 def _mismatches(cluster: Cluster, pool: Pool, reservation: Any, nodes: int) -> Iterator[tuple[str, str]]:
+    """Each way in which a reservation does not fit the pool: the rest of a sentence about it, and the fix."""
     assert cluster.spec.eks
     kind, zone, count = reservation["InstanceType"], reservation["AvailabilityZone"], reservation["TotalInstanceCount"]
     is_block = reservation.get("ReservationType") == "capacity-block"
@@ -89,6 +92,7 @@ def _mismatches(cluster: Cluster, pool: Pool, reservation: Any, nodes: int) -> I
 
 
 def _taken_by_others(cluster: Cluster, pools: Sequence[Pool], reservation: Any, ec2: Any) -> Iterator[Finding]:
+    """A finding if instances outside this cluster leave too little of the reservation for its pools."""
     identifier, total = reservation["CapacityReservationId"], reservation["TotalInstanceCount"]
     least, most = sum(pool.min_nodes for pool in pools), sum(pool.max_nodes for pool in pools)
     free = reservation.get("AvailableInstanceCount", total)

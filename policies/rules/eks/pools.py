@@ -23,9 +23,9 @@ def efa_is_possible(pool: Pool) -> Problems:
         yield Problem("zone", message, "Give the pool a `zone`.")
     if without := next((each for each in pool.instance_types if not each.efa_cards), None):
         family = without.name.partition(".")[0] + "."
-        kin = [instance_type(name) for name in instance_type_names() if name.startswith(family)]
-        able = [each.name for each in sorted(kin, key=lambda each: each.vcpus) if each.efa_cards]
-        fix = f"Use one of: {', '.join(able)}. Or remove `fabric`." if able else "Remove `fabric`."
+        in_family = [instance_type(name) for name in instance_type_names() if name.startswith(family)]
+        with_efa = [each.name for each in sorted(in_family, key=lambda each: each.vcpus) if each.efa_cards]
+        fix = f"Use one of: {', '.join(with_efa)}. Or remove `fabric`." if with_efa else "Remove `fabric`."
         yield Problem("fabric", f"{without.name} has no EFA.", fix)
     elif len({each.efa_cards for each in pool.instance_types}) > 1:
         counts = ", ".join(f"{each.name} has {len(each.efa_cards)}" for each in pool.instance_types)
@@ -34,7 +34,7 @@ def efa_is_possible(pool: Pool) -> Problems:
 
 @pool_rule("update")
 def nodes_can_be_replaced(pool: Pool) -> Problems:
-    """A pool on reserved capacity drains a node before it launches the successor. Karpenter takes no `update`."""
+    """A pool on reserved capacity drains a node before it launches the new one. A Karpenter pool has no `update`."""
     if pool.spec.update and pool.karpenter:
         yield Problem("update", "Karpenter replaces a node in its own way.", "Remove `update`.")
     elif pool.spec.update == "launch-first" and pool.spec.capacity.reserved:
@@ -51,7 +51,7 @@ def karpenter_can_size_the_pool(pool: Pool) -> Problems:
     if pool.gpu and not pool.whole_gpus:
         yield Problem("sharing", "Karpenter counts only whole GPUs, so no share or slice would launch a node.", fix)
     if pool.spec.dra:
-        yield Problem("dra", "Karpenter ignores DRA claims, so none would launch a node.", "Remove `dra`.")
+        yield Problem("dra", "Karpenter ignores DRA's ResourceClaims, so none would launch a node.", "Remove `dra`.")
     if pool.min_nodes:
         fix = f"Write `nodes: {{min: 0, max: {pool.max_nodes}}}`, or remove `provisioner`."
         yield Problem("nodes", "Karpenter keeps no idle node, so the pool cannot have a minimum.", fix)
@@ -59,11 +59,11 @@ def karpenter_can_size_the_pool(pool: Pool) -> Problems:
 
 @pool_rule("disk")
 def disks_are_possible(pool: Pool) -> Problems:
-    """A root volume holds the node's image and fits gp3, and `localDisks` needs types that have some."""
+    """A root volume is large enough for the AMI and fits gp3, and `localDisks` is set only on types with NVMe disks."""
     if not pool.instance_types:
         return
     if not _DISK_GIB[0] <= (gib := eks_nodes.disk_gib(pool)) <= _DISK_GIB[1]:
-        yield Problem("disk", f"A node cannot boot from {gib}Gi.", f"Use {_DISK_GIB[0]}Gi to 16Ti.")
+        yield Problem("disk", f"A node cannot boot from a root volume of {gib}Gi.", f"Use {_DISK_GIB[0]}Gi to 16Ti.")
     for each in pool.instance_types:
         if pool.spec.local_disks and not each.nvme_disks:
             yield Problem("localDisks", f"{each.name} has no NVMe disks.", "Remove `localDisks`.")
@@ -71,12 +71,14 @@ def disks_are_possible(pool: Pool) -> Problems:
 
 @pool_rule("small-disk", "warning")
 def images_fit(pool: Pool) -> Problems:
-    """A GPU node has room for two images of 20 GB, both packed and unpacked."""
+    """A GPU node has room for two container images of 20 GB, both packed and unpacked."""
     if pool.gpu and pool.instance_types and 0 < (gib := eks_nodes.ephemeral_gib(pool)) < 5 * _IMAGE_GIB:
         message = (
             f"A CUDA image takes {_IMAGE_GIB} GB, and twice that while it is pulled. With {gib}Gi, pods get evicted."
         )
-        yield Problem("localDisks" if eks_nodes.uses_local_disks(pool) else "disk", message, "Give it 100Gi or more.")
+        yield Problem(
+            "localDisks" if eks_nodes.uses_local_disks(pool) else "disk", message, "Give each node 100Gi or more."
+        )
 
 
 @pool_rule("user-data")
@@ -125,7 +127,7 @@ def labels_fit_a_node_group(pool: Pool) -> Problems:
 
 @cluster_rule("eks-quota", "warning")
 def groups_are_within_quotas(cluster: Cluster) -> Problems:
-    """Unless AWS has raised its quotas, a cluster has 30 managed node groups, of 450 nodes each."""
+    """A cluster stays within AWS's default quotas: 30 managed node groups, of 450 nodes each."""
     managed = [pool for pool in cluster.pools.values() if cluster.spec.eks and not pool.karpenter]
     fix = "Ask AWS to raise the quota, or use `provisioner: karpenter`."
     if len(managed) > _MOST_MANAGED_POOLS:

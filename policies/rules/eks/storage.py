@@ -14,6 +14,7 @@ _GP3_THROUGHPUT = (125, 2000)
 
 
 def lustre_problems(spec: LustreSpec) -> Problems:
+    """The problems with a new Lustre file system's settings, at paths relative to the store."""
     if spec.id:
         return
     gib = (spec.size or 0) / GIB
@@ -58,7 +59,7 @@ def lustre(cluster: Cluster) -> Problems:
 
 @cluster_rule("store-zone", "warning")
 def store_in_another_zone(cluster: Cluster) -> Problems:
-    """Reading a Lustre file system from another zone is slower, and AWS bills each gigabyte."""
+    """A Lustre file system is in the zone of its teams' pools. Reading across zones is slower, and AWS bills it."""
     for name, spec in cluster.storage.items():
         if isinstance(spec, LustreSpec) and spec.zone:
             users = (team for team in cluster.teams.values() if name in team.spec.volumes)
@@ -73,6 +74,7 @@ def store_in_another_zone(cluster: Cluster) -> Problems:
 
 
 def backup_problems(spec: LustreSpec) -> Problems:
+    """The problem, if any, with a Lustre file system's `backup`, at a path relative to the store."""
     if spec.backup and spec.s3:
         yield Problem(
             "backup",
@@ -91,13 +93,15 @@ def store_backup(cluster: Cluster) -> Problems:
 
 @cluster_rule("ebs")
 def ebs_performance(cluster: Cluster) -> Problems:
-    """IOPS and throughput are within what the volume type offers."""
+    """An EBS storage class's IOPS and throughput are within what its volume type offers."""
     for name, spec in cluster.storage.items():
         if not isinstance(spec, EbsSpec):
             continue
         low, high = _EBS_IOPS[spec.type]
         if spec.iops is not None and not low <= spec.iops <= high:
-            yield Problem(f"storage.{name}.iops", f"{spec.type} has no {spec.iops} IOPS.", f"Use {low} to {high}.")
+            yield Problem(
+                f"storage.{name}.iops", f"{spec.type} does not offer {spec.iops} IOPS.", f"Use {low} to {high}."
+            )
         if spec.throughput is None:
             continue
         least, most = _GP3_THROUGHPUT[0], min(_GP3_THROUGHPUT[1], (spec.iops or low) // 4)
@@ -122,7 +126,7 @@ def class_name_is_taken(cluster: Cluster) -> Problems:
 
 @cluster_rule("local-storage")
 def local_storage_has_disks(cluster: Cluster) -> Problems:
-    """On EKS, the pools of local storage mount NVMe disks."""
+    """On EKS, the pools that a local storage class names mount NVMe disks."""
     for name, spec in cluster.storage.items() if cluster.spec.eks else ():
         for pool in spec.pools if isinstance(spec, LocalSpec) else ():
             if pool in cluster.pools and not eks_nodes.uses_local_disks(cluster.pools[pool]):

@@ -1,4 +1,4 @@
-"""EKS's system pool."""
+"""Rules on EKS's system pool, whose nodes run the platform's controllers."""
 
 from gpuyard.policies.registry import Problem, Problems, cluster_rule
 from gpuyard.spec.addons.record import Pods
@@ -20,7 +20,7 @@ def system_pool_holds_the_platform(cluster: Cluster) -> Problems:
     if kind.gpus or kind.unsupported_accelerator:
         yield Problem(_PATH, f"No job could use the accelerators of {kind.name}.", "Use a type such as m6i.xlarge.")
         return
-    # The default of one node in each zone is there to outlast a zone, so one of three or more is a spare.
+    # The default of one node in each zone is meant to survive a zone's loss, so of three or more, one is a spare.
     spare = "nodes" not in eks.system.model_fields_set and eks.system_nodes > 2
     nodes, parts = eks.system_nodes - spare, system_pods(cluster)
     if lacks := _shortfalls(parts, kind, nodes):
@@ -30,6 +30,7 @@ def system_pool_holds_the_platform(cluster: Cluster) -> Problems:
 
 
 def _shortfalls(parts: dict[str, tuple[Pods, ...]], kind: InstanceType, nodes: int) -> list[str]:
+    """What `nodes` nodes of that instance type lack for the platform's pods, each as a clause of a message."""
     room = Load(*kubelet_allocatable(kind), kind.max_pods)
     units = ("m of CPU", "Mi of memory", " pods")
     if lacks := [
@@ -51,6 +52,7 @@ def _shortfalls(parts: dict[str, tuple[Pods, ...]], kind: InstanceType, nodes: i
 
 
 def _fix(parts: dict[str, tuple[Pods, ...]], kind: InstanceType, nodes: int) -> str:
+    """The advice for a system pool that is too small: a larger instance type, or more nodes."""
     larger = next((name for name in _LARGER if not _shortfalls(parts, instance_type(name), nodes)), None)
     more = next((count for count in range(nodes + 1, 4 * nodes) if not _shortfalls(parts, kind, count)), None)
     fix = f"Use a larger type, such as {larger}" if larger else "Use a larger type"

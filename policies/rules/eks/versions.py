@@ -11,14 +11,14 @@ from gpuyard.spec.sites.eks.versions import EKS, NEWEST_VERSION, support_notice
 
 @cluster_rule("eks-support", "warning")
 def version_is_in_standard_support(cluster: Cluster) -> Problems:
-    """A version whose standard support has ended, or ends within 60 days, is pointed out with its price."""
+    """The Kubernetes version has more than 60 days of EKS's standard support left, after which it costs more."""
     if (eks := cluster.spec.eks) and (notice := support_notice(eks.version)):
         yield Problem("eks.version", *notice)
 
 
 @cluster_rule("eks-version")
 def newer_version_has_its_parts(cluster: Cluster) -> Problems:
-    """A version that is newer than gpuyard comes with its node image and its kube-proxy."""
+    """A Kubernetes version that gpuyard has no pins for comes with its AMI release and its kube-proxy."""
     if not (eks := cluster.spec.eks) or eks.version in EKS:
         return
     wanted = {
@@ -28,13 +28,13 @@ def newer_version_has_its_parts(cluster: Cluster) -> Problems:
         ),
     }
     if missing := [what for what, given in wanted.items() if not given]:
-        message = f"gpuyard has no node image and add-ons for Kubernetes {eks.version}."
+        message = f"gpuyard pins no AMI release and no EKS add-ons for Kubernetes {eks.version}."
         yield Problem("eks.version", message, f"Use one of: {', '.join(EKS)}. Or give {'; and '.join(missing)}.")
 
 
 @cluster_rule("older-addons", "warning")
 def newer_version_has_its_addons(cluster: Cluster) -> Problems:
-    """On a version that is newer than gpuyard, CoreDNS and metrics-server are given too."""
+    """On a Kubernetes version that gpuyard has no pins for, CoreDNS and metrics-server are given too."""
     if not (eks := cluster.spec.eks) or eks.version in EKS or "kube-proxy" not in eks.addons:
         return
     if missing := [name for name in ("coredns", "metrics-server") if name not in eks.addons]:
@@ -52,7 +52,7 @@ def _skews(cluster: Cluster) -> Iterator[tuple[str, str, int]]:
         return
     pinned = {"eks.image": eks.image, "eks.addons.kube-proxy": eks.addons.get("kube-proxy")}
     for pool in cluster.pools.values():
-        # Karpenter takes only the date from a release, and finds that day's image for the cluster's version.
+        # Karpenter takes only the date from a release, and finds that day's AMI for the cluster's version.
         if not eks_nodes.own_ami(pool) and not pool.karpenter:
             pinned[f"pools.{pool.name}.image"] = pool.spec.image
     for path, version in pinned.items():
@@ -63,16 +63,16 @@ def _skews(cluster: Cluster) -> Iterator[tuple[str, str, int]]:
 
 
 def _names_version(cluster: Cluster) -> bool:
-    """If not, a running cluster may be older than a new one, and only a preview can judge how far a pin is behind."""
+    """Whether the file sets `eks.version`. If not, only a preview knows the version that the cluster runs."""
     return bool(cluster.spec.eks and cluster.spec.eks.names_version)
 
 
 @cluster_rule("version-skew")
 def skew_is_supported(cluster: Cluster) -> Problems:
-    """Node images and kube-proxy are never newer than the control plane, and at most three minor versions older."""
+    """AMIs and kube-proxy are never newer than the control plane, and at most three minor versions older."""
     for path, sentence, behind in _skews(cluster):
         if behind < 0:
-            yield Problem(path, f"{sentence} Nothing may be newer than it.", "Raise eks.version first.")
+            yield Problem(path, f"{sentence} Nothing may be newer than the control plane.", "Raise eks.version first.")
         elif behind > MOST_SKEW and _names_version(cluster):
             message = f"{sentence} Kubernetes supports {MOST_SKEW} minor versions between them."
             yield Problem(path, message, "Upgrade this before the control plane.")
@@ -80,7 +80,7 @@ def skew_is_supported(cluster: Cluster) -> Problems:
 
 @cluster_rule("unfinished-upgrade", "warning")
 def upgrades_are_finished(cluster: Cluster) -> Problems:
-    """A node image or kube-proxy that is held at an older minor version is pointed out."""
+    """No AMI or kube-proxy is held at an older minor version than the control plane's."""
     for path, sentence, behind in _skews(cluster):
         if behind > 0 and not _names_version(cluster):
             yield Problem(path, sentence, "Set eks.version to the version that the cluster runs, or is to start with.")
