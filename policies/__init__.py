@@ -1,4 +1,4 @@
-"""Preflight rules on the stack file, and the policy pack on resources."""
+"""The preflight rules, which check a stack file, and the policy pack, which checks resources."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,7 +14,7 @@ __all__ = ["Refused", "pack_folder", "preflight"]
 
 def preflight(raw: Mapping[str, Any], region: str | None = None) -> "Cluster":
     """The cluster that `raw`, the value of `gpuyard:cluster`, declares. Raises `Refused` if it has errors."""
-    # The pack imports this package too, at the start of every preview, and needs no models.
+    # Imported here because the policy pack imports this package at every preview, and needs no models.
     from gpuyard.policies.review import review
 
     result = review(raw, region)
@@ -24,5 +24,5 @@ def preflight(raw: Mapping[str, Any], region: str | None = None) -> "Cluster":
 
 
 def pack_folder() -> Path:
-    """What `pulumi preview --policy-pack` takes."""
+    """The policy pack's folder, to give to `pulumi preview --policy-pack`."""
     return Path(__file__).parent / "pack"

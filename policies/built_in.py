@@ -1,4 +1,4 @@
-"""The rules that are not functions of a resolved cluster: those of reading the file, and of `check --online`."""
+"""The severities and descriptions of the rules that the registry does not hold: the reader's and `--online`'s."""
 
 from gpuyard.spec.findings import Severity
 
@@ -7,7 +7,10 @@ _WARNING: tuple[Severity, ...] = ("warning",)
 
 READING = {
     "file": (_ERROR, "The file can be read."),
-    "file-size": (_ERROR, "The file is at most 1 MB and 64 levels deep, and its aliases do not explode."),
+    "file-size": (
+        _ERROR,
+        "The file is at most 1 MB and 64 levels deep, and its YAML aliases do not expand to a huge size.",
+    ),
     "encoding": (_ERROR, "The file is UTF-8, or UTF-16 with a byte order mark."),
     "yaml": (_ERROR, "The file is YAML that Pulumi can read."),
     "duplicate-key": (_ERROR, "A map has each key once."),
@@ -15,9 +18,12 @@ READING = {
     "misplaced-key": (_ERROR + _WARNING, "No section of the cluster stands outside `gpuyard:cluster`."),
     "needs-quotes": (
         _ERROR,
-        "No value changes when Pulumi reads it, as `1.30`, `0123` and dates do, or lacks a quote.",
+        "Values that Pulumi would change on reading, such as `1.30`, `0123` and dates, are in matching quotes.",
     ),
-    "secret": (_ERROR, "Only receivers, passwords and secret keys hold secrets; elsewhere one would end up in clear."),
+    "secret": (
+        _ERROR,
+        "Only receivers, passwords and secret keys hold secrets; elsewhere one would end up in clear text.",
+    ),
     "secret-in-clear": (_ERROR, "A receiver's address or key is encrypted."),
     "unknown-key": (_ERROR, "Every key is one that gpuyard has, with a space after its colon."),
     "empty-key": (_ERROR + _WARNING, "Only a section is left empty. An empty switch or limit on access is an error."),
@@ -26,7 +32,7 @@ READING = {
 }
 
 ONLINE = {
-    "zone-offering": (_ERROR + _WARNING, "The account is offered each pool's types in its zones."),
+    "zone-offering": (_ERROR + _WARNING, "AWS offers the account each pool's instance types in its zones."),
     "vcpu-quota": (_ERROR + _WARNING, "The vCPU quotas cover the pools' minimum (an error) and maximum (a warning)."),
     "reservation": (
         _ERROR + _WARNING,
@@ -35,5 +41,8 @@ ONLINE = {
     ),
     "running-version": (_WARNING, "A running cluster whose file names no version is in standard support."),
     "kube-context": (_ERROR, "The kubeconfig has `existing.context`."),
-    "not-checked": (_WARNING, "Says what could not be checked, such as a look-up that was denied."),
+    "not-checked": (
+        _WARNING,
+        "Every online check could run. The warning names one that could not, such as a denied call.",
+    ),
 }

@@ -1,4 +1,4 @@
-"""How much of the internet a list of address ranges admits, however it is split up."""
+"""Decides whether a list of address ranges is as good as open to the internet, however it is split up."""
 
 from collections.abc import Iterable
 from ipaddress import IPv4Network, IPv6Network, collapse_addresses

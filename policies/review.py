@@ -1,4 +1,4 @@
-"""Everything that is wrong with a cluster, at once. `gpuyard check` and `pulumi preview` both come here."""
+"""Collects every finding about a cluster in one pass, for both `gpuyard check` and `pulumi preview`."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
@@ -15,7 +15,7 @@ from gpuyard.spec.resolved import Cluster, resolve
 from gpuyard.spec.sites.registry import SITES
 
 _NAMED = ("pools", "storage", "teams")
-# Keys of a pool or a store that nothing else follows from.
+# Keys of a pool or a store that no other key depends on, so dropping one causes no further finding.
 _LEAVES = ("taints", "labels", "topology", "disk", "protect")
 
 MoreChecks = Callable[[Cluster], Iterable[Finding]]
@@ -23,13 +23,16 @@ MoreChecks = Callable[[Cluster], Iterable[Finding]]
 
 @dataclass(frozen=True)
 class Review:
+    """The outcome of checking a stack file."""
+
     cluster: Cluster | None
-    """None if there are errors."""
+    """The resolved cluster, or None if there are errors."""
     findings: list[Finding]
     waived: list[Finding] = field(default_factory=list)
 
 
 def review_file(path: Path, more: MoreChecks | None = None) -> Review:
+    """Reads a stack file and checks it. `more` is as for `review`."""
     try:
         file = read_stack_file(path)
     except Refused as refused:
@@ -38,13 +41,18 @@ def review_file(path: Path, more: MoreChecks | None = None) -> Review:
 
 
 def review(raw: Any, region: str | None, file: StackFile | None = None, more: MoreChecks | None = None) -> Review:
-    """`file` is where `raw` was read from. `more` is asked only about a cluster that has no other errors."""
+    """Checks `raw`, the value of `gpuyard:cluster`, which was read from `file` if that is given.
+
+    `more` are further checks, such as `--online`'s. They run only if nothing else has found an error.
+    """
     parsed = parse(raw, file)
     findings, cluster = parsed.findings, None
     if parsed.spec and not any((name,) in parsed.dropped for name in _NAMED):
         cluster = resolve(parsed.spec, region)
         findings += [
-            each for each in findings_for(cluster) if not any(_follows(each, keys, raw) for keys in parsed.dropped)
+            each
+            for each in findings_for(cluster)
+            if not any(_is_consequence(each, keys, raw) for keys in parsed.dropped)
         ]
     if file:
         misread = [each.path for each in errors(file.findings)]
@@ -65,8 +73,8 @@ def review(raw: Any, region: str | None, file: StackFile | None = None, more: Mo
     return result
 
 
-def _follows(finding: Finding, dropped: Keys, raw: Any) -> bool:
-    """Whether a rule may have found this only because it was not shown the faulty value at `dropped`."""
+def _is_consequence(finding: Finding, dropped: Keys, raw: Any) -> bool:
+    """Whether `finding` may be only a consequence of the parser having dropped the faulty value at `dropped`."""
     if within(finding.path, dotted(dropped)) or within(dotted(dropped), finding.path):
         return True
     if dropped[0] in SITES:
@@ -75,7 +83,7 @@ def _follows(finding: Finding, dropped: Keys, raw: Any) -> bool:
         return False
     own = within(finding.path, dotted(dropped[:2]))
     if dropped[0] == "teams" and finding.severity == "warning":
-        # Such as that nobody uses a pool.
+        # A dropped team or quota can make a pool seem unused.
         return own or (finding.path.count(".") == 1 and not within(finding.path, "teams"))
     if dropped[0] == "teams" and len(dropped) > 2:
         return False

@@ -1,4 +1,4 @@
-"""How a rule on workloads is declared. It checks the stack file's workloads, a team's own stack and `gpuyard job`."""
+"""Declares and runs the rules on workloads, whether from a stack file, a team's own stack or `gpuyard job`."""
 
 import functools
 from collections.abc import Callable, Iterable
@@ -18,11 +18,11 @@ _RULES: list[tuple[str, Severity, Check]] = []
 
 
 def workload_rule(name: str, severity: Severity = "error", *, placed: bool = True) -> Callable[[Check], Check]:
-    """Unless `placed` is false, the rule sees only workloads whose pool and kind of device are known."""
+    """Declares a rule on a workload. Unless `placed` is false, it skips workloads whose pool or device is unknown."""
 
     def register(check: Check) -> Check:
         def guarded(workload: "Placed") -> Iterable[Problem]:
-            return check(workload) if not placed or _has_a_place(workload) else ()
+            return check(workload) if not placed or _is_placed(workload) else ()
 
         @functools.wraps(check)
         def in_the_file(cluster: Cluster) -> Problems:
@@ -37,7 +37,7 @@ def workload_rule(name: str, severity: Severity = "error", *, placed: bool = Tru
     return register
 
 
-def _has_a_place(workload: "Placed") -> bool:
+def _is_placed(workload: "Placed") -> bool:
     pool = workload.team.pools.get(workload.spec.pool)
     # A pool whose hardware is unknown has findings of its own.
     return bool(pool and pool.cpu_millis and (workload.device or not pool.gpu))
@@ -52,7 +52,7 @@ def _declared(cluster: Cluster) -> list["Placed"]:
 
 
 def workload_findings(workload: "Placed") -> list[Finding]:
-    """Paths start with the workload's name."""
+    """The findings for one workload that its cluster has not waived. Their paths start with the workload's name."""
     common_rules()
     found = [
         Finding(name, severity, f"{workload.name}.{path}".strip("."), message, fix)

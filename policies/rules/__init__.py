@@ -1,1 +1,1 @@
-"""The preflight rules, one module to a topic."""
+"""The preflight rules, with a module for each topic and a package for each site and GPU vendor."""

@@ -1,4 +1,4 @@
-"""Prices and the budget."""
+"""Rules on `prices` and `budget`."""
 
 from gpuyard.policies.registry import Problem, Problems, cluster_rule
 from gpuyard.spec.catalog import PRICES_REGION, instance_type_names
@@ -10,7 +10,7 @@ from gpuyard.spec.resolved.cost import bill, charges, costs
 
 @cluster_rule("price")
 def prices_name_something(cluster: Cluster) -> Problems:
-    """Each of `prices` is that of a pool, an instance type or a charge that `gpuyard plan` lists."""
+    """Each key of `prices` names a pool, an instance type or a charge that `gpuyard plan` lists."""
     for name in sorted(cluster.spec.prices):
         if name not in (billed := bill(cluster)) and name not in instance_type_names():
             near = suggest(name, billed) or ("." in name and suggest(name, instance_type_names()))
@@ -20,23 +20,23 @@ def prices_name_something(cluster: Cluster) -> Problems:
 
 @cluster_rule("budget")
 def peak_is_within_budget(cluster: Cluster) -> Problems:
-    """With every pool at its maximum size, all that has a known price costs no more than `budget`."""
+    """With every pool at its maximum size, the known prices add up to no more than `budget`."""
     if not (budget := cluster.spec.budget):
         return
     peaks = {name: cost.peak or 0 for name, cost in bill(cluster).items()}
     for period, limit, hours in (("an hour", budget.hourly, 1), ("a month", budget.monthly, HOURS_PER_MONTH)):
         if limit and (peak := round(sum(peaks.values()) * hours, 2)) > limit:
-            dearest = max(peaks, key=lambda name: peaks[name])
+            costliest = max(peaks, key=lambda name: peaks[name])
             yield Problem(
                 "budget",
                 f"At its peak the cluster costs ${peak:,.2f} {period}, above the budget of ${limit:,.2f}.",
-                f"Ask for less ({dearest} is the dearest, at ${peaks[dearest] * hours:,.2f}), or raise the budget.",
+                f"Ask for less ({costliest} costs the most, at ${peaks[costliest] * hours:,.2f}), or raise the budget.",
             )
 
 
 @cluster_rule("budget-unpriced", "warning")
 def budget_covers_everything(cluster: Cluster) -> Problems:
-    """With a budget, every pool, store and database has a price that the file decides."""
+    """With a budget, every pool, store and database has a known price that does not depend on use."""
     if not cluster.spec.budget:
         return
     for name, cost in costs(cluster).items():
@@ -51,8 +51,8 @@ def budget_covers_everything(cluster: Cluster) -> Problems:
 
 
 @cluster_rule("budget-region", "warning")
-def budget_is_judged_at_local_prices(cluster: Cluster) -> Problems:
-    """With a budget outside us-east-1, whose list prices gpuyard has, `prices` covers the pools and the stores."""
+def budget_uses_the_regions_prices(cluster: Cluster) -> Problems:
+    """With a budget outside us-east-1, `prices` covers the pools and stores. gpuyard has only us-east-1's prices."""
     region = next((site.region for site in cluster.sites if site.region), PRICES_REGION)
     if not cluster.spec.budget or region == PRICES_REGION:
         return
@@ -60,7 +60,7 @@ def budget_is_judged_at_local_prices(cluster: Cluster) -> Problems:
     if listed := [name for name, cost in large.items() if cost.peak and cost.price_source != "yours"]:
         yield Problem(
             "budget",
-            f"The budget cannot be judged in {region}: it counts {', '.join(listed)} at the prices of "
+            f"The budget cannot be checked in {region}: it counts {', '.join(listed)} at the prices of "
             f"{PRICES_REGION}, which may be lower.",
             f"Give the prices of {region} under `prices`.",
         )

@@ -1,4 +1,4 @@
-"""Overrides of chart values that would break what gpuyard derives, and mirrors."""
+"""Rules on overrides of Helm values, and on mirrors."""
 
 import re
 from collections.abc import Iterator
@@ -6,9 +6,7 @@ from typing import Any
 
 from pydantic.alias_generators import to_camel
 
-from gpuyard.policies.overrides import (
-    dropped_tolerations,
-)
+from gpuyard.policies.overrides import dropped_tolerations
 from gpuyard.policies.registry import Problem, Problems, cluster_rule
 from gpuyard.spec.addons.catalog import addon_of_chart
 from gpuyard.spec.addons.record import Switch
@@ -18,6 +16,7 @@ from gpuyard.spec.resolved import Cluster
 
 @cluster_rule("chart-list")
 def node_exporter_tolerates_the_pools(cluster: Cluster) -> Problems:
+    """An override of the node exporter's `tolerations` covers every pool's taints."""
     path = "kube-prometheus-stack.prometheus-node-exporter.tolerations"
     yield from dropped_tolerations(cluster, path, cluster.pools.values())
 
@@ -32,7 +31,7 @@ def _leaves(value: Any, path: str) -> Iterator[tuple[str, Any]]:
 
 @cluster_rule("chart-value")
 def values_mean_what_they_say(cluster: Cluster) -> Problems:
-    """An override uses no `latest` tag, and no text for a switch: Helm takes `no` and `"false"` for true."""
+    """An override uses no `latest` tag, and no string for a boolean: Helm takes `no` and `"false"` for true."""
     for chart, spec in sorted(cluster.spec.charts.items()):
         for path, value in _leaves(spec.values, f"charts.{chart}.values"):
             if not isinstance(value, str):
@@ -40,7 +39,7 @@ def values_mean_what_they_say(cluster: Cluster) -> Problems:
             if (path.endswith((".tag", ".version")) and value == "latest") or value.endswith(":latest"):
                 yield Problem(path, "`latest` can change under a running cluster.", "Give a version or a digest.")
             elif path.lower().endswith(("enabled", ".create")) and value.lower() in ("no", "n", "off", "false"):
-                message = f"Pulumi hands on {value!r} as text, and to Helm any text is true."
+                message = f"Pulumi passes {value!r} on as a string, and Helm takes any non-empty string for true."
                 yield Problem(path, message, "Write false, without quotes.")
 
 
@@ -49,7 +48,7 @@ def overridden_charts_are_installed(cluster: Cluster) -> Problems:
     installed = {chart.key for addon in cluster.addons.values() for chart in addon.charts}
     for key in sorted(cluster.spec.charts.keys() - installed):
         addon = addon_of_chart(key)
-        # An override of an operator that `existing.installed` names is another rule's to point out.
+        # An override of an operator that `existing.installed` names is reported by rules/installed.py.
         if not (addon.adoptable and cluster.spec.has_own(addon.key)):
             switch = f", or set `{addon.stage}.{to_camel(addon.field)}`" if isinstance(addon.when, Switch) else ""
             yield Problem(f"charts.{key}", f"Nothing in this cluster installs {key}.", f"Remove the override{switch}.")

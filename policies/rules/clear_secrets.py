@@ -1,4 +1,4 @@
-"""Secrets among values that no model describes: charts' values, environment variables, commands and user data."""
+"""Rules that find secrets in free-form values: Helm values, environment variables, commands and user data."""
 
 import re
 from collections.abc import Iterator
@@ -10,18 +10,19 @@ from gpuyard.spec.secret import holds_a_secret, names_a_secret
 
 Verdict = Literal["certain", "likely"]
 
-# Maps of upstream's charts whose every value goes into a Secret.
+# Keys of upstream charts below which every value goes into a Secret.
 _SECRET_MAPS = {"envRenderSecret", "secretContents", "secureJsonData", "stringData"}
-# What stands for a secret that is kept elsewhere: a variable, a template, a path or a URL. Or a switch.
+# Values that are not secrets themselves: a variable, a template, a path, a URL or a boolean.
 _REFERENCE = re.compile(r"\s*|[$<\[/]\S*|.*\{\{.*|[a-z0-9+]+://\S*|true|false|none", re.IGNORECASE | re.DOTALL)
 # Other keys that end in `secret`, such as `existingSecret`, name a Kubernetes Secret.
 _OWN_SECRET = re.compile(r"(api|app|client|cookie|github|gitlab|gogs|jwt|session|shared|signing|webhook)secret$")
 _ASSIGNMENT = re.compile(r"(password|client_?secret|secret_?access_?key|api_?key)[\"']? *[:=] *[\"']?\w", re.IGNORECASE)
-_IN_CLEAR = "stands in clear in this file, in previews and in Pulumi's state"
+_IN_CLEAR = "is in clear text in this file, in previews and in Pulumi's state"
 _REVOKE = "If the file was shared, revoke it."
 
 
 def _verdict(path: list[str], key: str, value: Any) -> Verdict | None:
+    """How likely `value`, at `key` below `path`, is to be a secret. None if it does not look like one."""
     text, name = str(value), re.sub(r"[\W_]", "", key.lower())
     if holds_a_secret(f"{key}: {text}"):
         return "certain"
@@ -37,6 +38,7 @@ def _verdict(path: list[str], key: str, value: Any) -> Verdict | None:
 
 
 def _secrets(value: Any, path: list[str], key: str = "") -> Iterator[tuple[str, Verdict]]:
+    """The path and verdict of each value within `value` that looks like a secret."""
     if isinstance(value, dict):
         for name, item in value.items():
             # As in a container's `env`, the name may stand beside the value.
@@ -58,7 +60,7 @@ def _in_overrides(cluster: Cluster, wanted: Verdict) -> Iterator[str]:
 
 @cluster_rule("chart-secret")
 def overrides_hold_no_secret(cluster: Cluster) -> Problems:
-    """A chart's values hold no password, token or private key. A doubtful one, or one for your own chart, warns."""
+    """Helm values hold no password, token or private key. A doubtful value, or one in `services.custom`, only warns."""
     for path in _in_overrides(cluster, "certain"):
         fix = f"Put it into a Kubernetes Secret, and give the chart that Secret's name instead. {_REVOKE}"
         yield Problem(path, f"This is a secret, and a chart's value {_IN_CLEAR}.", fix)
@@ -76,7 +78,7 @@ def values_look_like_no_secret(cluster: Cluster) -> Problems:
 
 @cluster_rule("exposed-secret", "warning")
 def pods_and_nodes_are_handed_no_secret(cluster: Cluster) -> Problems:
-    """A workload's `env`, `command`, `args` and `files`, and a pool's `userData`, hold nothing like a secret."""
+    """A workload's `env`, `command`, `args` and `files`, and a pool's `userData`, hold nothing that looks secret."""
     for team in cluster.teams.values():
         for name, workload in team.spec.workloads.items():
             given = {key: getattr(workload, key, None) for key in ("env", "command", "args", "files")}

@@ -1,4 +1,4 @@
-"""The network between a pool's GPUs. What EFA needs of EC2 is among the rules for EKS."""
+"""Rules on a pool's fabric, the network between its GPUs. Those on EFA's instance types are in eks/pools.py."""
 
 from itertools import combinations
 
@@ -18,7 +18,7 @@ def fabric_is_complete(pool: Pool) -> Problems:
         return
     if not spec.interfaces and not pool.instance_types:
         message = "Without interfaces, the RDMA device plugin selects nothing, and the nodes offer no device."
-        yield Problem("fabric.interfaces", message, "List them as `ibdev2netdev` shows them on a node.")
+        yield Problem("fabric.interfaces", message, "List the interfaces as `ibdev2netdev` shows them on a node.")
     if len(set(spec.interfaces)) < len(spec.interfaces):
         yield Problem("fabric.interfaces", "An interface is listed twice, and would count twice.", "List each once.")
     if spec.mtu and spec.kind == "infiniband" and not spec.vfs:
@@ -27,7 +27,7 @@ def fabric_is_complete(pool: Pool) -> Problems:
 
 @pool_rule("fabric-addresses")
 def pods_have_addresses(pool: Pool) -> Problems:
-    """RoCE and SR-IOV have `addresses`: enough for every pod that can hold a device, and shared with no other pool."""
+    """A RoCE or SR-IOV fabric has enough `addresses` for every pod that can hold a device, and no other pool's."""
     fabric = pool.fabric
     if not fabric or fabric.spec.kind == "efa" or not fabric.spec.interfaces:
         return

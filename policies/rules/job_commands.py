@@ -1,4 +1,4 @@
-"""Commands that start ranks themselves, and would start too many, or each node's alone."""
+"""Rules on a job's command: launchers that would start too many ranks or miss other nodes, and shell syntax."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from gpuyard.spec.workloads.commands import OwnLauncher, is_python, own_launcher
 if TYPE_CHECKING:
     from gpuyard.spec.workloads.placement import Placed
 
-_PLAIN = "Give the training script alone, as in `python train.py`."
+_SCRIPT_ALONE = "Give the training script alone, as in `python train.py`."
 _SHELL_OPERATORS = ("&&", "||", "|", ">", ">>", "2>&1")
 _IN_A_SHELL = {
     "accelerate": "--num_machines=$PET_NNODES --num_processes=$((PET_NNODES * PET_NPROC_PER_NODE)) "
@@ -25,20 +25,20 @@ _IN_A_SHELL = {
 
 @workload_rule("job-command")
 def own_launcher_can_join_the_nodes(workload: Placed) -> Problems:
-    """On several nodes, a command that is torchrun, accelerate, deepspeed or mpirun can join them into one job."""
+    """On several nodes, a command that runs torchrun, accelerate, deepspeed or mpirun can join them into one job."""
     job = workload.spec
     if not isinstance(job, JobSpec) or job.nodes.max == 1 or not (own := job.own_launcher):
         return
     if job.launched_by == "mpi":
         if own.kind != "mpirun" or own.shell:
             message = f"mpirun starts the command once for each GPU, and each {own.kind} would start ranks of its own."
-            yield Problem("command", message, _PLAIN)
+            yield Problem("command", message, _SCRIPT_ALONE)
     elif job.launched_by in ("none", "ray"):
         return
     elif own.kind == "mpirun":
         yield Problem("command", "mpirun needs SSH to the other nodes.", "Set `launcher` to mpi.")
     elif own.kind != "torchrun" and not (job.nodes.fixed and workload.gpus):
-        yield Problem("command", f"On several nodes, {own.kind} needs GPUs and a fixed number of nodes.", _PLAIN)
+        yield Problem("command", f"On several nodes, {own.kind} needs GPUs and a fixed number of nodes.", _SCRIPT_ALONE)
     elif own.kind != "torchrun" and own.shell and "PET_NODE_RANK" not in own.shell:
         message = f"Inside a shell, {own.kind} cannot be told of the other nodes, so each node would train alone."
         yield Problem("command", message, f"Make {own.kind} the command itself, or give it: {_IN_A_SHELL[own.kind]}")
@@ -49,7 +49,7 @@ def own_launcher_can_join_the_nodes(workload: Placed) -> Problems:
 
 
 def _contradictions(workload: Placed, job: JobSpec, own: OwnLauncher) -> list[str]:
-    """A shell's variables may hold the right values."""
+    """The launcher's options whose values contradict the job. A shell variable is assumed to hold the right value."""
     nodes = str(job.nodes.max) if job.nodes.fixed else f"{job.nodes.min}:{job.nodes.max}"
     right = dict.fromkeys(("nnodes", "num_machines", "num_nodes"), nodes) | {"node_rank": "", "machine_rank": ""}
     right["num_processes"] = str(job.nodes.max * workload.gpus)
@@ -60,7 +60,7 @@ def _contradictions(workload: Placed, job: JobSpec, own: OwnLauncher) -> list[st
 
 @workload_rule("job-command-per-gpu", "warning")
 def wrapped_command_is_one_rank(workload: Placed) -> Problems:
-    """On several nodes, a command that is neither Python nor a known launcher says by `launcher` how it is started."""
+    """A job on several nodes sets `launcher` if its command is neither Python nor a known launcher."""
     job = workload.spec
     if not isinstance(job, JobSpec) or job.launcher or job.nodes.max == 1 or workload.gpus < 2 or job.own_launcher:
         return
@@ -74,7 +74,7 @@ def wrapped_command_is_one_rank(workload: Placed) -> Problems:
 
 
 def _shell_line(job: JobSpec) -> tuple[Problem, bool] | None:
-    """The problem of a command that is written for a shell, and whether that is certain."""
+    """The problem with a command that seems to be written for a shell, and whether it certainly is."""
     program, *arguments = job.command
     # Only a path may hold a space.
     if len(program.split()) > 1:
@@ -94,7 +94,7 @@ def _shell_line(job: JobSpec) -> tuple[Problem, bool] | None:
 
 @workload_rule("job-shell")
 def command_needs_no_shell(workload: Placed) -> Problems:
-    """A job's command is a program and its arguments, not a line for a shell. A doubtful one warns."""
+    """A job's command is a program and its arguments, not a line for a shell. A doubtful command only warns."""
     if isinstance(workload.spec, JobSpec) and (found := _shell_line(workload.spec)) and found[1]:
         yield found[0]
 

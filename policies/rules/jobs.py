@@ -1,4 +1,4 @@
-"""Jobs whose keys do not go together, and pools that are handed to Volcano."""
+"""Rules on a job's keys, and on the pools that Volcano schedules."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _MOST_FILE_BYTES = 900_000
 
 @workload_rule("job")
 def keys_go_together(workload: Placed) -> Problems:
-    """Sweeps, schedules and elastic bounds are for jobs without an operator, and each trial takes one node."""
+    """A job's keys go together: only a plain or torchrun job has a sweep or a schedule, and a trial takes one node."""
     if not isinstance(job := workload.spec, JobSpec):
         return
     launcher, team = job.launched_by, workload.team
@@ -26,7 +26,9 @@ def keys_go_together(workload: Placed) -> Problems:
         for key in _plain_only(job):
             yield Problem(key, f"The launcher {launcher} does not support this `{key}`.", "Remove it, or use torchrun.")
         if not workload.pool.scheduler:
-            yield Problem("launcher", "An operator's jobs run only through a queue.", "Name a pool that is queued.")
+            yield Problem(
+                "launcher", f"Jobs of the launcher {launcher} run only through a queue.", "Name a pool that is queued."
+            )
     if job.nodes.min == 0:
         yield Problem("nodes", "A job needs a node.", "Raise the minimum to 1.")
     if launcher == "none" and not job.nodes.fixed:
@@ -43,7 +45,9 @@ def keys_go_together(workload: Placed) -> Problems:
     if not job.command[0].strip():
         yield Problem("command", "The command's first word, the program to run, is empty.", "Name a program.")
     if job.parallel and not job.sweep:
-        yield Problem("parallel", "This counts a sweep's trials, and there is no sweep.", "For ranks, set `nodes`.")
+        yield Problem(
+            "parallel", "`parallel` counts a sweep's trials, and there is no sweep.", "For ranks, set `nodes`."
+        )
     if "grace_seconds" in job.model_fields_set and job.grace_seconds > team.max_grace_seconds:
         message = f"A team that takes its quota back would wait {job.grace_seconds} seconds for this job to stop."
         yield Problem("graceSeconds", message, f"Use at most {team.max_grace_seconds}.")
@@ -55,6 +59,7 @@ def keys_go_together(workload: Placed) -> Problems:
 
 
 def _plain_only(job: JobSpec) -> list[str]:
+    """The keys that the job uses and that only a plain Kubernetes Job supports."""
     return [
         key
         for key, used in {"sweep": job.sweep, "schedule": job.schedule, "nodes": not job.nodes.fixed}.items()
@@ -64,7 +69,7 @@ def _plain_only(job: JobSpec) -> list[str]:
 
 @workload_rule("job-checkpoints", "warning")
 def checkpoints_can_be_kept(workload: Placed) -> Problems:
-    """A job on several nodes has a volume for checkpoints, and that volume can rename a file."""
+    """A job on several nodes has a volume for checkpoints, on which files can be renamed."""
     if not isinstance(job := workload.spec, JobSpec):
         return
     volume = workload.team.volumes.get(workload.checkpoints or "")
@@ -78,7 +83,7 @@ def checkpoints_can_be_kept(workload: Placed) -> Problems:
 
 @workload_rule("volcano")
 def volcano_runs_gangs_only(workload: Placed) -> Problems:
-    """Volcano's pool is queued, has a fixed size and no DRA, and runs plain or torchrun jobs of a fixed size."""
+    """A pool that Volcano schedules runs only plain or torchrun jobs of a fixed size."""
     if workload.pool.scheduler != "volcano":
         return
     job, fix = workload.spec, "Remove it, or name a pool that Kueue schedules."
@@ -92,6 +97,7 @@ def volcano_runs_gangs_only(workload: Placed) -> Problems:
 
 @pool_rule("volcano")
 def volcano_can_hold_the_pool(pool: Pool) -> Problems:
+    """The pool is queued, has a fixed size, and uses neither DRA nor packing."""
     if pool.spec.scheduler == "volcano":
         keys = {
             "queued": not pool.queued,
@@ -104,12 +110,19 @@ def volcano_can_hold_the_pool(pool: Pool) -> Problems:
                 key, f"This `{key}` does not work with `scheduler: volcano`.", f"Remove `{key}` or `scheduler`."
             )
         if pool.karpenter or not pool.fixed_size:
-            message = "Volcano makes no pods for a job that today's nodes cannot hold, so this pool would never grow."
+            message = (
+                "Volcano creates no pods for a job that the running nodes cannot hold, so this pool would never grow."
+            )
             yield Problem("scheduler", message, "Give a managed pool one number of nodes, or leave it to Kueue.")
 
 
 @team_rule("volcano")
-def volcano_knows_the_limits(team: Team) -> Problems:
+def volcano_has_no_lending_limit(team: Team) -> Problems:
+    """No team has a lending limit in it."""
     for name, pool in team.pools.items():
         if pool.spec.scheduler == "volcano" and name in team.spec.lending_limit:
-            yield Problem(f"lendingLimit.{name}", "Volcano's pools lend all that is idle.", "Remove the limit.")
+            yield Problem(
+                f"lendingLimit.{name}",
+                "Volcano's pools lend all idle quota, so they take no limit.",
+                "Remove the limit.",
+            )

@@ -1,4 +1,4 @@
-"""Nodes in maintenance."""
+"""Rules on nodes in maintenance."""
 
 from gpuyard.policies.registry import Problem, Problems, cluster_rule, pool_rule
 from gpuyard.spec.findings import suggest
@@ -19,7 +19,7 @@ def nodes_are_the_pools_own(pool: Pool) -> Problems:
 
 @cluster_rule("maintenance", "warning")
 def maintenance_is_not_forgotten(cluster: Cluster) -> Problems:
-    """Nodes in maintenance are pointed out, with what they take off each team's quota."""
+    """No node is in maintenance. The warning lists those that are, and what they take off each team's quota."""
     for pool in cluster.pools.values():
         if pool.maintenance:
             cuts = [
@@ -29,4 +29,4 @@ def maintenance_is_not_forgotten(cluster: Cluster) -> Problems:
             ]
             effect = f"Meanwhile {', and '.join(cuts)}." if cuts else "No team's quota is lowered."
             message = f"These nodes are cordoned and not validated: {', '.join(pool.maintenance)}. {effect}"
-            yield Problem(f"pools.{pool.name}.maintenance", message, "Remove a node once it is mended or replaced.")
+            yield Problem(f"pools.{pool.name}.maintenance", message, "Remove a node once it is repaired or replaced.")

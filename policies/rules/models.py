@@ -1,4 +1,4 @@
-"""Whether a workload's model fits its GPUs and its node's disk, and runs as it was estimated."""
+"""Rules on whether a workload's model fits its GPUs and its node's disk, and will run as it was estimated."""
 
 from __future__ import annotations
 
@@ -19,19 +19,22 @@ if TYPE_CHECKING:
     from gpuyard.spec.workloads.sizing import Estimate
 
 _IMAGE_BYTES = 30 * 10**9
-"""Our allowance on a node's disk for the system and an engine's unpacked image."""
+"""gpuyard's allowance on a node's disk for the system and an engine's unpacked image."""
 _BEFORE_EVICTION = 0.9
 
 
-def _each_form(workload: Placed, judge: Callable[[Served], Problems]) -> Problems:
-    """Judges a server, and its canary if the server passes. `gpu-memory` reports a config that cannot be read."""
+def _server_and_canary(workload: Placed, check: Callable[[Served], Problems]) -> Problems:
+    """The problems that `check` finds in a server, or else in its canary.
+
+    A model config that cannot be read is ignored here, since `gpu-memory` reports it.
+    """
     if not isinstance(workload.spec, ServerSpec):
         return
     from gpuyard.spec.workloads.served import served_forms
 
     with suppress(UnknownShape):
         for prefix, served in served_forms(workload).items():
-            if problems := list(judge(served)):
+            if problems := list(check(served)):
                 yield from (each._replace(path="canary") if prefix else each for each in problems)
                 return
 
@@ -51,13 +54,13 @@ def _too_large(needed: Estimate, room: int) -> Problems:
 
 @workload_rule("gpu-memory")
 def model_fits_gpu_memory(workload: Placed) -> Problems:
-    """With `size`, the estimate of `gpuyard size` fits each GPU, slice or share. This error can be waived."""
+    """A workload with `size` fits each GPU, slice or share, by the estimate of `gpuyard size`. It can be waived."""
     spec, device = workload.spec, workload.device
     if not spec.size or not device:
         return
     from gpuyard.spec.workloads.sizing import SizedModel
 
-    def judge(served: Served) -> Problems:
+    def check(served: Served) -> Problems:
         assert served.model
         room = min(device.gpu_bytes, int(device.gpu_bytes * device.shares * served.memory_part))
         return _too_large(served.estimate(served.model), room)
@@ -72,14 +75,18 @@ def model_fits_gpu_memory(workload: Placed) -> Problems:
     except UnknownShape as error:
         yield Problem("size.config", str(error), "Give `parameters` and `precision` in place of `config`.")
         return
-    yield from _each_form(workload, judge) if isinstance(spec, ServerSpec) else _too_large(needed, device.gpu_bytes)
+    yield from (
+        _server_and_canary(workload, check) if isinstance(spec, ServerSpec) else _too_large(needed, device.gpu_bytes)
+    )
 
 
 @workload_rule("model-split")
 def gpus_divide_the_model(workload: Placed) -> Problems:
-    """With `size.config`, a server's GPUs divide its heads, widths and quantization blocks. This can be waived."""
+    """With `size.config`, a server's GPU count divides the model's heads, widths and quantization blocks. It can be
+    waived.
+    """
 
-    def judge(served: Served) -> Problems:
+    def check(served: Served) -> Problems:
         from gpuyard.spec.workloads.splitting import why_indivisible
 
         model, engine = served.model, served.server.engine
@@ -89,14 +96,14 @@ def gpus_divide_the_model(workload: Placed) -> Problems:
             able = [str(n) for n in range(1, workload.device.per_node + 1) if not why_indivisible(model, n, engine)]
             yield Problem("gpus", reason, f"Set `gpus` to one of: {', '.join(able)}.")
 
-    return _each_form(workload, judge)
+    return _server_and_canary(workload, check)
 
 
 @workload_rule("model-split")
 def engine_has_the_gpus_that_it_is_told(workload: Placed) -> Problems:
     """A server's `args` divide its model among no more GPUs than a replica has."""
 
-    def judge(served: Served) -> Problems:
+    def check(served: Served) -> Problems:
         asked, held = served.tensor_gpus * served.stages, workload.gpus * served.server.nodes
         if workload.gpus and asked > held:
             yield Problem(
@@ -105,14 +112,14 @@ def engine_has_the_gpus_that_it_is_told(workload: Placed) -> Problems:
                 "Raise `gpus`, or remove the parallel sizes from `args`: gpuyard sets them from `gpus` and `nodes`.",
             )
 
-    return _each_form(workload, judge)
+    return _server_and_canary(workload, check)
 
 
 @workload_rule("model-context")
 def model_takes_the_context(workload: Placed) -> Problems:
     """A vLLM server's context is no longer than its model's config allows."""
 
-    def judge(served: Served) -> Problems:
+    def check(served: Served) -> Problems:
         stretched = "VLLM_ALLOW_LONG_MAX_MODEL_LEN" in served.server.env
         stretched |= any(name.startswith(("hf-overrides", "config")) for name in served.given)
         if (model := served.model) and served.server.engine == "vllm" and not stretched:  # noqa: SIM102
@@ -120,11 +127,11 @@ def model_takes_the_context(workload: Placed) -> Problems:
                 message = f"The model's config allows {most:,} tokens, so vLLM would refuse {model.context:,}."
                 yield Problem("size.context", message, f"Use at most {most}.")
 
-    return _each_form(workload, judge)
+    return _server_and_canary(workload, check)
 
 
 def _stays_unquantized(served: Served) -> bool:
-    """FP8 is the one precision to which the engines are told to convert a checkpoint as they load it."""
+    """Whether `size` assumes a quantization that the checkpoint lacks. The engines convert only to FP8 on loading."""
     size = served.server.size
     return bool(size and size.precision != "fp8" and served.server.engine != "triton" and served.lacks_quantization)
 
@@ -136,7 +143,7 @@ _QUANTIZE = "Name a quantized checkpoint and give its `config`, or put the engin
 def engine_has_the_precision(workload: Placed) -> Problems:
     """A server's `precision` and `cachePrecision` are what its engine will use. This error can be waived."""
 
-    def judge(served: Served) -> Problems:
+    def check(served: Served) -> Problems:
         from gpuyard.spec.workloads.model_size import BITS
         from gpuyard.spec.workloads.served import CACHE_TYPES
         from gpuyard.spec.workloads.sizing import SizedModel
@@ -156,23 +163,23 @@ def engine_has_the_precision(workload: Placed) -> Problems:
             )
             yield Problem("size.precision", message, _QUANTIZE)
 
-    return _each_form(workload, judge)
+    return _server_and_canary(workload, check)
 
 
 @workload_rule("model-precision", "warning")
 def checkpoint_seems_quantized(workload: Placed) -> Problems:
-    """Without a config, the name of a server's model or its `args` bear out an integer or 4-bit `precision`."""
+    """Without a config, an integer or 4-bit `precision` is confirmed by the model's name or the server's `args`."""
 
-    def judge(served: Served) -> Problems:
+    def check(served: Served) -> Problems:
         if (size := served.server.size) and not size.config and _stays_unquantized(served):
             message = f"The estimate is for {size.precision}, and nothing says that {served.server.model} is quantized."
             yield Problem("size.precision", message, _QUANTIZE)
 
-    return _each_form(workload, judge)
+    return _server_and_canary(workload, check)
 
 
 def _download_bytes(served: Served) -> float:
-    """The checkpoint as it is stored. Without `size`, its name may say, as in Llama-3-70B; 0 if nothing does."""
+    """The size of the stored checkpoint. Without `size`, it is guessed from a name such as Llama-3-70B, or is 0."""
     from gpuyard.spec.workloads.served import bits_in_name
 
     model, name = served.model, served.server.model
@@ -191,7 +198,7 @@ def _download_bytes(served: Served) -> float:
 def download_fits_the_disk(workload: Placed) -> Problems:
     """On EKS, a node's disk holds a downloaded model once for each replica that can share the node."""
 
-    def judge(served: Served) -> Problems:
+    def check(served: Served) -> Problems:
         from gpuyard.spec.workloads.sizing import gigabytes
 
         server, pool, device = served.server, workload.pool, workload.device
@@ -209,4 +216,4 @@ def download_fits_the_disk(workload: Placed) -> Problems:
                 f"Put the model on a volume, or give the pool a `disk` or local disks of at least {needed}Gi.",
             )
 
-    return _each_form(workload, judge)
+    return _server_and_canary(workload, check)

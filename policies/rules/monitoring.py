@@ -1,4 +1,4 @@
-"""Monitoring: thresholds that contradict each other, settings that would do nothing, overrides that silence alerts."""
+"""Rules on monitoring: its thresholds, receivers, storage and chart overrides."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -51,12 +51,12 @@ def names_are_declared(cluster: Cluster) -> Problems:
 
 @cluster_rule("monitoring-storage")
 def history_fits(cluster: Cluster) -> Problems:
-    """Prometheus keeps at least the day that showback adds up, on a volume of at least 5Gi."""
+    """Prometheus keeps at least one day, which showback adds up, on a volume of at least 5Gi."""
     spec = cluster.spec.monitoring
     if spec.retention < 86400:
         yield Problem(
             "monitoring.retention",
-            f"{duration_text(spec.retention)} is less than the day that showback adds up.",
+            f"{duration_text(spec.retention)} is less than one day, which the showback rules add up.",
             "Write 1d or more. `m` is minutes, not months.",
         )
     if spec.size < 5 * GIB:
@@ -92,7 +92,7 @@ def settings_take_effect(cluster: Cluster) -> Problems:
 
 @cluster_rule("no-receivers", "warning")
 def alerts_reach_somebody(cluster: Cluster) -> Problems:
-    """Alerts go somewhere, those about nodes, GPUs and the platform too, which belong to no team."""
+    """Some receiver gets every alert, including those on nodes, GPUs and the platform, which belong to no team."""
     spec = cluster.spec.monitoring
     own = _at(cluster.spec.overrides(_CHART), "alertmanager")
     routes = (("config",), ("stringConfig",), ("alertmanagerSpec", "configSecret"))
@@ -128,12 +128,12 @@ def overrides_keep_alerts_working(cluster: Cluster) -> Problems:
 
 
 @cluster_rule("grafana-password")
-def grafana_draws_its_own_password(cluster: Cluster) -> Problems:
-    """Grafana's password is not a chart value, since Pulumi's state would hold it in clear."""
+def grafana_password_is_not_a_value(cluster: Cluster) -> Problems:
+    """Grafana's password is not a Helm value, since Pulumi's state would hold that in clear text."""
     if _at(cluster.spec.overrides(_CHART), "grafana", "adminPassword") is not None:
         yield Problem(
             f"charts.{_CHART}.values.grafana.adminPassword",
-            "Chart values stand in clear in Pulumi's state and in previews.",
+            "Helm values are in clear text in Pulumi's state and in previews.",
             "Remove it, and the chart generates one; or name a Secret of yours in `grafana.admin.existingSecret`.",
         )
 

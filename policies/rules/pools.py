@@ -1,4 +1,4 @@
-"""A pool's name, hardware, size, labels and taints."""
+"""Rules on a pool's name, hardware, size, labels and taints."""
 
 from collections import Counter
 
@@ -10,7 +10,7 @@ from gpuyard.spec.resolved import Pool
 
 _RESERVED_NAMES = {
     "default": "A queue called default takes every job that names none, so CPU jobs would land on this pool.",
-    SYSTEM_POOL: "gpuyard calls the nodes that run the platform's controllers system.",
+    SYSTEM_POOL: "The name system is reserved for the nodes that run the platform's controllers.",
 }
 _OUR_LABELS = {label for each in ACCELERATORS for label in each.reserved_labels}
 _NODES_OWN_LABELS = ("kubernetes.io/hostname", "kubernetes.io/os", "kubernetes.io/arch")
@@ -52,19 +52,19 @@ def hardware_is_known(pool: Pool) -> Problems:
         )
 
 
-def _cards(instance: InstanceType) -> str:
-    cards = f"{instance.gpus} x {instance.gpu.title}" if instance.gpu else "no GPU"
-    return f"{cards} on {instance.architecture}"
+def _hardware_of(instance: InstanceType) -> str:
+    gpus = f"{instance.gpus} x {instance.gpu.title}" if instance.gpu else "no GPU"
+    return f"{gpus} on {instance.architecture}"
 
 
 @pool_rule("mixed-instance-types")
 def types_are_alike(pool: Pool) -> Problems:
     """A pool's instance types differ from each other, but have the same GPU model, GPU count and architecture."""
     types = pool.instance_types
-    if unlike := next((each for each in types if _cards(each) != _cards(types[0])), None):
+    if unlike := next((each for each in types if _hardware_of(each) != _hardware_of(types[0])), None):
         yield Problem(
             "instanceType",
-            f"{types[0].name} has {_cards(types[0])}, but {unlike.name} has {_cards(unlike)}. "
+            f"{types[0].name} has {_hardware_of(types[0])}, but {unlike.name} has {_hardware_of(unlike)}. "
             "Quota, images and validation count on a pool's nodes being alike.",
             f"Give {unlike.name} a pool of its own.",
         )
@@ -88,7 +88,7 @@ def accelerators_are_whole_nvidia_gpus(pool: Pool) -> Problems:
 
 @pool_rule("nodes")
 def size_is_possible(pool: Pool) -> Problems:
-    """A pool's minimum is not above its maximum, and a pool of named nodes has just those."""
+    """A pool's minimum is not above its maximum, and a pool of named nodes has exactly those nodes."""
     nodes = pool.spec.nodes
     if nodes.min > nodes.max:
         yield Problem("nodes", f"min is {nodes.min}, which is above max, {nodes.max}.", "Lower min, or raise max.")
@@ -98,14 +98,14 @@ def size_is_possible(pool: Pool) -> Problems:
 
 @pool_rule("queued")
 def gpus_are_queued(pool: Pool) -> Problems:
-    """Only a CPU pool can be opened to every pod."""
+    """Only a CPU pool has `queued: false`, which opens it to every pod."""
     if pool.gpu and not pool.spec.queued:
         yield Problem("queued", "A GPU pool cannot have `queued: false`.", "Remove it, and give each team a quota.")
 
 
 @pool_rule("reserved-label")
 def labels_are_free(pool: Pool) -> Problems:
-    """A pool sets no label that gpuyard, the GPU Operator or the node sets, and on EKS none that EKS refuses."""
+    """A pool sets no label that gpuyard, a GPU vendor's operator or the kubelet sets, and none that EKS refuses."""
     for key in sorted(pool.spec.labels):
         if _in_domain(key, "gpuyard.io") or key in _OUR_LABELS:
             why = f"gpuyard sets {key} from the pool's other keys, and relies on it."
@@ -120,7 +120,7 @@ def labels_are_free(pool: Pool) -> Problems:
 
 @pool_rule("taint")
 def taints_are_possible(pool: Pool) -> Problems:
-    """A node has one taint for each key and effect, none of the platform's own, and at most Kueue's limit of 8."""
+    """A pool has one taint for each key and effect, none that the platform reserves, and with a queue at most 8."""
     for (key, effect), count in Counter((taint.key, taint.effect) for taint in pool.taints).items():
         if count > 1:
             both = " and ".join(str(taint) for taint in pool.taints if (taint.key, taint.effect) == (key, effect))
@@ -134,7 +134,7 @@ def taints_are_possible(pool: Pool) -> Problems:
     if pool.queued and len(pool.tolerations) > _MOST_TOLERATIONS:
         yield Problem(
             "taints",
-            f"With gpuyard's own, the pool has {len(pool.tolerations)} taints; a queue tolerates {_MOST_TOLERATIONS}.",
+            f"With gpuyard's own, the pool has {len(pool.tolerations)} taints; Kueue allows {_MOST_TOLERATIONS}.",
             "One taint is enough to keep other pods away.",
         )
 
@@ -148,7 +148,7 @@ def packing_is_possible(pool: Pool) -> Problems:
             "it has `packed: false`": pool.spec.packed is False,
             "it does not hand out whole GPUs": not pool.whole_gpus,
             "Kueue counts only Ready nodes, so it would never grow": pool.karpenter or not pool.fixed_size,
-            "Kueue's placement ignores DRA claims": pool.spec.dra,
+            "Kueue's placement ignores ResourceClaims": pool.spec.dra,
             "Kueue does not schedule it": not pool.on_kueue,
         }
         reason = next(reason for reason, holds in reasons.items() if holds)

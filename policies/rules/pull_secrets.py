@@ -1,4 +1,4 @@
-"""Logins to image registries."""
+"""Rules on the logins to image registries."""
 
 import re
 
@@ -8,7 +8,7 @@ from gpuyard.spec.resolved import Cluster
 
 @cluster_rule("pull-secret")
 def one_login_a_registry(cluster: Cluster) -> Problems:
-    """A registry has one login."""
+    """Each registry has at most one entry in `pullSecrets`."""
     first: dict[str, str] = {}
     for name, login in sorted(cluster.spec.pull_secrets.items()):
         if first.setdefault(login.registry, name) != name:
@@ -18,7 +18,7 @@ def one_login_a_registry(cluster: Cluster) -> Problems:
 
 @cluster_rule("expiring-pull-secret", "warning")
 def logins_last(cluster: Cluster) -> Problems:
-    """A pull secret for ECR is pointed out, since its password lasts twelve hours."""
+    """No pull secret is for ECR, whose passwords expire after twelve hours."""
     for name, login in sorted(cluster.spec.pull_secrets.items()):
         if re.match(r"\d{12}\.dkr\.ecr\.", login.registry):
             fix = "Remove it: EKS nodes pull from ECR with their role. Elsewhere, use ECR's credential provider."

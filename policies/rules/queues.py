@@ -1,11 +1,11 @@
-"""Priorities, and overrides of Kueue's chart."""
+"""Rules on priorities, the start timeout, and overrides of Kueue's chart."""
 
 from gpuyard.policies.registry import Problem, Problems, cluster_rule
 from gpuyard.spec.findings import suggest
 from gpuyard.spec.queues import RESERVED_PREFIXES
 from gpuyard.spec.resolved import Cluster
 
-_NAMELESS = 0
+_WITHOUT_PRIORITY = 0
 
 
 @cluster_rule("priority")
@@ -13,7 +13,9 @@ def priority_names_are_free(cluster: Cluster) -> Problems:
     """No priority's name starts with `system-` or `gpuyard-`, and `engineersOnly` names priorities that exist."""
     for name in sorted(cluster.spec.queues.priorities):
         for prefix in filter(name.startswith, RESERVED_PREFIXES):
-            message = f"Names that start with {prefix} are kept for the priorities of Kubernetes and of the platform."
+            message = (
+                f"Names that start with {prefix} are reserved for the priorities of Kubernetes and of the platform."
+            )
             yield Problem(f"queues.priorities.{name}", message, f"Call it {name.removeprefix(prefix)}.")
     known = cluster.spec.queues.all_priorities
     for name in cluster.spec.queues.engineers_only or ():
@@ -23,11 +25,11 @@ def priority_names_are_free(cluster: Cluster) -> Problems:
 
 @cluster_rule("priority-tie", "warning")
 def priorities_differ(cluster: Cluster) -> Problems:
-    """No two priorities have the same value, and none has 0, which is that of a job that names none."""
+    """No two priorities have the same value, and none has 0, the value of a job without a priority."""
     queues = cluster.spec.queues
     for name, value in sorted(queues.priorities.items()):
         same = [other for other, theirs in queues.all_priorities.items() if theirs == value and other != name]
-        if same or value == _NAMELESS:
+        if same or value == _WITHOUT_PRIORITY:
             other = same[0] if same else "a job that names no priority"
             message = f"{name} has the value {value}, like {other}, so neither goes before or preempts the other."
             yield Problem(f"queues.priorities.{name}", message, "Give it a value of its own.")
@@ -48,6 +50,7 @@ def nodes_have_time_to_start(cluster: Cluster) -> Problems:
 
 @cluster_rule("chart-override")
 def kueue_keeps_its_configuration(cluster: Cluster) -> Problems:
+    """An override replaces neither Kueue's configuration nor its objects' names."""
     values = cluster.spec.overrides("kueue")
     if values.get("managerConfig", {}) != {}:
         yield Problem(

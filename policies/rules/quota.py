@@ -1,4 +1,4 @@
-"""Rules on what teams are given of the pools."""
+"""Rules on teams' quota, and on their borrowing and lending limits."""
 
 from collections.abc import Iterator, Mapping
 
@@ -10,7 +10,7 @@ from gpuyard.spec.team import Amount
 
 
 def _amounts(team: Team) -> Iterator[tuple[str, str, Amount | Mapping[str, Amount]]]:
-    """Each key, pool and amount."""
+    """Each of the team's quotas and limits, as its key, its pool and its amount."""
     spec = team.spec
     keys = {"quota": spec.quota, "borrowingLimit": spec.borrowing_limit, "lendingLimit": spec.lending_limit}
     return ((key, pool, amount) for key, amounts in keys.items() for pool, amount in sorted(amounts.items()))
@@ -22,7 +22,7 @@ def _unit(pool: Pool, resource: str) -> str:
 
 @cluster_rule("quota-pool")
 def quota_names_queued_pools(cluster: Cluster) -> Problems:
-    """Quota is of a pool that exists and has a queue."""
+    """A team's quota names only pools that exist and have a queue."""
     queued = [name for name, pool in cluster.pools.items() if pool.queued]
     for team in cluster.teams.values():
         for name in sorted(team.spec.quota.keys() - queued):
@@ -36,7 +36,7 @@ def quota_names_queued_pools(cluster: Cluster) -> Problems:
 
 @team_rule("quota-profile")
 def quota_fits_the_layout(team: Team) -> Problems:
-    """On a mixed MIG layout, quota is by profile or a percentage. Only a MIG pool has profiles."""
+    """On a mixed MIG layout, quota is given by profile or as a percentage. Only a MIG pool has profiles."""
     for key, name, amount in _amounts(team):
         if name not in team.pools:
             continue
@@ -48,7 +48,7 @@ def quota_fits_the_layout(team: Team) -> Problems:
                 yield Problem(f"{path}.{profile}", f"{name} has no {profile} slices.", suggest(profile, profiles))
         elif len(profiles) > 1 and isinstance(amount, int) and amount:
             example = ", ".join(f"{profile}: N" for profile in profiles)
-            message = f"{name} has slices of several sizes, and {amount} does not say of which."
+            message = f"{name} has slices of several sizes, and {amount} does not say which size."
             yield Problem(path, message, f"Write {{{example}}}, or a percentage.")
 
 
@@ -70,7 +70,7 @@ def guarantees_fit_the_pool(cluster: Cluster) -> Problems:
 
 @team_rule("quota-limit")
 def limits_go_with_quota(team: Team) -> Problems:
-    """Borrowing and lending limits are for pools in the team's quota. It lends no more than it has."""
+    """Borrowing and lending limits name pools in the team's quota, and a team lends no more than it has."""
     for key, name, amount in _amounts(team):
         path = f"{key}.{name}"
         if name not in team.spec.quota:
@@ -88,13 +88,13 @@ def limits_go_with_quota(team: Team) -> Problems:
 
 @team_rule("quota-empty", "warning")
 def quota_is_of_use(team: Team) -> Problems:
-    """A percentage comes to at least one device, and a team with no quota in a pool may borrow there."""
+    """A percentage of a pool comes to at least one device, and a team whose quota is 0 may borrow."""
     for name, devices in team.quota.items():
         amount = team.spec.quota[name]
         if any(devices.values()) or not any(team.pools[name].capacity.values()):
             continue
         if not team.spec.borrow:
-            message = f"{team.name} has nothing of {name} and may not borrow, so its jobs there wait for ever."
+            message = f"{team.name} has no quota in {name} and may not borrow, so its jobs there wait for ever."
             yield Problem(f"quota.{name}", message, "Raise the quota, or remove borrow: false.")
         elif isinstance(amount, str) and float(amount.removesuffix("%")):
             message = f"{amount} of {name} is less than one device, so nothing is guaranteed."
@@ -112,7 +112,7 @@ def weight_needs_fair_sharing(cluster: Cluster) -> Problems:
 
 @cluster_rule("unused-pool", "warning")
 def some_team_names_each_pool(cluster: Cluster) -> Problems:
-    """Where there are teams, some team's quota names each queued pool."""
+    """In a cluster with teams, each queued pool is in some team's quota."""
     named = {name for team in cluster.teams.values() for name in team.spec.quota}
     # A misspelt name has its own finding.
     if cluster.teams and named <= cluster.pools.keys():

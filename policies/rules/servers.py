@@ -1,4 +1,4 @@
-"""Model servers whose keys do not go together."""
+"""Rules on a model server's engine, scaling, canary and placement."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @workload_rule("server")
 def engine_can_do_it(workload: Placed) -> Problems:
-    """A server's engine can load its model and run in its pool and namespace, and its callers are let into the team."""
+    """A server's engine can load its model and run in its pool, and the team's `ingress` admits its callers."""
     if not isinstance(server := workload.spec, ServerSpec):
         return
     team = workload.team
@@ -23,7 +23,11 @@ def engine_can_do_it(workload: Placed) -> Problems:
         yield Problem("nodes", "Only vLLM spans nodes, and not under KServe.", "Use one node, or plain vLLM.")
     models = [server.model, *([server.canary.model or ""] if server.canary else [])]
     if server.engine == "triton" and any(model.startswith("hf://") for model in models):
-        yield Problem("model", "Triton loads a model repository, not the Hub's.", "Put one on a volume or in S3.")
+        yield Problem(
+            "model",
+            "Triton loads a model repository, and cannot load from the Hugging Face Hub.",
+            "Put a model repository on a volume or in S3.",
+        )
     if not workload.device and not server.image and server.engine != "triton":
         message = f"The stock image of {server.engine} needs a GPU, and {server.pool} has none."
         yield Problem("pool", message, "Name a pool with GPUs, or an `image` that is built for CPUs.")
@@ -31,7 +35,7 @@ def engine_can_do_it(workload: Placed) -> Problems:
         message = "TGI's image runs only as root, which the team's restricted Pod Security refuses."
         yield Problem("engine", message, "Use vLLM, or an `image` that runs as user 1000.")
     if server.engine == "tgi" and workload.pool.divided == "time-slicing":
-        message = "TGI takes the other shares' part off the memory that is free, so beside them it is left no cache."
+        message = "TGI subtracts the other shares' memory from what is free, so it is left no cache."
         yield Problem("engine", message, "Use vLLM, or a MIG slice or a whole GPU.")
     if workload.pool.scheduler == "kueue" and (limit := team.start_timeout_minutes) and server.startup_minutes > limit:
         message = f"Kueue evicts a replica that is not ready {limit} minutes after its admission."
@@ -39,12 +43,12 @@ def engine_can_do_it(workload: Placed) -> Problems:
     for caller in server.callers or ():
         if caller not in team.callers:
             fix = f"Add it to the team's `ingress`. {suggest(caller, team.callers)}"
-            yield Problem("callers", f"{caller} is neither the team nor let into its namespace.", fix)
+            yield Problem("callers", f"{caller} is neither the team itself nor admitted by its `ingress`.", fix)
 
 
 @workload_rule("server-scaling")
 def scaling_has_a_signal(workload: Placed) -> Problems:
-    """A server that scales has bounds, Prometheus and a metric that exists, and from zero something that wakes it."""
+    """A server that scales has bounds, Prometheus and a usable metric. One that scales to zero has a way to wake."""
     if not isinstance(server := workload.spec, ServerSpec):
         return
     scaling, replicas = server.scaling, server.replicas
@@ -69,7 +73,7 @@ def scaling_has_a_signal(workload: Placed) -> Problems:
 
 @workload_rule("server-canary", "warning")
 def canary_gets_its_share(workload: Placed) -> Problems:
-    """The replicas can be divided to within 5 points of a canary's percentage."""
+    """The replicas can be divided so that a canary's share is within 5 points of its `percent`."""
     server = workload.spec
     if (
         isinstance(server, ServerSpec)

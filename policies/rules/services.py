@@ -44,5 +44,5 @@ def names_are_free(cluster: Cluster) -> Problems:
     taken = reserved_namespaces(cluster) | cluster.teams.keys() | services
     for key in spec.custom:
         if key in taken or key.startswith(("kube-", "gpuyard-")):
-            message = f"A service is a namespace of its name, and {key} is a team's or the platform's."
+            message = f"Each service gets a namespace of its name, and {key} is a team's or the platform's."
             yield Problem(f"services.custom.{key}", message, "Choose another name, and give the chart's as `chart`.")

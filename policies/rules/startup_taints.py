@@ -1,11 +1,11 @@
-"""Taints that an agent on the node removes once it is ready."""
+"""The rule against startup taints, which an agent on the node removes once it is ready."""
 
 import re
 
 from gpuyard.policies.registry import Problem, Problems, pool_rule
 from gpuyard.spec.resolved import Pool
 
-# As the EBS, EFS and FSx drivers, Cilium, Istio, cloud controllers and Cluster Autoscaler name theirs.
+# Matches the startup taints of the EBS, EFS and FSx drivers, Cilium, Istio, cloud controllers and Cluster Autoscaler.
 _STARTUP_KEY = re.compile(
     r"(not-?ready|uninitialized)$|(^|[./-])start-?up-?taint|/start-?up$|^(ignore-taint\.|readiness\.k8s\.io/)",
     re.IGNORECASE,
@@ -14,7 +14,7 @@ _STARTUP_KEY = re.compile(
 
 @pool_rule("startup-taint")
 def no_startup_taint(pool: Pool) -> Problems:
-    """`taints` holds no startup taint, such as a CSI driver's `agent-not-ready`. The pool's jobs would tolerate it."""
+    """A pool's `taints` hold no startup taint, such as a CSI driver's `agent-not-ready`, since they are permanent."""
     if not pool.queued and pool.instance_types and pool.fixed_size and not pool.karpenter:
         return  # no queue adds tolerations, and no autoscaler takes the taint to be permanent
     for taint in pool.spec.taints:

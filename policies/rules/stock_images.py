@@ -1,4 +1,4 @@
-"""Whether the image that a workload gets by default suits its pool's card and fabric."""
+"""Rules on whether a workload's default image suits its pool's GPUs and fabric."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def _stock(workload: Placed) -> str | None:
-    """The key of the stock image that it runs, by default or by name."""
+    """The key of the stock image that the workload runs, by default or by name. None if it runs another."""
     spec = workload.spec
     if spec.image or isinstance(spec, JobSpec):
         named = str(spec.image).removeprefix("docker.io/")
@@ -26,8 +26,8 @@ def _stock(workload: Placed) -> str | None:
 
 
 @workload_rule("stock-image")
-def stock_image_runs_on_the_card(workload: Placed) -> Problems:
-    """The stock image of an engine or a notebook has kernels for the pool's card, and is built for its CPU."""
+def stock_image_runs_on_the_gpu(workload: Placed) -> Problems:
+    """The stock image of an engine or a notebook has kernels for the pool's GPU, and is built for its CPU."""
     key, gpu, accelerator = _stock(workload), workload.pool.gpu_model, workload.pool.accelerator
     if not key or not gpu:
         return

@@ -18,14 +18,14 @@ def name_is_free(cluster: Cluster) -> Problems:
         if name in taken or name.startswith(("kube-", "gpuyard-")):
             yield Problem(
                 f"teams.{name}",
-                f"A team is a namespace of its name, and {name} is kept for Kubernetes or the platform.",
+                f"Each team gets a namespace of its name, and {name} is reserved for Kubernetes or the platform.",
                 f"Choose another name, such as team-{name}.",
             )
 
 
 @team_rule("team-group")
-def groups_are_the_team_s_own(team: Team) -> Problems:
-    """A group has a name, and is none that Kubernetes, EKS or gpuyard fill with outsiders, such as `system:nodes`."""
+def groups_hold_no_outsiders(team: Team) -> Problems:
+    """A team's groups have valid names, and none is a built-in group that holds outsiders, such as `system:nodes`."""
     fix = "Name a group of your identity provider, as it spells it."
     for group in sorted(team.spec.groups):
         is_own = group == f"system:serviceaccounts:{team.name}" or group.startswith(team.group(""))
@@ -52,7 +52,7 @@ def somebody_can_log_in(team: Team) -> Problems:
 
 @cluster_rule("team-volume")
 def volumes_are_shared_stores(cluster: Cluster) -> Problems:
-    """A team's volumes are shared stores. Storage classes are open to every team."""
+    """A team's `volumes` name shared stores. A StorageClass needs no entry, since every team may use it."""
     shared = [name for name, spec in cluster.storage.items() if isinstance(spec, SharedSpec)]
     for team in cluster.teams.values():
         for name in sorted(team.spec.volumes.keys() - shared):
@@ -60,8 +60,8 @@ def volumes_are_shared_stores(cluster: Cluster) -> Problems:
             if name in cluster.storage:
                 yield Problem(
                     path,
-                    f"{name} is a storage class ({cluster.storage[name].kind}), whose volumes are not shared.",
-                    f"Remove it here: any team makes a claim of its own with storageClassName: {name}.",
+                    f"{name} is a StorageClass ({cluster.storage[name].kind}), whose volumes are not shared.",
+                    f"Remove it here: any team can create a PersistentVolumeClaim with storageClassName: {name}.",
                 )
             else:
                 yield Problem(

@@ -1,4 +1,4 @@
-"""The validation stage."""
+"""Rules on the settings of the validation stage."""
 
 from gpuyard.policies.registry import Problem, Problems, cluster_rule
 from gpuyard.spec.findings import suggest
@@ -9,7 +9,7 @@ from gpuyard.spec.versions import PYTHON_IMAGE
 
 @cluster_rule("validation-floors")
 def floors_name_gpu_pools(cluster: Cluster) -> Problems:
-    """Each of `validation.floors` is for a GPU pool, and for something that is measured there."""
+    """Each entry of `validation.floors` is for a GPU pool, and for something that is measured there."""
     pools = {pool.name: pool for pool in cluster.gpu_pools}
     for name, floors in sorted(cluster.spec.validation.floors.items()):
         if name not in pools:
@@ -23,7 +23,7 @@ def floors_name_gpu_pools(cluster: Cluster) -> Problems:
 
 @cluster_rule("validation-registry", "warning")
 def teams_may_run_the_probes(cluster: Cluster) -> Problems:
-    """The queue and network checks run in teams' namespaces, so their image is from one of `security.registries`."""
+    """The image of the queue and network checks is from `security.registries`, as they run in teams' namespaces."""
     spec = cluster.spec
     image = spec.validation.platform_image or spec.mirror.image(PYTHON_IMAGE)
     needed = spec.validation.enabled and cluster.teams and {"queue", "network"} - set(spec.validation.skip)
@@ -37,9 +37,9 @@ def teams_may_run_the_probes(cluster: Cluster) -> Problems:
 
 @cluster_rule("validation-off", "warning")
 def something_is_validated(cluster: Cluster) -> Problems:
-    """Without validation, `pulumi up` succeeds even if no node has a working GPU."""
+    """A cluster with GPUs has validation on. Without it, `pulumi up` succeeds even if no GPU works."""
     if cluster.gpu_pools and not cluster.spec.validation.enabled:
         message = "Nothing will show that the GPUs work: Helm returns before their drivers are loaded."
         yield Problem(
-            "validation", message, "Remove it, or set validation.reportOnly: true to be told without failing."
+            "validation", message, "Turn validation on. With validation.reportOnly: true, it reports without failing."
         )

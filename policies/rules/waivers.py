@@ -1,4 +1,4 @@
-"""Waivers."""
+"""The rule on `waivers`."""
 
 from gpuyard.policies.registry import Problem, Problems, all_rules, cluster_rule, rules_for, severities
 from gpuyard.policies.waivers import ESTIMATES
@@ -8,7 +8,7 @@ from gpuyard.spec.resolved import Cluster
 
 @cluster_rule("waiver")
 def waivers_name_warnings(cluster: Cluster) -> Problems:
-    """A waiver names a rule that warns or estimates a model's needs, and gives a reason. No other error is waived."""
+    """A waiver gives a reason, and names a rule that warns or that estimates a model's needs."""
     for rule, reason in sorted(cluster.spec.waivers.items()):
         known, path = severities(rules_for(cluster)), f"waivers.{rule}"
         if "warning" not in known.get(rule, ()) and rule not in ESTIMATES:

@@ -1,4 +1,4 @@
-"""What any workload needs of its team and its pool."""
+"""Rules on what any workload needs of its team and its pool."""
 
 from __future__ import annotations
 
@@ -21,12 +21,12 @@ if TYPE_CHECKING:
 
 @workload_rule("workload-name", placed=False)
 def name_suits_its_objects(workload: Placed) -> Problems:
-    """A workload's name can be a Service's, and cannot be taken for that of another's part."""
+    """A workload's name is valid for a Service, and cannot clash with the objects of another workload or of gpuyard."""
     if not re.fullmatch(r"[a-z]([a-z0-9-]{0,28}[a-z0-9])?", workload.name):
         fix = "Use at most 30 lower-case letters, digits and inner hyphens, and start with a letter."
         yield Problem("", f"{workload.name!r} cannot be a workload's name.", fix)
     elif re.search(r"^gpuyard|-(canary|predictor)$", workload.name):
-        message = "gpuyard names objects of its own gpuyard..., NAME-canary and NAME-predictor."
+        message = "Names that start with gpuyard, or end in -canary or -predictor, are reserved for gpuyard's objects."
         yield Problem("", message, "Choose another name.")
 
 
@@ -51,7 +51,7 @@ def pool_is_the_teams(workload: Placed) -> Problems:
 
 @workload_rule("workload-sharing")
 def shared_gpus_are_not_spanned(workload: Placed) -> Problems:
-    """A workload takes one slice or share: NCCL cannot join slices, and two shares may be of one card."""
+    """A workload takes at most one MIG slice or GPU share: NCCL cannot join slices, and two shares may be one GPU."""
     if workload.pool.divided and (workload.gpus > 1 or workload.nodes > 1):
         yield Problem(
             "gpus" if workload.gpus > 1 else "nodes",
@@ -67,7 +67,7 @@ def _amount(resource: str, amount: int) -> str:
 
 
 def _at_once(workload: Placed) -> tuple[str, int]:
-    """The fewest pods that must run together, and the key that says so."""
+    """The key that decides how many of the workload's pods must run together, and that number."""
     spec = workload.spec
     if isinstance(spec, ServerSpec):
         return "replicas" if spec.replicas.min > 1 else "nodes", max(spec.replicas.min, 1) * spec.nodes
@@ -78,7 +78,7 @@ def _at_once(workload: Placed) -> tuple[str, int]:
 
 @workload_rule("workload-fit")
 def fits_the_pool_and_the_quota(workload: Placed) -> Problems:
-    """A pod fits one node, and the pods that run together fit the pool and all that the team may borrow."""
+    """Each pod fits one node, and the pods that run together fit the pool and the team's quota with borrowing."""
     pool, device, amounts = workload.pool, workload.device, workload.amounts
     if pool.divided and (workload.gpus > 1 or workload.nodes > 1):
         return
@@ -99,7 +99,7 @@ def fits_the_pool_and_the_quota(workload: Placed) -> Problems:
         name = device.resource if device and device.resource in short else short[0]
         yield Problem(
             key,
-            f"It needs {_amount(name, pods * amounts[name])} at once, and the team can have at most "
+            f"The workload needs {_amount(name, pods * amounts[name])} at once, and the team can have at most "
             f"{_amount(name, pool.with_borrowing.get(name, 0))} in {pool.name}, borrowing included. "
             "It would wait for ever.",
             "Ask for less, or raise the team's quota.",
@@ -108,7 +108,7 @@ def fits_the_pool_and_the_quota(workload: Placed) -> Problems:
 
 @workload_rule("workload-borrows", "warning")
 def server_runs_on_its_own_quota(workload: Placed) -> Problems:
-    """A server's minimum is within its team's guarantee. Borrowed quota is taken back without regard to its budget."""
+    """A server's minimum fits its team's guaranteed quota. Borrowed quota is reclaimed despite a disruption budget."""
     (key, pods), pool = _at_once(workload), workload.pool
     own = workload.pods_within(pool.guaranteed)
     if (
@@ -121,6 +121,7 @@ def server_runs_on_its_own_quota(workload: Placed) -> Problems:
 
 
 def _sources(workload: Placed) -> Iterator[tuple[str, str]]:
+    """Each model or dataset that the workload reads, as its key and its address."""
     spec = workload.spec
     if isinstance(spec, JobSpec):
         yield from ((f"stage.{name}", source) for name, source in spec.stage.items())
@@ -147,10 +148,10 @@ def volumes_are_the_teams(workload: Placed) -> Problems:
 
 @workload_rule("workload-egress", "warning", placed=False)
 def downloads_can_get_out(workload: Placed) -> Problems:
-    """A workload that downloads from S3 or Hugging Face is of a team whose `egress` opens port 443."""
+    """If a workload downloads from S3 or Hugging Face, its team's `egress` opens port 443."""
     for key, source in _sources(workload):
         if not volume_of(source) and not workload.team.https:
-            message = f"The team's network policy opens no address on port 443, so {source} is out of reach."
+            message = f"The team's network policy opens no address on port 443, so {source} cannot be downloaded."
             yield Problem(
                 key, message, "Put the files on a volume, or add {cidr: 0.0.0.0/0, ports: [443]} to `egress`."
             )
@@ -187,7 +188,7 @@ def settings_are_admitted(workload: Placed) -> Problems:
 
 @workload_rule("workload-operator")
 def operator_is_installed(workload: Placed) -> Problems:
-    """What a workload needs of `operators` is on."""
+    """The operators that a workload needs are switched on under `operators`."""
     spec = workload.spec
     needs: dict[str, str] = {}
     if isinstance(spec, JobSpec) and spec.launched_by not in ("none", "torchrun"):

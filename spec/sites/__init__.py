@@ -1,1 +1,1 @@
-"""The kinds of cluster that gpuyard deploys to."""
+"""The kinds of cluster that gpuyard deploys to. Each is a package with its settings and a `SiteProfile`."""

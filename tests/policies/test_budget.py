@@ -21,7 +21,7 @@ def monthly(edits, stack="dev"):
 def test_a_large_file_system_breaks_a_budget_that_the_nodes_keep():
     assert "budget" not in {each.rule for each in findings({"budget": 20000})}
     (error,) = (each for each in findings({"budget": 20000, "storage.big": LUSTRE}) if each.severity == "error")
-    assert "storage.big is the dearest, at $28,800.00" in error.fix
+    assert "storage.big costs the most, at $28,800.00" in error.fix
 
 
 def test_what_is_billed_by_use_is_a_finding_until_it_has_a_price():
@@ -36,7 +36,7 @@ def test_a_budget_in_another_region_is_a_finding_until_pools_and_stores_have_its
     edits = {"budget": 50000, "storage": {"datasets": LUSTRE}}
     prices = {"train": 3, "notebooks": 1, "serve": 9, "system": 0.3}
     (finding,) = findings(edits | {"prices": prices})
-    assert finding.message.startswith("The budget cannot be judged in us-west-2: it counts storage.datasets at")
+    assert finding.message.startswith("The budget cannot be checked in us-west-2: it counts storage.datasets at")
     assert findings(edits | {"prices": prices | {"storage.datasets": 50}}) == []
 
 

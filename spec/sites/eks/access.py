@@ -14,6 +14,8 @@ PRINCIPAL = re.compile(
 
 @dataclass(frozen=True)
 class Principal:
+    """An IAM role or user, with the rights and Kubernetes groups that its access entry gives it."""
+
     arn: str
     admin: bool
     groups: tuple[str, ...]
@@ -21,11 +23,12 @@ class Principal:
 
     @property
     def key(self) -> str:
-        """Unique like the ARN, but without the `::` that separates the parts of a URN."""
+        """A name for Pulumi that is unique like the ARN, but lacks the `::` that separates the parts of a URN."""
         return re.sub("[:/]+", "-", self.arn.partition("::")[2])
 
 
 def principals(admins: Iterable[str], teams: Iterable[Team], viewers: Iterable[str] = ()) -> list[Principal]:
+    """One principal for each ARN among the administrators, the viewers and the teams' `awsRoles`, sorted by ARN."""
     administrators, readers = set(admins), set(viewers)
     groups: dict[str, list[str]] = {arn: [] for arn in administrators | readers}
     for team in teams:

@@ -1,4 +1,4 @@
-"""What a company's AWS account asks of a cluster: rules for IAM, its own keys, a proxy and an identity provider."""
+"""The settings by which a cluster fits a company's AWS account: IAM rules, KMS keys, a proxy and OIDC."""
 
 import re
 from collections.abc import Callable
@@ -18,7 +18,7 @@ def _iam_arn(kind: str, account: str) -> AfterValidator:
 
 
 def _unquoted(rule: str, noun: str, pattern: str, fix: str) -> Callable[[str], str]:
-    """The message leaves the text out, since a wrong one may hold a password or a private key."""
+    """A validator whose message leaves out the value, since a wrong one may hold a password or a private key."""
 
     def check(text: str) -> str:
         text = text.replace("\r\n", "\n").strip()
@@ -67,8 +67,12 @@ _ProxyUrl = Annotated[
 
 
 class IamSpec(Model):
-    permissions_boundary: PolicyArn | None = Field(None, description="The boundary of every role that gpuyard makes.")
-    path: IamPath = Field("/", description="The path of every role that gpuyard makes.")
+    """The account's requirements for the IAM roles that gpuyard creates, and roles to use in their place."""
+
+    permissions_boundary: PolicyArn | None = Field(
+        None, description="The permissions boundary of every role that gpuyard creates."
+    )
+    path: IamPath = Field("/", description="The IAM path of every role that gpuyard creates.")
     roles: dict[
         Annotated[str, AfterValidator(lambda key: spelled(key, ROLE_PURPOSES, "iam-role", "purpose of a role"))],
         RoleArn,
@@ -76,6 +80,8 @@ class IamSpec(Model):
 
 
 class ProxySpec(Model):
+    """An HTTP proxy for the nodes."""
+
     url: _ProxyUrl = Field(description="The proxy through which nodes pull images and reach AWS.")
     no_proxy: Annotated[
         tuple[Annotated[str, shaped("proxy", "one host, domain or range", r"[\w.:/-]+", ".corp.example")], ...],
@@ -84,13 +90,13 @@ class ProxySpec(Model):
 
 
 class OidcSpec(OidcClient):
-    """EKS fetches the issuer's keys itself, so the issuer must be reachable from the internet."""
+    """An OIDC provider through which people log in. EKS fetches its keys, so it must be reachable from the internet."""
 
-    username_claim: str = Field("email", min_length=1, description="The claim that names the person.")
-    groups_claim: str = Field("groups", min_length=1, description="The claim that lists what teams' `groups` name.")
-    groups_prefix: str = Field("", description="Put before each group of a token. Teams' `groups` then include it.")
+    username_claim: str = Field("email", min_length=1, description="The token's claim that names the person.")
+    groups_claim: str = Field("groups", min_length=1, description="The token's claim that lists the person's groups.")
+    groups_prefix: str = Field("", description="A prefix for each group in a token. Teams' `groups` must include it.")
 
     @property
     def all_scopes(self) -> tuple[str, ...]:
-        """A provider may put `email` into a token only when asked, and the API server refuses a token without it."""
+        """The scopes to ask for. `email` is added if it names the user, since a provider may otherwise leave it out."""
         return tuple(dict.fromkeys([*self.scopes, *(["email"] if self.username_claim == "email" else [])]))

@@ -13,7 +13,7 @@ from gpuyard.spec.sites.eks.account import IamPath, PolicyArn
 
 GITHUB = "token.actions.githubusercontent.com"
 
-# A wildcard in any of these would go into a trust policy.
+# These values go into IAM policies, so they must hold no wildcard.
 _Repository = Annotated[
     str, shaped("repository", "one GitHub repository", r"[\w-]+(@\d+)?/[\w.-]+(@\d+)?", "OWNER@ID/NAME@ID")
 ]
@@ -31,7 +31,9 @@ _Provider = Annotated[
 
 
 class BootstrapSpec(Model):
-    name: Name = Field("gpuyard", description="What the names of the bucket and the roles begin with.")
+    """The state bucket, its KMS key, and the two IAM roles with which GitHub Actions previews and deploys."""
+
+    name: Name = Field("gpuyard", description="The prefix of the bucket's and the roles' names.")
     repository: _Repository = Field(description="The GitHub repository whose workflows may log in.")
     environments: Annotated[tuple[_Environment, ...], OneOrMore] = Field(
         min_length=1, description="The GitHub environments whose jobs may deploy: one for each stack."
@@ -40,10 +42,10 @@ class BootstrapSpec(Model):
         None, description="GitHub's identity provider, if the account has it. An account can have only one."
     )
     permissions_boundary: PolicyArn | None = Field(
-        None, description="The boundary of both roles, and of every role that a deployment makes."
+        None, description="The permissions boundary of both roles, and of every role that a deployment creates."
     )
     path: IamPath = Field(
-        "/", description="The path of both roles, and the only one where a deployment may make roles."
+        "/", description="The IAM path of both roles, and the only path in which a deployment may create roles."
     )
     buckets: Annotated[tuple[_Bucket, ...], OneOrMore] = Field(
         (), description="Buckets that exist and that stacks use as stores. A preview may describe and list them."
@@ -53,9 +55,9 @@ class BootstrapSpec(Model):
 
     @classmethod
     def read(cls, raw: Any, outside: Iterable[str] = ()) -> "BootstrapSpec":
-        """Raises `Refused` with every mistake. `outside` names the settings that stand beside `gpuyard:bootstrap`."""
-        if slips := list(_slips(raw, outside)):
-            raise Refused(slips)
+        """Parses `raw`, or raises `Refused`. `outside` are the config keys that stand beside `gpuyard:bootstrap`."""
+        if mistakes := list(_typing_mistakes(raw, outside)):
+            raise Refused(mistakes)
         try:
             return cls.model_validate(raw)
         except ValidationError as failure:
@@ -72,8 +74,8 @@ class BootstrapSpec(Model):
             ) from None
 
 
-def _slips(raw: Any, outside: Iterable[str]) -> Iterator[Finding]:
-    """Mistakes in typing that would drop a setting."""
+def _typing_mistakes(raw: Any, outside: Iterable[str]) -> Iterator[Finding]:
+    """Findings for the typing mistakes that would silently drop a setting."""
     for place in places(raw, BootstrapSpec):
         if lacks_space(place, quoted=()):
             yield missing_space(place.keys)

@@ -1,4 +1,4 @@
-"""The keys of a pool that mean something only on EKS."""
+"""The keys of a pool that describe its EC2 instances. They mean something only on EKS."""
 
 import re
 from datetime import UTC, datetime
@@ -26,8 +26,8 @@ def _release(image: str) -> str:
     if not re.fullmatch(_RELEASE, image):
         refuse(
             "node-image",
-            f"{image!r} does not pin a node image. One that follows the newest replaces nodes unasked.",
-            "Write a release of EKS's Amazon Linux 2023 image, such as 1.36.2-20260714. "
+            f"{image!r} does not pin an AMI. An AMI that follows the newest release would replace nodes unasked.",
+            "Write a release of EKS's Amazon Linux 2023 AMI, such as 1.36.2-20260714. "
             "A pool also takes the id of an AMI built from one.",
         )
     return image
@@ -47,7 +47,7 @@ def _moment(value: Any) -> datetime:
     if not moment or not moment.tzinfo:
         refuse(
             "capacity-block",
-            f"{value!r} is not a date with a time and a zone.",
+            f"{value!r} is not a date with a time and a time zone.",
             'Write it in quotes, as AWS gives it: "2027-03-01T11:30:00Z".',
         )
     return moment.astimezone(UTC)
@@ -57,9 +57,11 @@ Moment = Annotated[datetime, BeforeValidator(_moment)]
 
 
 class CapacitySpec(Model):
-    """`on-demand`, `spot`, `{reservation: ID}` or `{block: ID}`."""
+    """How a pool buys its instances: `on-demand`, `spot`, `{reservation: ID}` or `{block: ID}`."""
 
-    market: Annotated[Literal["on-demand", "spot"], AnyCase] = Field("on-demand", description="How it is bought.")
+    market: Annotated[Literal["on-demand", "spot"], AnyCase] = Field(
+        "on-demand", description="How the instances are bought."
+    )
     reservation: ReservationId | None = Field(None, description="An on-demand capacity reservation to launch into.")
     block: ReservationId | None = Field(None, description="A Capacity Block for ML to launch into.")
     placement_group: Annotated[str, StringConstraints(pattern=r"^[ -~]{1,255}$")] | None = Field(
@@ -76,25 +78,32 @@ class CapacitySpec(Model):
 
     @property
     def reserved(self) -> str | None:
+        """The id of the reservation or Capacity Block, if the pool names one."""
         return self.reservation or self.block
 
 
 class Ec2Options(Model):
-    instance_type: InstanceTypeNames = Field((), description="One type, or several with the same GPU model and count.")
+    """The part of `PoolSpec` that only EKS reads."""
+
+    instance_type: InstanceTypeNames = Field(
+        (), description="An EC2 instance type, or several with the same GPU model and count."
+    )
     zone: Annotated[str | None, AnyCase] = Field(None, description="Keeps the pool in one of the cluster's zones.")
     provisioner: Annotated[Literal["managed", "karpenter"], AnyCase] = Field(
-        "managed", description="A managed node group, or Karpenter."
+        "managed", description="What launches the nodes: a managed node group, or Karpenter."
     )
-    capacity: CapacitySpec = Field(default_factory=CapacitySpec, description="Where the instances come from.")
-    disk: Size | None = Field(None, description="Each node's root volume. By default 200Gi with GPUs, else 100Gi.")
+    capacity: CapacitySpec = Field(
+        default_factory=CapacitySpec, description="How the instances are bought or reserved."
+    )
+    disk: Size | None = Field(
+        None, description="The size of each node's root volume. By default 200Gi with GPUs, else 100Gi."
+    )
     local_disks: bool | None = Field(
         None,
         description="Keeps images and `emptyDir` volumes on the instance's NVMe disks. "
         "By default, on where they hold at least as much as `disk`.",
     )
-    image: NodeImage | None = Field(
-        None, description="A release of the EKS node image, or the id of an AMI built from one."
-    )
+    image: NodeImage | None = Field(None, description="A release of the EKS AMI, or the id of an AMI built from one.")
     user_data: str | None = Field(None, description="A shell script or a `#cloud-config` for each node's first boot.")
     update: Annotated[Literal["drain-first", "launch-first"] | None, AnyCase] = Field(
         None, description="How a managed pool replaces a node. By default drain-first with GPUs or reserved capacity."

@@ -7,43 +7,50 @@ from typing import NamedTuple
 from gpuyard.spec.resolved.pool import Pool
 
 LARGEST_PREFIX, SMALLEST_PREFIX = 16, 22
-"""AWS allows no VPC above a /16 and no subnet below a /28. A public subnet is a 64th of the VPC."""
+"""The bounds of `eks.cidr`. AWS allows no VPC above a /16 and no subnet below a /28, and a public subnet is a 64th."""
 
 WARM_ADDRESSES = 4
-"""What the VPC CNI keeps ready on a node, beyond its pods."""
+"""The number of spare addresses that the VPC CNI keeps on each node."""
 PLATFORM_PODS = 16
-"""Our allowance for the DaemonSets of a node, and for pods that hold no device."""
+"""gpuyard's allowance of pods on each node for DaemonSets, and for other pods that hold no device."""
 _OVERHEAD = 5 + 27
-"""AWS keeps five addresses of a subnet. The rest is for the control plane, mount targets and file servers."""
+"""Addresses of a subnet that nodes cannot use: five are AWS's, and the rest are for the control plane and stores."""
 
 
 class ZoneSubnets(NamedTuple):
+    """The address ranges of one zone's two subnets."""
+
     private: IPv4Network
     public: IPv4Network
 
 
 def region_of(zone: str) -> str:
+    """The region of an availability zone, such as us-west-2 for us-west-2a."""
     return zone[:-1]
 
 
 def partition_of(region: str) -> str:
+    """The AWS partition of a region, as ARNs spell it."""
     return "aws-cn" if region.startswith("cn-") else "aws-us-gov" if region.startswith("us-gov-") else "aws"
 
 
 def zone_subnets(cidr: IPv4Network, zone: str) -> ZoneSubnets:
-    """The zone's letter alone picks them, so no other zone matters. The last eighth holds the public subnets."""
+    """A zone's subnets within `cidr`. Only the zone's letter picks them, so adding a zone moves no other's.
+
+    Each private subnet is an eighth of the VPC, and the last eighth holds all the public subnets.
+    """
     slot = ord(zone[-1]) - ord("a")
     eighths = list(cidr.subnets(prefixlen_diff=3))
     return ZoneSubnets(eighths[slot], list(eighths[-1].subnets(prefixlen_diff=3))[slot])
 
 
 def private_addresses(prefix: int) -> int:
-    """What one zone has for nodes and pods, in a VPC of that prefix length."""
+    """How many addresses one zone has for nodes and pods, in a VPC of that prefix length."""
     return max((1 << (32 - prefix)) // 8 - _OVERHEAD, 0)
 
 
 def node_addresses(pool: Pool) -> int:
-    """With a pod on every device, or on every vCPU of a CPU pool."""
+    """How many addresses a node takes with a pod on every device, or on every vCPU of a CPU pool."""
     pods = sum(pool.devices.values()) + PLATFORM_PODS + WARM_ADDRESSES
     return max(
         (min(pods + each.interfaces, each.interfaces * each.addresses_per_interface) for each in pool.instance_types),
@@ -52,5 +59,8 @@ def node_addresses(pool: Pool) -> int:
 
 
 def peak_addresses(pools: Iterable[Pool], zone: str) -> int:
-    """A pool without a zone counts in full in each: scarce instances are often to be had in only one."""
+    """How many addresses the pools take in `zone` at their maximum size.
+
+    A pool without a zone counts in full in each, since scarce instances are often available in only one.
+    """
     return sum(pool.max_nodes * node_addresses(pool) for pool in pools if pool.spec.zone in (None, zone))

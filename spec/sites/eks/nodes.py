@@ -1,4 +1,4 @@
-"""What a pool's machines are on EKS, whichever provisioner launches them."""
+"""A pool's labels, AMI, disks and network interfaces on EKS, for managed node groups and Karpenter alike."""
 
 import math
 from typing import NamedTuple
@@ -11,49 +11,57 @@ from gpuyard.spec.sites.eks.settings import EksSpec
 
 EFA_NODES = {"vpc.amazonaws.com/efa.present": "true"}
 LOCAL_DISKS_PATH = "/mnt/k8s-disks/0"
-"""Where the EKS image mounts the array of a node's NVMe disks."""
+"""Where the EKS AMI mounts the array of a node's NVMe disks."""
 
 
 class Interface(NamedTuple):
+    """A network interface of an instance: its network card, its device index on that card, and its type."""
+
     card: int
     device: int
     kind: str
 
 
 def system_pool(eks: EksSpec) -> Pool:
+    """The pool of fixed size that runs the platform's own pods."""
     nodes = NodesSpec(min=eks.system_nodes, max=eks.system_nodes)
     return resolve_pool(SYSTEM_POOL, PoolSpec(instance_type=(eks.system.instance_type,), nodes=nodes, queued=False))
 
 
 def labels(pool: Pool) -> dict[str, str]:
+    """The labels of the pool's nodes, with the one by which the EFA device plugin selects them."""
     return pool.labels | (EFA_NODES if pool.fabric else {})
 
 
 def own_ami(pool: Pool) -> str | None:
+    """The id of the user's own AMI, if the pool's `image` is one."""
     return pool.spec.image if pool.spec.image and pool.spec.image.startswith("ami-") else None
 
 
 def ami_type(pool: Pool) -> str:
+    """EKS's name for the kind of AMI that suits the pool's architecture and GPUs."""
     architecture = "ARM_64" if pool.instance_types[0].architecture == "arm64" else "x86_64"
     ami = pool.accelerator.ami if pool.accelerator else None
     return f"AL2023_{architecture}_{ami.variant if ami else 'STANDARD'}"
 
 
 def disk_gib(pool: Pool) -> int:
+    """The size of each node's root volume."""
     return math.ceil(pool.spec.disk / GIB) if pool.spec.disk else 200 if pool.gpu else 100
 
 
 def root_throughput(pool: Pool) -> int:
-    """MiB/s. At gp3's default of 125, writing out a 20 GB image alone takes three minutes."""
+    """The root volume's throughput in MiB/s. At gp3's default of 125, writing a 20 GB image takes three minutes."""
     return 500 if pool.gpu else 125
 
 
 def nvme_gib(pool: Pool) -> int:
+    """The total size of a node's NVMe disks, on the instance type that has the least."""
     return min((each.nvme_gb * 10**9 // GIB for each in pool.instance_types), default=0)
 
 
 def uses_local_disks(pool: Pool) -> bool:
-    """Disks smaller than the root volume would leave less room for images than the pool asks for."""
+    """Whether images and `emptyDir` volumes are on the NVMe disks. By default they are, unless `disk` is larger."""
     return nvme_gib(pool) >= disk_gib(pool) if pool.spec.local_disks is None else pool.spec.local_disks
 
 
@@ -63,7 +71,10 @@ def ephemeral_gib(pool: Pool) -> int:
 
 
 def drains_first(pool: Pool) -> bool:
-    """A spare GPU node may not be for sale, and a full reservation has none."""
+    """Whether an update drains a node before it launches the replacement.
+
+    That is the default where a spare node may not be available: with GPUs, or on a reservation.
+    """
     return pool.spec.update == "drain-first" if pool.spec.update else bool(pool.gpu or pool.spec.capacity.reserved)
 
 
@@ -73,6 +84,6 @@ def has_efa(pool: Pool) -> bool:
 
 
 def efa_interfaces(pool: Pool) -> list[Interface]:
-    """AWS's layout: one interface for IP traffic, and one without addresses on each card that has EFA."""
+    """A node's interfaces in AWS's layout: one for IP traffic, and an EFA-only one on each network card with EFA."""
     cards = pool.instance_types[0].efa_cards
     return [Interface(0, 0, "interface"), *(Interface(card, int(card == 0), "efa-only") for card in cards)]

@@ -1,4 +1,4 @@
-"""An EKS cluster and its network."""
+"""The `eks` section of a stack file."""
 
 import re
 from ipaddress import IPv4Network
@@ -20,7 +20,7 @@ def _version(value: Any) -> str:
     if text not in EKS and not is_newer:
         refuse(
             "eks-version",
-            f"gpuyard has no node image and add-ons for Kubernetes {text}.",
+            f"gpuyard has no AMI and EKS add-ons for Kubernetes {text}.",
             f"Use one of: {', '.join(EKS)}.",
         )
     return text
@@ -36,7 +36,7 @@ def _addon_version(version: str) -> str:
     if not re.fullmatch(r"v\d+\.\d+\.\d+-eksbuild\.\d+", version):
         refuse(
             "addon-version",
-            f"{version!r} does not pin an add-on.",
+            f"{version!r} does not pin an EKS add-on.",
             "Write a version that `aws eks describe-addon-versions` lists, such as v1.23.0-eksbuild.1.",
         )
     return version
@@ -53,18 +53,24 @@ class VpcSpec(Model):
 
     id: Annotated[str, StringConstraints(pattern=r"^vpc-[0-9a-f]{8,17}$")] = Field(description="The VPC's id.")
     subnets: dict[Zone, Annotated[str, StringConstraints(pattern=r"^subnet-[0-9a-f]{8,17}$")]] = Field(
-        description="A private subnet with a way out, by zone."
+        description="Each zone's private subnet, with a route to the internet or to AWS's APIs."
     )
 
 
 class SystemPoolSpec(Model):
-    instance_type: InstanceTypeName = Field("m6i.xlarge", description="A type without GPUs.")
+    """The nodes that run the platform's own pods."""
+
+    instance_type: InstanceTypeName = Field("m6i.xlarge", description="An EC2 instance type without GPUs.")
     nodes: int = Field(
-        2, ge=2, description="At least two, since the controllers keep their replicas apart. By default one a zone."
+        2,
+        ge=2,
+        description="At least two nodes, since controllers keep their replicas apart. By default one for each zone.",
     )
 
 
 class EksSpec(Model):
+    """An EKS cluster for gpuyard to create, with its network."""
+
     version: Annotated[str, BeforeValidator(_version, json_schema_input_type=str | float)] = Field(
         DEFAULT_VERSION,
         description="The Kubernetes version. The default is for a new cluster: a running one keeps the version it has.",
@@ -75,16 +81,20 @@ class EksSpec(Model):
     cidr: IPv4Network = Field(IPv4Network("10.0.0.0/16"), description="The addresses of the VPC, from /16 to /22.")
     vpc: VpcSpec | None = Field(None, description="Your own VPC and subnets, in place of new ones.")
     api_access: Annotated[tuple[IPv4Network, ...], OneOrMore] = Field(
-        (), description="Who may reach the API endpoint. Without it, anybody may reach a public one."
+        (), description="The address ranges that may reach the API endpoint. By default, a public endpoint admits all."
     )
     private_endpoint: bool = Field(False, description="Turns the public API endpoint off.")
     vpc_endpoints: bool = Field(
         False, description="Adds interface endpoints for ECR, STS and the other APIs that the cluster calls."
     )
     proxy: ProxySpec | None = Field(None, description="An HTTP proxy for the nodes.")
-    ca_bundle: CaBundle | None = Field(None, description="PEM certificates that the nodes trust, besides the usual.")
-    iam: IamSpec = Field(default_factory=IamSpec, description="What the account asks of IAM roles.")
-    kms_key: KeyArn | None = Field(None, description="Your own key for the cluster's Secrets, in place of a new one.")
+    ca_bundle: CaBundle | None = Field(
+        None, description="PEM certificates that the nodes trust, besides the AMI's own."
+    )
+    iam: IamSpec = Field(default_factory=IamSpec, description="The account's requirements for IAM roles.")
+    kms_key: KeyArn | None = Field(
+        None, description="Your own KMS key for the cluster's Secrets, in place of a new one."
+    )
     oidc: OidcSpec | None = Field(None, description="An identity provider through which people log in.")
     admins: Annotated[tuple[str, ...], OneOrMore] = Field(
         (), description="ARNs of IAM roles or users that administer the cluster, besides whoever creates it."
@@ -93,19 +103,19 @@ class EksSpec(Model):
         (), description="ARNs of IAM roles that may read everything, Secrets too, as a preview must."
     )
     system: SystemPoolSpec = Field(default_factory=SystemPoolSpec, description="The pool of the platform's own pods.")
-    image: NodeRelease | None = Field(None, description="The release of the EKS node image, for every pool.")
+    image: NodeRelease | None = Field(None, description="The release of the EKS AMI, for every pool.")
     addons: dict[AddonName, Annotated[str, AfterValidator(_addon_version)]] = Field(
         {}, description="Versions of EKS add-ons, in place of gpuyard's."
     )
 
     @property
     def names_version(self) -> bool:
-        """If not, `version` holds only for a new cluster."""
+        """Whether the file gives `version`. If not, the default applies only to a new cluster."""
         return "version" in self.model_fields_set
 
     @property
     def system_nodes(self) -> int:
-        """An EBS volume stays in its zone, so a pod that has one needs a system node there whichever node is lost."""
+        """The number of system nodes. By default each zone has one, since an EBS volume cannot leave its zone."""
         return self.system.nodes if "nodes" in self.system.model_fields_set else max(2, len(set(self.zones)))
 
     @model_validator(mode="before")

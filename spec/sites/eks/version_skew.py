@@ -1,11 +1,11 @@
-"""Which steps between Kubernetes versions are possible."""
+"""Kubernetes' rules on version skew, and on the steps by which a control plane is upgraded."""
 
 MOST_SKEW = 3
 """By how many minor versions a kubelet may be older than its API server."""
 
 
 def minor(version: str) -> int:
-    """Of `1.34`, or of a node image's release, such as `1.34.9-20260714`."""
+    """The minor number of a version such as `1.34`, or of an AMI release such as `1.34.9-20260714`."""
     return int(version.split(".")[1])
 
 

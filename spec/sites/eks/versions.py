@@ -8,12 +8,14 @@ from gpuyard.spec.sites.eks.version_skew import minor
 
 
 class EksPins(NamedTuple):
+    """The versions that gpuyard pins for one Kubernetes version."""
+
     node_release: str
-    """Of the Amazon Linux 2023 images, from the changelog of awslabs/amazon-eks-ami. Empty if none is known."""
+    """The release of the Amazon Linux 2023 AMIs, from awslabs/amazon-eks-ami's changelog. Empty if none is known."""
     autoscaler: str
     """Cluster Autoscaler's image tag, which follows the minor version of Kubernetes."""
     addons: dict[str, str]
-    """Builds that public cluster definitions of August 2026 use. Only an AWS account can list them."""
+    """Each EKS add-on's version, as public cluster definitions of August 2026 use it. Listing them takes an account."""
 
 
 _ANY_MINOR = {
@@ -36,7 +38,7 @@ EKS = {
 NEWEST_VERSION = max(EKS, key=minor)
 
 DEFAULT_VERSIONS = ("1.34", "1.36")
-"""What each release of gpuyard has given a new cluster, oldest first. Append to move the default."""
+"""Every version that has been the default for a new cluster, oldest first. To change the default, append one."""
 DEFAULT_VERSION = DEFAULT_VERSIONS[-1]
 
 # From the release calendar in the EKS user guide.
@@ -47,18 +49,18 @@ _STANDARD_SUPPORT_ENDS = {
     "1.36": date(2027, 8, 2),
 }
 STANDARD_FEE, EXTENDED_FEE = 0.10, 0.60
-"""Dollars an hour for a control plane."""
+"""What a control plane costs in standard and in extended support, in dollars an hour."""
 _NOTICE = timedelta(days=60)
 TODAY_VARIABLE = "GPUYARD_TODAY"
 
 
 def pins(version: str) -> EksPins:
-    """A version that is newer than gpuyard has no node image, and takes the add-ons of the newest known one."""
+    """The pins for a version. One that is newer than gpuyard gets no AMI, and the newest known EKS add-ons."""
     return EKS.get(version) or EksPins("", f"v{version}.0", EKS[NEWEST_VERSION].addons)
 
 
 def today() -> date:
-    """The day on which support is judged: the one in `GPUYARD_TODAY`, if that is set."""
+    """The date against which support periods are compared: `GPUYARD_TODAY` if that is set, else today in UTC."""
     if not (text := os.environ.get(TODAY_VARIABLE, "").strip()):
         return datetime.now(UTC).date()
     try:
@@ -73,16 +75,18 @@ def standard_support_end(version: str) -> date | None:
 
 
 def in_extended_support(version: str) -> bool:
+    """Whether the version's standard support has ended."""
     end = standard_support_end(version)
     return end is not None and today() >= end
 
 
 def hourly_fee(version: str) -> float:
+    """What a control plane of that version costs today, in dollars an hour."""
     return EXTENDED_FEE if in_extended_support(version) else STANDARD_FEE
 
 
 def support_notice(version: str) -> tuple[str, str] | None:
-    """A message and its fix, from 60 days before the version's standard support ends."""
+    """A warning and its fix, from 60 days before the version's standard support ends. Before that, None."""
     end = standard_support_end(version)
     if end is None or today() < end - _NOTICE:
         return None

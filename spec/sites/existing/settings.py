@@ -1,4 +1,4 @@
-"""A cluster that somebody else made."""
+"""The `existing` section of a stack file, for a cluster that gpuyard did not create."""
 
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -8,9 +8,10 @@ from gpuyard.spec.addons.catalog import ADDONS
 from gpuyard.spec.base import AnyCase, Model, OneOrMore
 from gpuyard.spec.deferred import deferred
 from gpuyard.spec.oidc import OidcClient
+from gpuyard.spec.sites.profile import Installer
 from gpuyard.spec.storage import AbsolutePath
 
-Source = Annotated[Literal["operator", "host"], AnyCase]
+Source = Annotated[Installer, AnyCase]
 
 if TYPE_CHECKING:
     _Adoptable = str
@@ -19,30 +20,36 @@ else:
 
 
 class ContainerdSpec(Model):
+    """Where containerd is on each node."""
+
     socket: AbsolutePath = Field(description="containerd's socket on each node.")
     config: AbsolutePath = Field(description="containerd's configuration file on each node.")
 
 
 class ExistingSpec(Model):
+    """A cluster that is running already, and what its nodes bring with them."""
+
     context: str = Field(min_length=1, description="The kubeconfig context. The current one is never used.")
     distribution: Annotated[Literal["kubeadm", "k3s", "rke2", "other"], AnyCase] = Field(
-        description="It decides where containerd's socket and configuration are."
+        description="The Kubernetes distribution, which decides where containerd's socket and configuration are."
     )
-    containerd: ContainerdSpec | None = Field(None, description="Both paths, which `distribution: other` needs.")
+    containerd: ContainerdSpec | None = Field(None, description="containerd's paths. `distribution: other` needs them.")
     driver: Source = Field("operator", description="Who installs the GPU driver. DGX OS has its own: `host`.")
     toolkit: Source = Field("operator", description="Who installs NVIDIA's container toolkit.")
     nic_driver: Source = Field("operator", description="Who installs the driver of the RDMA adapters.")
     storage_class: str | None = Field(
-        None, description="A storage class that the cluster already has, for the platform's own volumes."
+        None, description="A StorageClass that the cluster already has, for the platform's own volumes."
     )
     installed: Annotated[tuple[Annotated[_Adoptable, AnyCase], ...], OneOrMore] = Field(
         (), description="Operators that the cluster already has. gpuyard uses them, and never changes or deletes them."
     )
-    oidc: OidcClient | None = Field(None, description="Whose tokens the API server takes, for `gpuyard kubeconfig`.")
+    oidc: OidcClient | None = Field(
+        None, description="The OIDC provider whose tokens the API server accepts, for `gpuyard kubeconfig`."
+    )
 
     @property
     def containerd_paths(self) -> ContainerdSpec | None:
-        """None where they are containerd's defaults."""
+        """containerd's paths, as given or as the distribution has them. None if they are containerd's defaults."""
         if self.containerd or self.distribution not in ("k3s", "rke2"):
             return self.containerd
         return ContainerdSpec(
