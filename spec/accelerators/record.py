@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import importlib
-import pkgutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gpuyard.spec.taints import Taint
@@ -156,6 +156,6 @@ class Accelerator:
     @cached_property
     def addons(self) -> tuple[Addon, ...]:
         """The `ADDON` of each module in its `addons` package."""
-        package = importlib.import_module(f"gpuyard.spec.accelerators.{self.key}.addons")
-        modules = pkgutil.iter_modules(package.__path__, f"{package.__name__}.")
-        return tuple(importlib.import_module(module.name).ADDON for module in modules)
+        files = sorted(Path(__file__).parent.glob(f"{self.key}/addons/[a-z]*.py"))
+        modules = (f"gpuyard.spec.accelerators.{self.key}.addons.{file.stem}" for file in files)
+        return tuple(importlib.import_module(module).ADDON for module in modules)

@@ -1,10 +1,9 @@
 """Every accelerator vendor. A vendor is found by itself: it is the `ACCELERATOR` of `PACKAGE/accelerator.py` here."""
 
 import importlib
-import pkgutil
 from collections import Counter
+from pathlib import Path
 
-from gpuyard.spec import accelerators
 from gpuyard.spec.accelerators.gpu_model import GpuModel
 from gpuyard.spec.accelerators.nvidia.accelerator import ACCELERATOR as _NVIDIA
 from gpuyard.spec.accelerators.record import Accelerator
@@ -14,8 +13,8 @@ DEFAULT: Accelerator = _NVIDIA
 
 
 def _records() -> tuple[Accelerator, ...]:
-    keys = sorted(module.name for module in pkgutil.iter_modules(accelerators.__path__) if module.ispkg)
-    found = [importlib.import_module(f"{accelerators.__name__}.{key}.accelerator").ACCELERATOR for key in keys]
+    keys = sorted(file.parent.name for file in Path(__file__).parent.glob("*/accelerator.py"))
+    found = [importlib.import_module(f"gpuyard.spec.accelerators.{key}.accelerator").ACCELERATOR for key in keys]
     # State and teams' stacks know a GPU model only by its name or title, and find its vendor from that.
     names = Counter(name for each in found for gpu in each.gpus for name in {gpu.name, gpu.title})
     if repeated := sorted(name for name, count in names.items() if count > 1):

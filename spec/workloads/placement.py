@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
+from gpuyard.spec.accelerators.registry import DEFAULT
 from gpuyard.spec.names import DRA_GPU
 from gpuyard.spec.quantity import MIB
 from gpuyard.spec.resolved import Cluster
@@ -92,7 +93,8 @@ class Placed:
 
     def stock_image(self, key: str) -> str:
         """The vendor's image for Jupyter or an engine, from the mirror if there is one. Empty if it has none."""
-        stock = self.pool.accelerator.stock_images[key]
+        pool = self.team.pools.get(self.spec.pool)
+        stock = (pool.accelerator if pool else DEFAULT).stock_images[key]
         return self.team.mirror.image(stock.image) if stock else ""
 
     @property

@@ -83,13 +83,13 @@ def test_a_startup_taint_works_where_nothing_tolerates_it_or_scales():
 @pytest.mark.parametrize(
     ("mig", "says"),
     [
-        ([{"devices": [0], "2g.20gb": 3, "1g.10gb": 1}, {"devices": [1], "4g.40gb": 1}], "a MIG layout for each card"),
-        ([{"devices": "all", "mig-enabled": True, "mig-devices": {"1g.10gb": 7}}], "a MIG layout for each card"),
-        ({"devices": [0, 1], "1g.10gb": 7}, "a MIG layout for each card"),
-        ({0: {"1g.10gb": 7}, 1: {"7g.80gb": 1}}, "a MIG layout for each card"),
-        ([{"1g.10gb": 7}, {"7g.80gb": 1}], "slices of each profile on one card"),
-        (["3g.40gb", "3g.40gb"], "slices of each profile on one card"),
-        ("all-1g.10gb", "slices of each profile on one card"),
+        ([{"devices": [0], "2g.20gb": 3, "1g.10gb": 1}, {"devices": [1], "4g.40gb": 1}], "a MIG layout for each GPU"),
+        ([{"devices": "all", "mig-enabled": True, "mig-devices": {"1g.10gb": 7}}], "a MIG layout for each GPU"),
+        ({"devices": [0, 1], "1g.10gb": 7}, "a MIG layout for each GPU"),
+        ({0: {"1g.10gb": 7}, 1: {"7g.80gb": 1}}, "a MIG layout for each GPU"),
+        ([{"1g.10gb": 7}, {"7g.80gb": 1}], "slices of each profile on one GPU"),
+        (["3g.40gb", "3g.40gb"], "slices of each profile on one GPU"),
+        ("all-1g.10gb", "slices of each profile on one GPU"),
     ],
 )
 def test_the_mig_managers_own_forms_are_answered_with_ours(mig, says):

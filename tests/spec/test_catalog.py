@@ -35,7 +35,7 @@ def test_instance_types_have_the_hardware_that_aws_publishes(name, gpu, gpus, ef
     assert (found.gpu.name, found.gpus, len(found.efa_cards), found.network_gbps) == (gpu, gpus, efa, gbps)
 
 
-def test_the_first_card_of_a_b300_takes_no_efa():
+def test_the_first_network_card_of_a_b300_takes_no_efa():
     assert instance_type("p6-b300.48xlarge").efa_cards == tuple(range(1, 17))
 
 
@@ -51,7 +51,7 @@ def test_a_missing_price_is_unknown_not_zero():
 
 
 @pytest.mark.parametrize("name", ["T4", "A10G", "L4", "L40", "L40S"])
-def test_these_cards_have_no_mig(name):
+def test_these_gpus_have_no_mig(name):
     assert not GPUS[name].mig
 
 

@@ -14,7 +14,7 @@ from support.stacks import cluster
         ({"mig": {"1g.10gb+me": 1, "3g.40gb": 1}}, {"nvidia.com/mig-1g.10gb.me": 8, "nvidia.com/mig-3g.40gb": 8}),
     ],
 )
-def test_only_a_whole_card_is_called_nvidia_com_gpu(sharing, devices):
+def test_only_a_whole_gpu_is_called_nvidia_com_gpu(sharing, devices):
     assert cluster("prod", {"pools.serve.sharing": sharing}).pools["serve"].advertised == devices
 
 

@@ -41,11 +41,11 @@ def first_line(pod, folder):
         ("onprem", HOST | {"existing.installed": ["gpu-operator"]}, False),
     ],
 )
-def test_it_runs_where_the_node_has_its_own_toolkit_and_our_operator(stack, edits, needed):
+def test_the_daemon_set_runs_where_nodes_bring_the_toolkit_and_gpuyard_the_operator(stack, edits, needed):
     assert ("gpu-isolation" in cluster(stack, edits).addons) == needed
 
 
-def test_on_eks_it_is_there_before_any_gpu_is_advertised():
+def test_on_eks_the_daemon_set_is_there_before_any_gpu_is_advertised():
     resources = rendered_program(lambda: AiCluster("dev", cluster("dev")))
     assert resources.depends(resources.one("Release", "gpu-operator"), resources.one("DaemonSet", "gpu-isolation"))
 

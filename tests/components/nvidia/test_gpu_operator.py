@@ -23,7 +23,7 @@ def plugin_file(stack, pool, edits=None):
     return yaml.safe_load(values_of(stack, edits)["devicePlugin"]["config"]["data"][label])
 
 
-def test_on_eks_the_image_brings_the_driver_and_the_toolkit():
+def test_on_eks_the_ami_brings_the_driver_and_the_toolkit():
     values = values_of("dev")
     assert (values["driver"], values["toolkit"]) == ({"enabled": False}, {"enabled": False})
 

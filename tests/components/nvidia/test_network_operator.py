@@ -24,7 +24,7 @@ def test_there_is_one_policy_with_the_only_name_that_the_operator_reads():
     assert resources.depends(policy, resources.release("network-operator"))
 
 
-def test_it_brings_no_second_feature_discovery():
+def test_the_operator_brings_no_second_feature_discovery():
     assert resources_of().release("network-operator")["inputs"]["values"]["nfd"] == {"enabled": False}
 
 

@@ -36,7 +36,7 @@ def layout(text):
 
 
 @pytest.mark.parametrize("gpu", MOST)
-def test_a_card_has_just_nvidias_profiles_and_each_as_often(gpu):
+def test_a_gpu_has_just_nvidias_profiles_and_each_as_often(gpu):
     profiles = GPUS[gpu].mig
     assert profiles.keys() == layout(MOST[gpu]).keys()
     for profile, count in layout(MOST[gpu]).items():
@@ -59,7 +59,7 @@ def test_the_operators_balanced_layout_fits(gpu):
         ("A30", "2g.12gb+me=1 1g.6gb+me=1", False),
     ],
 )
-def test_slices_cannot_take_more_media_engines_than_the_card_has(gpu, slices, fits):
+def test_slices_cannot_take_more_media_engines_than_the_gpu_has(gpu, slices, fits):
     assert layout_fits(GPUS[gpu].mig, layout(slices)) is fits
 
 

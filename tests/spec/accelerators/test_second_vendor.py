@@ -42,7 +42,12 @@ print(json.dumps({name: outcome(written) for name, written in json.load(sys.stdi
 
 def stack(server=SERVER, **pools):
     team = {"quota": dict.fromkeys(pools, "50%"), "workloads": {"chat": server}}
-    return {"name": "lab", "existing": {"context": "lab"}, "pools": pools, "teams": {"vision": team}}
+    return {
+        "name": "lab",
+        "existing": {"context": "lab", "distribution": "rke2"},
+        "pools": pools,
+        "teams": {"vision": team},
+    }
 
 
 @pytest.fixture(scope="module")
@@ -88,8 +93,10 @@ def test_its_pool_has_its_label_and_taint(outcomes):
         "gpuyard.io/gpu": "X1",
         "gpuyard.io/pool": "acme",
     }
+    taints = [each["taints"] for each in outcomes["alone"]["inputs"] if "taints" in each]
+    assert taints == [[{"key": "acme.example/gpu", "value": "true", "effect": "NoSchedule"}]] * 2
     (flavor,) = of_kind(outcomes["alone"], "ResourceFlavor")
-    assert [each["key"] for each in flavor["spec"]["nodeTaints"]] == ["acme.example/gpu"]
+    assert [each["key"] for each in flavor["spec"]["tolerations"]] == ["acme.example/gpu"]
 
 
 def test_quota_counts_its_resource(outcomes):

@@ -157,7 +157,7 @@ def test_no_alert_names_a_label_that_it_lacks(server):
         assert not re.search(r"<no value>|error expanding|  | [,.]|^ ", alert["annotations"]["description"]), alert
 
 
-def test_a_hot_card_is_one_alert_however_many_slices_it_has(server):
+def test_a_hot_gpu_is_one_alert_however_many_slices_it_has(server):
     assert [alert["labels"].get("node") for alert in server.alerts].count("hot-free-mig") == 1
 
 
@@ -178,7 +178,7 @@ def by_team(server, series):
     return {f"{labels['team']}.{labels['pool']}": value for labels, value in server.query(series, time=server.now)}
 
 
-def test_showback_counts_cards_slices_shares_and_claims_of_pods_that_hold_them(server):
+def test_showback_counts_gpus_slices_shares_and_claims_of_pods_that_hold_them(server):
     assert by_team(server, "gpuyard:team_gpus:allocated") == pytest.approx(
         {
             "research.quad": 4,

@@ -84,7 +84,7 @@ def test_queued_pods_and_those_that_ask_are_scraped_under_their_team_and_workloa
     }
 
 
-def test_a_card_is_named_by_its_node_and_holder_and_no_team_can_report_one(server):
+def test_a_gpu_is_named_by_its_node_and_holder_and_no_team_can_report_one(server):
     assert labelled(server, "DCGM_FI_DEV_GPU_TEMP", "job", "node", "gpu", "team", "exported_pod") == {
         ("dcgm", "gpu-7", "0", "research", "trainer"),
         ("dcgm", "gpu-7", "1", None, None),

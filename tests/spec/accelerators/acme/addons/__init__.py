@@ -1,1 +1,0 @@
-"""The records of Acme's add-ons."""
