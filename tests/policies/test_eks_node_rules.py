@@ -30,7 +30,7 @@ def errors_of(rule, stack, edits):
         ({"instanceType": "g7e.2xlarge"}, None, []),
     ],
 )
-def test_the_node_image_must_drive_the_card(pool, image, paths):
+def test_the_amis_driver_must_support_the_gpu(pool, image, paths):
     assert errors_of("gpu-driver", "dev", {"pools.a": {"nodes": 1} | pool, "eks.image": image}) == paths
 
 
@@ -44,7 +44,7 @@ def test_the_node_image_must_drive_the_card(pool, image, paths):
         ("RTX-PRO-4500", {DRIVER: "580.126.09"}, True),
     ],
 )
-def test_the_operators_driver_must_drive_the_card(gpu, edits, refused):
+def test_the_operators_driver_must_support_the_gpu(gpu, edits, refused):
     pool = {"hardware": {"gpu": gpu, "gpus": 1, "cpu": 8, "memory": "64Gi"}, "nodes": ["a"]}
     edits = {"pools.a": pool, "existing.driver": "operator"} | edits
     assert errors_of("gpu-driver", "onprem", edits) == ["pools.a.hardware.gpu"] * refused
