@@ -5,7 +5,13 @@ on:
   schedule:
     - cron: "17 5 * * 1"
   pull_request:
-    paths: [spec/versions.py, .github/pins/**, .github/workflows/charts.yml]
+    paths:
+      - spec/versions.py
+      - spec/addons/**
+      - spec/accelerators/**
+      - spec/sites/*/addons/**
+      - .github/pins/**
+      - .github/workflows/charts.yml
   workflow_dispatch:
 
 permissions:

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class SliceProfile:
+class SliceProfile(NamedTuple):
     """One size of hardware partition of a GPU, as a key of `sharing.mig` names it."""
 
     name: str

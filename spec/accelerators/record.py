@@ -103,7 +103,7 @@ class StockImage(NamedTuple):
 STOCK_IMAGES = ("jupyter", "tgi", "triton", "vllm")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Accelerator:
     """One vendor's GPUs. Every part must be given, and a part that the vendor lacks is None."""
 

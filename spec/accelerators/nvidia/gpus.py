@@ -11,7 +11,7 @@ from gpuyard.spec.accelerators.gpu_model import GpuModel
 from gpuyard.spec.accelerators.nvidia.mig import RTX_PRO_4500, RTX_PRO_6000, four_slices, seven_slices
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class CudaGpu(GpuModel):
     """A GPU model with its CUDA compute capability, which decides whether an image has kernels for it."""
 

@@ -39,7 +39,7 @@ def test_whole_gpus_need_no_more_rights():
 
 
 def shared_card(node, profiles):
-    """As dcgm-exporter's PodMapper.Process gives a card that two pods share."""
+    """The series that dcgm-exporter's PodMapper.Process gives for a GPU that two pods share."""
     card = {"node": node, "gpu": "0", "UUID": f"GPU-{node}"}
     first, second = (card | {"team": team, "exported_pod": f"{team}-0"} for team in ("vision", "language"))
     divided = {"DCGM_FI_DEV_FB_USED": (9600, 9000, 600), "DCGM_FI_DEV_GPU_UTIL": (80, 70, 10)}
