@@ -31,7 +31,7 @@ TERMINAL_SVG = """\
 """
 PLAN_EDITS = {"nodes: 2\n": "nodes: 4\n", "g6.xlarge": "g6.2xlarge"}
 """The change to Pulumi.dev.yaml that the plan's picture shows. docs/plan.md describes it."""
-REPORT_WINDOW = "1000,900"
+REPORT_WINDOW = "1000,810"
 
 
 def gpuyard(*arguments: str, folder: Path = ROOT, status: int = 0, with_stderr: bool = True) -> str:
