@@ -116,7 +116,8 @@ def held(schema: Schema) -> Schema | None:
 def rules_page() -> Iterator[str]:
     header = ("Rule", "Finds", "Meaning")
     severities, texts = defaultdict(set), defaultdict(list)
-    for rule in sorted(all_rules(), key=lambda rule: (rule.name, rule.check.__module__)):
+    # A rule's general description comes before those that a site, an add-on or a vendor adds to it.
+    for rule in sorted(all_rules(), key=lambda rule: (rule.name, rule.check.__module__.count("."))):
         severities[rule.name].add(rule.severity)
         texts[rule.name].append(rule.check.__doc__ or "")
     offline = {name: (sorted(severities[name]), " ".join(texts[name])) for name in texts}

@@ -16,7 +16,6 @@ from gpuyard.spec.resolved import Cluster
 
 @cluster_rule("chart-list")
 def node_exporter_tolerates_the_pools(cluster: Cluster) -> Problems:
-    """An override of the node exporter's `tolerations` covers every pool's taints."""
     path = "kube-prometheus-stack.prometheus-node-exporter.tolerations"
     yield from dropped_tolerations(cluster, path, cluster.pools.values())
 

@@ -97,7 +97,7 @@ def volcano_runs_gangs_only(workload: Placed) -> Problems:
 
 @pool_rule("volcano")
 def volcano_can_hold_the_pool(pool: Pool) -> Problems:
-    """The pool is queued, has a fixed size, and uses neither DRA nor packing."""
+    """Such a pool is queued, has a fixed size, and uses neither DRA nor packing."""
     if pool.spec.scheduler == "volcano":
         keys = {
             "queued": not pool.queued,
@@ -118,7 +118,7 @@ def volcano_can_hold_the_pool(pool: Pool) -> Problems:
 
 @team_rule("volcano")
 def volcano_has_no_lending_limit(team: Team) -> Problems:
-    """No team has a lending limit in it."""
+    """No team has a lending limit in such a pool."""
     for name, pool in team.pools.items():
         if pool.spec.scheduler == "volcano" and name in team.spec.lending_limit:
             yield Problem(

@@ -103,7 +103,6 @@ def quota_is_of_use(team: Team) -> Problems:
 
 @cluster_rule("no-effect", "warning")
 def weight_needs_fair_sharing(cluster: Cluster) -> Problems:
-    """A team's weight counts only with fair sharing."""
     for team in cluster.teams.values():
         if team.spec.weight != 1 and not cluster.spec.queues.fair_sharing:
             message = "With queues.fairSharing: false, weights are ignored."

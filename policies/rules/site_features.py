@@ -60,7 +60,7 @@ def own_prometheus(cluster: Cluster) -> Uses:
 
 @feature_rule("no-effect", "warning", one_site=True)
 def tags(cluster: Cluster) -> Uses:
-    """Every key in the file has an effect on this cluster."""
+    """Every key in the file has an effect on this cluster. For example, `tags` need EKS, and `weight` fair sharing."""
     if cluster.spec.tags:
         yield Feature.TAGS, "tags", {}
 

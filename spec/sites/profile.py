@@ -37,7 +37,7 @@ class NodeSoftware(NamedTuple):
     nic_driver: Installer
     """Who installs the driver of the RDMA adapters."""
     decided_by: str
-    """A sentence for findings that says what decides the installer of `{part}`, which is `driver` or `toolkit`."""
+    """A sentence for findings on what decides who installs `{part}` (`driver` or `toolkit`) in the pool `{pool}`."""
     containerd: Containerd | None
     """None if containerd's paths are its defaults."""
     has_cdi: bool

@@ -125,7 +125,7 @@ class TestAgainstAnAccount:
             ("vcpu-quota", "error", "eks.system.nodes"),
         ]
 
-    def test_the_version_that_runs_is_judged_if_the_file_names_none(self, aws, monkeypatch):
+    def test_the_version_that_runs_is_checked_if_the_file_names_none(self, aws, monkeypatch):
         from gpuyard.sandbox.aws.cloud.eks_state import CLUSTERS, Cluster
 
         monkeypatch.setenv("GPUYARD_TODAY", "2027-01-01")

@@ -20,7 +20,7 @@ def backups_last(cluster: Cluster) -> Problems:
         message = "Each backup would be deleted within a day."
         yield Problem("services.velero.keep", message, "Write 1d or more. `m` is minutes, not months.")
     if velero.replica_region and velero.object_store:
-        message = "gpuyard replicates only a bucket that it creates, and `objectStore` is your own."
+        message = "Only a bucket that gpuyard creates on EKS can be replicated, and `objectStore` is your own."
         yield Problem("services.velero.replicaRegion", message, "Remove `replicaRegion`.")
 
 

@@ -26,7 +26,8 @@ def _relied_on(cluster: Cluster) -> Iterator[tuple[str, Any, str]]:
     for part, installer in (
         (("driver", nodes.driver), ("toolkit", nodes.toolkit)) if pools or cluster.spec.existing else ()
     ):
-        yield f"gpu-operator.{part}.enabled", installer == "operator", nodes.decided_by.format(part=part)
+        why = nodes.decided_by.format(part=part, pool=pools[0].name if pools else "")
+        yield f"gpu-operator.{part}.enabled", installer == "operator", why
     if nodes.toolkit == "host":
         yield "gpu-operator.cdi.nriPluginEnabled", False, "The chart refuses it without the operator's toolkit."
     else:

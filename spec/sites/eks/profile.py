@@ -66,7 +66,7 @@ class EksProfile(SiteProfile):
             driver="host",
             toolkit="host",
             nic_driver="host",
-            decided_by="GPU pools run EKS's Amazon Linux NVIDIA AMI, which has its own {part}.",
+            decided_by="The pool {pool} runs EKS's Amazon Linux NVIDIA AMI, which has its own {part}.",
             containerd=None,
             has_cdi=True,
             resets_gpus=False,

@@ -24,7 +24,7 @@ def test_teams_must_trust_the_image_of_the_probes_that_run_among_them(edits, exp
 @pytest.mark.parametrize(
     ("instance", "warned"), [("p3dn.24xlarge", True), ("g5g.xlarge", True), ("g4dn.xlarge", False)]
 )
-def test_a_card_that_the_stock_image_is_not_built_for_needs_another_image(instance, warned):
+def test_a_gpu_that_the_stock_image_is_not_built_for_needs_another_image(instance, warned):
     edits, warning = {"pools.old": {"instanceType": instance, "nodes": 1}}, ("validation-image", "pools.old")
     assert (warning in found("dev", edits, "warning")) == warned
     assert warning not in found("dev", edits | {"validation.image": "example.com/torch:1"}, "warning")

@@ -115,8 +115,8 @@ def test_an_estimates_error_can_be_waived_in_the_stack_file_and_for_a_teams_own_
     assert workload_findings(placed(keys, "product")) and not workload_findings(placed(keys, "product", edits=waiver))
 
 
-def test_the_cards_on_which_each_stock_image_does_not_run():
-    refused = {key: {name for name, card in GPUS.items() if build.why_not(card)} for key, build in STOCK_IMAGES.items()}
+def test_each_stock_image_is_refused_on_the_gpus_that_it_lacks_kernels_for():
+    refused = {key: {name for name, gpu in GPUS.items() if build.why_not(gpu)} for key, build in STOCK_IMAGES.items()}
     assert refused == {
         "jupyter": {"T4G"},
         "tgi": {"V100-SXM-32GB", "T4G", "B200", "B300", "RTX-PRO-4500", "RTX-PRO-6000"},

@@ -50,13 +50,13 @@ def test_a_pool_that_is_too_small_is_refused(stack, system, says):
     assert says in finding.message
 
 
-def test_what_is_switched_on_decides():
+def test_the_addons_that_are_switched_on_decide_whether_the_pool_is_large_enough():
     small = {"instanceType": "m6i.large", "nodes": 2}
     assert not findings("dev", small)
     assert "of CPU" in findings("dev", small, OPERATORS)[0].message
 
 
-def test_both_fixes_work():
+def test_both_suggested_fixes_make_the_platform_fit():
     (finding,) = findings("prod", {"instanceType": "c6i.large", "nodes": 2})
     assert finding.fix == "Use a larger type, such as m6i.xlarge, or set `eks.system.nodes` to 3 or more."
     assert not findings("prod", {"instanceType": "m6i.xlarge", "nodes": 2})

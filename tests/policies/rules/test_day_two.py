@@ -28,7 +28,12 @@ def new_findings(stack, edits):
             f"error block-dates {CAPACITY}.end",
             "Only a Capacity Block",
         ),
-        ("prod", {CAPACITY: {"block": BLOCK, "end": "2027-03-01"}}, f"error capacity-block {CAPACITY}.end", "a zone"),
+        (
+            "prod",
+            {CAPACITY: {"block": BLOCK, "end": "2027-03-01"}},
+            f"error capacity-block {CAPACITY}.end",
+            "a time zone",
+        ),
         ("prod", {"eks.image": "1.45.6-20260714"}, "error version-skew eks.image", "Raise eks.version first"),
         (
             "prod",

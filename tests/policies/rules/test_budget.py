@@ -45,7 +45,7 @@ def test_a_misspelt_charge_is_named():
     assert "storage.datasets" in finding.fix
 
 
-def test_each_fixed_charge():
+def test_each_fixed_charge_has_its_list_price():
     edits = {"storage.big": LUSTRE | {"backup": True}, "services.mlflow": {"multiAz": True}}
     assert monthly(edits) == {
         "eks.cluster": (73, 73),

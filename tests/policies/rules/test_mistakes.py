@@ -112,7 +112,7 @@ def test_a_mistake_is_refused_at_its_key(case):
 
 
 @pytest.mark.parametrize(("stack", "key", "value"), ACCEPTED)
-def test_its_sound_neighbour_is_accepted(stack, key, value):
+def test_a_similar_valid_setting_is_accepted(stack, key, value):
     assert found(stack, NO_TEAMS | {key: value}) == []
 
 
@@ -143,7 +143,7 @@ def test_peermem_on_a_host_s_nic_driver_must_say_so():
     assert found("onprem", edits | {f"{OPERATOR}.driver.rdma.useHostMofed": True}) == []
 
 
-def test_a_profile_is_refused_on_every_card_that_lacks_it():
+def test_a_profile_is_refused_on_every_gpu_that_lacks_it():
     one_of_each = {instance_type(name).gpu.name: name for name in instance_type_names() if instance_type(name).gpu}
     has_it = {"A100-SXM-40GB", "A100-SXM-80GB", "H100-SXM-80GB"}
     for model, name in one_of_each.items():

@@ -117,7 +117,7 @@ def errors_with(edits):
     return [(each.rule, each.path) for each in review(platform_keys(edits), None).findings if each.severity == "error"]
 
 
-def test_the_stack_files_workloads_are_judged_by_the_same_rules():
+def test_the_stack_files_workloads_are_checked_by_the_same_rules():
     wrong = {
         "a": JOB | {"gpus": 9},
         "b": JOB | {"schedule": "0 24 * * *"},

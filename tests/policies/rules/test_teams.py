@@ -74,7 +74,7 @@ def test_a_mistake_gives_one_finding_at_its_key(severity, case):
         {f"{RESEARCH}.egress": {"namespace": "product"}, f"{PRODUCT}.ingress": {"namespace": "research"}},
     ],
 )
-def test_a_sound_neighbour_gives_none(edits):
+def test_a_similar_valid_setting_gives_no_finding(edits):
     assert new_findings("prod", edits) == []
 
 

@@ -1,4 +1,4 @@
-"""What keeps a pool's nodes from being created, or from using their cards."""
+"""What keeps a pool's nodes from being created, or from using their GPUs."""
 
 import pytest
 

@@ -46,7 +46,7 @@ def test_a_secret_among_a_chart_s_values_is_refused_and_not_repeated(values, pat
         {"env": [{"name": "HF_TOKEN", "valueFrom": {"secretKeyRef": {"name": "hf", "key": "token"}}}]},
     ],
 )
-def test_a_reference_to_a_secret_is_none(values):
+def test_a_reference_to_a_secret_is_accepted(values):
     assert secrets({VALUES: values}) == []
 
 
@@ -64,7 +64,7 @@ def test_a_reference_to_a_secret_is_none(values):
         ("pools.train.userData", "export DB_PASSWORD=hunter2", ""),
     ],
 )
-def test_what_may_be_no_secret_or_may_have_no_other_place_is_a_warning(key, value, below):
+def test_a_doubtful_secret_or_one_outside_gpuyards_charts_is_a_warning(key, value, below):
     assert secrets({key: value}) == [("warning", key + below)]
 
 

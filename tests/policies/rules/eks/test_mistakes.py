@@ -142,7 +142,7 @@ def test_what_is_legal_but_unwise_is_a_warning(rule, edits):
 
 
 @pytest.mark.parametrize("edits", ACCEPTED)
-def test_its_sound_neighbour_is_accepted(edits):
+def test_a_similar_valid_setting_is_accepted(edits):
     assert found("dev", edits) == []
 
 
