@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, SecretStr, model_validator
 
 from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.base import Model, Name, refuse, spelled
+from gpuyard.spec.deferred import BuiltOnUse
 from gpuyard.spec.secret import secret
 
 REGISTRY = r"[A-Za-z0-9][A-Za-z0-9.-]*(:\d+)?(/[a-z0-9][a-z0-9._-]*)*/?"
@@ -65,9 +66,13 @@ class PullSecretSpec(Model):
 class ChartSettings(Model):
     """The keys of a stack file that apply to every chart: overrides, the mirror and registry logins."""
 
-    charts: dict[ChartKey, ChartSpec] = Field({}, description="Overrides of Helm values, by the chart's key.")
-    mirror: MirrorSpec = Field(default_factory=MirrorSpec, description="Your own sources for every chart and image.")
-    pull_secrets: dict[Name, PullSecretSpec] = Field(
+    charts: Annotated[dict[ChartKey, ChartSpec], BuiltOnUse] = Field(
+        {}, description="Overrides of Helm values, by the chart's key."
+    )
+    mirror: Annotated[MirrorSpec, BuiltOnUse] = Field(
+        default_factory=MirrorSpec, description="Your own sources for every chart and image."
+    )
+    pull_secrets: Annotated[dict[Name, PullSecretSpec], BuiltOnUse] = Field(
         {}, description="Logins to image registries, for the platform's pods and every team's."
     )
 

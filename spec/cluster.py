@@ -1,10 +1,13 @@
 """The model of a whole cluster: everything under `gpuyard:cluster` in a stack file."""
 
+from typing import Annotated
+
 from pydantic import Field
 
 from gpuyard.spec.addons.sections import OperatorsSpec, ServicesSpec
 from gpuyard.spec.base import Name
 from gpuyard.spec.charts import ChartSettings
+from gpuyard.spec.deferred import BuiltOnUse
 from gpuyard.spec.guardrails import Guardrails
 from gpuyard.spec.monitoring import MonitoringSpec
 from gpuyard.spec.pool import PoolSpec
@@ -19,21 +22,31 @@ from gpuyard.spec.validation import ValidationSpec
 
 class ClusterSpec(ChartSettings, Guardrails):
     name: Name = Field(description="The cluster's name.")
-    eks: EksSpec | None = Field(None, description="Creates an EKS cluster.")
-    existing: ExistingSpec | None = Field(None, description="Uses a Kubernetes cluster that exists already.")
+    eks: Annotated[EksSpec | None, BuiltOnUse] = Field(None, description="Creates an EKS cluster.")
+    existing: Annotated[ExistingSpec | None, BuiltOnUse] = Field(
+        None, description="Uses a Kubernetes cluster that exists already."
+    )
     protect: bool = Field(True, description="Refuses to delete or replace the cluster, stores and teams' namespaces.")
     tags: dict[str, str] = Field({}, description="Tags for AWS resources.")
-    pools: dict[Name, PoolSpec] = Field({}, description="Groups of identical nodes, by name.")
+    pools: dict[Name, Annotated[PoolSpec, BuiltOnUse]] = Field({}, description="Groups of identical nodes, by name.")
     storage: dict[Name, StorageSpec] = Field({}, description="Shared stores and storage classes.")
     teams: dict[Name, TeamSpec] = Field({}, description="Teams, by name. Each gets a namespace of that name.")
-    queues: QueuesSpec = Field(default_factory=QueuesSpec, description="Settings that apply to every queue.")
-    security: SecuritySpec = Field(default_factory=SecuritySpec, description="Limits on what teams may run.")
-    monitoring: MonitoringSpec = Field(default_factory=MonitoringSpec, description="Prometheus, Grafana and alerts.")
-    operators: OperatorsSpec = Field(default_factory=OperatorsSpec, description="Operators for teams' workloads.")
-    services: ServicesSpec = Field(
+    queues: Annotated[QueuesSpec, BuiltOnUse] = Field(
+        default_factory=QueuesSpec, description="Settings that apply to every queue."
+    )
+    security: Annotated[SecuritySpec, BuiltOnUse] = Field(
+        default_factory=SecuritySpec, description="Limits on what teams may run."
+    )
+    monitoring: Annotated[MonitoringSpec, BuiltOnUse] = Field(
+        default_factory=MonitoringSpec, description="Prometheus, Grafana and alerts."
+    )
+    operators: Annotated[OperatorsSpec, BuiltOnUse] = Field(
+        default_factory=OperatorsSpec, description="Operators for teams' workloads."
+    )
+    services: Annotated[ServicesSpec, BuiltOnUse] = Field(
         default_factory=ServicesSpec, description="Platform services, such as MLflow, Argo and Velero."
     )
-    validation: ValidationSpec = Field(
+    validation: Annotated[ValidationSpec, BuiltOnUse] = Field(
         default_factory=ValidationSpec, description="The tests of nodes and platform that end `pulumi up`."
     )
 

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_va
 from gpuyard.spec.accelerators.registry import ACCELERATORS, DEFAULT
 from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.base import URL, AnyCase, Link, Model, Name, OneOrMore, refuse, spelled
+from gpuyard.spec.deferred import BuiltOnUse
 from gpuyard.spec.findings import Finding
 from gpuyard.spec.quantity import GIB, Size
 from gpuyard.spec.secret import in_clear, secret
@@ -76,15 +77,17 @@ class MonitoringSpec(Model):
     """Prometheus, Alertmanager and Grafana. Write `false`, `true` or a map."""
 
     enabled: bool = Field(True, description="Whether gpuyard sets up monitoring at all.")
-    existing: OwnPrometheusSpec | None = Field(
+    existing: Annotated[OwnPrometheusSpec | None, BuiltOnUse] = Field(
         None,
         description="A Prometheus Operator that the cluster has. gpuyard then adds monitors, rules and dashboards.",
     )
     retention: Duration = Field(35 * 86400, description="How long Prometheus keeps samples.")
     size: Size = Field(100 * GIB, description="The size of Prometheus's volume.")
     protect: bool | None = Field(None, description="Overrides the cluster's `protect` for Prometheus's history.")
-    receivers: dict[Name, ReceiverSpec] = Field({}, description="Where alerts go.")
-    thresholds: Thresholds = Field(default_factory=Thresholds, description="The values at which alerts fire.")
+    receivers: Annotated[dict[Name, ReceiverSpec], BuiltOnUse] = Field({}, description="Where alerts go.")
+    thresholds: Annotated[Thresholds, BuiltOnUse] = Field(
+        default_factory=Thresholds, description="The values at which alerts fire."
+    )
     disabled_alerts: Annotated[tuple[AlertName, ...], OneOrMore] = Field((), description="Alerts to leave out.")
     extra_counters: dict[
         Annotated[str, BeforeValidator(lambda name: str(name).strip().upper()), AfterValidator(_gpu_series)],

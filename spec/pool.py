@@ -6,6 +6,7 @@ from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt, StringC
 
 from gpuyard.spec.base import AnyCase, Model, OneOrMore, spelled
 from gpuyard.spec.catalog import GPUS
+from gpuyard.spec.deferred import BuiltOnUse
 from gpuyard.spec.fabric import FabricSpec
 from gpuyard.spec.quantity import Size
 from gpuyard.spec.sharing import SharingSpec
@@ -45,14 +46,18 @@ class NodesSpec(Model):
 class PoolSpec(Ec2Options):
     """A group of identical nodes."""
 
-    hardware: HardwareSpec | None = Field(
+    hardware: Annotated[HardwareSpec | None, BuiltOnUse] = Field(
         None, description="On an existing cluster, each node's GPUs, CPUs and memory."
     )
-    nodes: NodesSpec = Field(description="A count, `{min, max}`, or on an existing cluster a list of node names.")
+    nodes: Annotated[NodesSpec, BuiltOnUse] = Field(
+        description="A count, `{min, max}`, or on an existing cluster a list of node names."
+    )
     maintenance: Annotated[tuple[NodeName, ...], OneOrMore] = Field(
         (), description="Nodes to cordon, leave out of validation and take off the quota."
     )
-    sharing: SharingSpec = Field(default_factory=SharingSpec, description="How each GPU is divided among pods.")
+    sharing: Annotated[SharingSpec, BuiltOnUse] = Field(
+        default_factory=SharingSpec, description="How each GPU is divided among pods."
+    )
     dra: bool = Field(False, description="Allocates whole GPUs through the vendor's DRA driver, not its device plugin.")
     fabric: FabricSpec | None = Field(None, description="The network between the pool's GPUs.")
     taints: Annotated[tuple[TaintText, ...], OneOrMore] = Field(

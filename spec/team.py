@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, NonNegativeInt, PlainValidator, StringConstraints, model_validator
 
 from gpuyard.spec.base import AnyCase, Model, Name, refuse
+from gpuyard.spec.deferred import BuiltOnUse
 from gpuyard.spec.quantity import Size
 from gpuyard.spec.sites.eks.account import PolicyArn, RoleArn
 from gpuyard.spec.workloads import WorkloadSpec
@@ -103,6 +104,10 @@ class TeamSpec(Model):
     )
     egress: Peers = Field((), description="Where the team's pods may connect, outside the team.")
     ingress: Peers = Field((), description="Who may connect to the team's pods, from outside the team.")
-    limits: LimitsSpec = Field(default_factory=LimitsSpec, description="Limits on the namespace as a whole.")
-    workloads: dict[Name, WorkloadSpec] = Field({}, description="The team's jobs, model servers and notebooks.")
+    limits: Annotated[LimitsSpec, BuiltOnUse] = Field(
+        default_factory=LimitsSpec, description="Limits on the namespace as a whole."
+    )
+    workloads: Annotated[dict[Name, WorkloadSpec], BuiltOnUse] = Field(
+        {}, description="The team's jobs, model servers and notebooks."
+    )
     protect: bool | None = Field(None, description="Overrides the cluster's `protect` for the team's namespace.")

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, NonNegativeFloat, StringConstraints, model_validator
 
 from gpuyard.spec.base import AnyCase, Model, OneOrMore
+from gpuyard.spec.deferred import BuiltOnUse
 
 Image = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\s/]+/\S+[:@][^\s/]+$")]
 PlatformCheck = Annotated[Literal["store", "volume", "queue", "network", "gpu-isolation", "gpu-metrics"], AnyCase]
@@ -35,7 +36,9 @@ class ValidationSpec(Model):
     taint: bool = Field(False, description="Taints faulty nodes `gpuyard.io/faulty:NoSchedule`, until they pass.")
     image: Image | None = Field(None, description="The GPU probes' image, with registry and tag. It needs torch.")
     platform_image: Image | None = Field(None, description="The platform probes' image. It needs only Python.")
-    floors: dict[str, FloorsSpec] = Field({}, description="The lowest speeds that pass, by pool.")
+    floors: Annotated[dict[str, FloorsSpec], BuiltOnUse] = Field(
+        {}, description="The lowest speeds that pass, by pool."
+    )
     skip: Annotated[tuple[PlatformCheck, ...], OneOrMore] = Field((), description="Platform checks to leave out.")
 
     @model_validator(mode="before")

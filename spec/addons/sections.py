@@ -9,7 +9,7 @@ from gpuyard.spec.addons.catalog import ADDONS, keys_in
 from gpuyard.spec.addons.custom import CustomSpec
 from gpuyard.spec.addons.record import Switch
 from gpuyard.spec.base import Model, Name
-from gpuyard.spec.deferred import deferred
+from gpuyard.spec.deferred import BuiltOnUse, imported_on_use
 
 Settings = TypeVar("Settings", bound=Model)
 
@@ -41,7 +41,7 @@ def _switch_type(key: str) -> Any:
 def _switches(section: str, off: bool | None) -> type[_Section]:
     """A model with a key for each record in the section's folder."""
     keys = keys_in(f"addons.{section}")
-    fields: dict[str, Any] = {key.replace("-", "_"): (deferred(partial(_switch_type, key)), off) for key in keys}
+    fields: dict[str, Any] = {key.replace("-", "_"): (imported_on_use(partial(_switch_type, key)), off) for key in keys}
     return create_model(f"_{section.title()}", __base__=_Section, __module__=__name__, **fields)
 
 
@@ -57,4 +57,4 @@ class OperatorsSpec(_Operators):
 
 
 class ServicesSpec(_Services):
-    custom: dict[Name, CustomSpec] = Field({}, description="Helm charts of your own, by name.")
+    custom: Annotated[dict[Name, CustomSpec], BuiltOnUse] = Field({}, description="Helm charts of your own, by name.")

@@ -8,7 +8,7 @@ from pydantic.fields import FieldInfo
 
 from gpuyard.spec.base import Model
 from gpuyard.spec.cluster import ClusterSpec
-from gpuyard.spec.deferred import Deferred
+from gpuyard.spec.deferred import ImportedOnUse
 from gpuyard.spec.loading.paths import Keys
 
 
@@ -25,7 +25,7 @@ class Place(NamedTuple):
 
 def alternatives(annotation: Any) -> list[Any]:
     """The types that a value may have, other than None."""
-    if isinstance(annotation, type) and issubclass(annotation, Deferred):
+    if isinstance(annotation, type) and issubclass(annotation, ImportedOnUse):
         return alternatives(annotation.actual())
     if get_origin(annotation) is Annotated:
         return alternatives(get_args(annotation)[0])

@@ -9,6 +9,7 @@ from pydantic.alias_generators import to_camel
 
 from gpuyard.spec.base import AnyCase, Model, refuse, spelled
 from gpuyard.spec.catalog import instance_type_names
+from gpuyard.spec.deferred import BuiltOnUse
 from gpuyard.spec.quantity import Size
 
 InstanceTypeName = Annotated[
@@ -92,7 +93,7 @@ class Ec2Options(Model):
     provisioner: Annotated[Literal["managed", "karpenter"], AnyCase] = Field(
         "managed", description="What launches the nodes: a managed node group, or Karpenter."
     )
-    capacity: CapacitySpec = Field(
+    capacity: Annotated[CapacitySpec, BuiltOnUse] = Field(
         default_factory=CapacitySpec, description="How the instances are bought or reserved."
     )
     disk: Size | None = Field(

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from gpuyard.spec.base import AnyCase, Model, OneOrMore, refuse, spelled
+from gpuyard.spec.deferred import BuiltOnUse
 from gpuyard.spec.sites.eks.account import CaBundle, IamSpec, KeyArn, OidcSpec, ProxySpec
 from gpuyard.spec.sites.eks.ec2 import InstanceTypeName, NodeRelease
 from gpuyard.spec.sites.eks.version_skew import minor
@@ -79,7 +80,9 @@ class EksSpec(Model):
         (), description="At least two availability zones. With `vpc`, by default those of its subnets."
     )
     cidr: IPv4Network = Field(IPv4Network("10.0.0.0/16"), description="The addresses of the VPC, from /16 to /22.")
-    vpc: VpcSpec | None = Field(None, description="Your own VPC and subnets, in place of new ones.")
+    vpc: Annotated[VpcSpec | None, BuiltOnUse] = Field(
+        None, description="Your own VPC and subnets, in place of new ones."
+    )
     api_access: Annotated[tuple[IPv4Network, ...], OneOrMore] = Field(
         (), description="The address ranges that may reach the API endpoint. By default, a public endpoint admits all."
     )
@@ -87,22 +90,28 @@ class EksSpec(Model):
     vpc_endpoints: bool = Field(
         False, description="Adds interface endpoints for ECR, STS and the other APIs that the cluster calls."
     )
-    proxy: ProxySpec | None = Field(None, description="An HTTP proxy for the nodes.")
+    proxy: Annotated[ProxySpec | None, BuiltOnUse] = Field(None, description="An HTTP proxy for the nodes.")
     ca_bundle: CaBundle | None = Field(
         None, description="PEM certificates that the nodes trust, besides the AMI's own."
     )
-    iam: IamSpec = Field(default_factory=IamSpec, description="The account's requirements for IAM roles.")
+    iam: Annotated[IamSpec, BuiltOnUse] = Field(
+        default_factory=IamSpec, description="The account's requirements for IAM roles."
+    )
     kms_key: KeyArn | None = Field(
         None, description="Your own KMS key for the cluster's Secrets, in place of a new one."
     )
-    oidc: OidcSpec | None = Field(None, description="An identity provider through which people log in.")
+    oidc: Annotated[OidcSpec | None, BuiltOnUse] = Field(
+        None, description="An identity provider through which people log in."
+    )
     admins: Annotated[tuple[str, ...], OneOrMore] = Field(
         (), description="ARNs of IAM roles or users that administer the cluster, besides whoever creates it."
     )
     viewers: Annotated[tuple[str, ...], OneOrMore] = Field(
         (), description="ARNs of IAM roles that may read everything, Secrets too, as a preview must."
     )
-    system: SystemPoolSpec = Field(default_factory=SystemPoolSpec, description="The pool of the platform's own pods.")
+    system: Annotated[SystemPoolSpec, BuiltOnUse] = Field(
+        default_factory=SystemPoolSpec, description="The pool of the platform's own pods."
+    )
     image: NodeRelease | None = Field(None, description="The release of the EKS AMI, for every pool.")
     addons: dict[AddonName, Annotated[str, AfterValidator(_addon_version)]] = Field(
         {}, description="Versions of EKS add-ons, in place of gpuyard's."

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from gpuyard.spec.addons.catalog import ADDONS
 from gpuyard.spec.base import AnyCase, Model, OneOrMore
-from gpuyard.spec.deferred import deferred
+from gpuyard.spec.deferred import imported_on_use
 from gpuyard.spec.oidc import OidcClient
 from gpuyard.spec.sites.profile import Installer
 from gpuyard.spec.storage import AbsolutePath
@@ -16,7 +16,7 @@ Source = Annotated[Installer, AnyCase]
 if TYPE_CHECKING:
     _Adoptable = str
 else:
-    _Adoptable = deferred(lambda: Literal[tuple(key for key, addon in ADDONS.items() if addon.adoptable)])
+    _Adoptable = imported_on_use(lambda: Literal[tuple(key for key, addon in ADDONS.items() if addon.adoptable)])
 
 
 class ContainerdSpec(Model):
