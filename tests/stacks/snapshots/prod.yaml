@@ -2014,9 +2014,9 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:Kueue::prod-kueue: {}
 gpuyard:stacks:AiCluster$gpuyard:cluster:Monitoring$kubernetes:core/v1:ConfigMap::prod-monitoring-dashboards:
   inputs:
     apiVersion: v1
-    data: {gpuyard-fleet.json: '(11498 characters, sha256 824d27f8f989)', gpuyard-runbooks.json: '(16728 characters, sha256
-        02cc45d605bd)', gpuyard-serving.json: '(5786 characters, sha256 ba1c9dcdc610)', gpuyard-teams.json: '(9926 characters,
-        sha256 48558200b7f6)', gpuyard-training.json: '(5723 characters, sha256 c70794725519)'}
+    data: {gpuyard-fleet.json: '(11505 characters, sha256 306b19f107fd)', gpuyard-runbooks.json: '(16984 characters, sha256
+        8998c4806671)', gpuyard-serving.json: '(5788 characters, sha256 1bf2d1c35eca)', gpuyard-teams.json: '(9944 characters,
+        sha256 fafc3a015eb7)', gpuyard-training.json: '(5725 characters, sha256 a3643c50cd47)'}
     kind: ConfigMap
     metadata:
       labels: {grafana_dashboard: '1'}
@@ -2193,7 +2193,7 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:Monitoring$kubernetes:monitoring.coreos
         - alert: GpuXid
           annotations: {description: 'GPU {{ $labels.gpu }}{{ with $labels.GPU_I_PROFILE }} (slice {{ . }}){{ end }} of {{
               $labels.node }}{{ with $labels.team }}, which {{ . }} holds for {{ $labels.exported_pod }},{{ end }} reported
-              Xid {{ $labels.xid }}. Look the code up: it may be the job''s fault or the card''s.', runbook_url: 'http://localhost:3000/d/gpuyard-runbooks?viewPanel=576561#gpuxid',
+              Xid {{ $labels.xid }}. Look the code up in NVIDIA''s Xid catalog: the job or the GPU may be at fault.', runbook_url: 'http://localhost:3000/d/gpuyard-runbooks?viewPanel=576561#gpuxid',
             summary: 'GPU {{ $labels.gpu }}{{ with $labels.GPU_I_PROFILE }} (slice {{ . }}){{ end }} of {{ $labels.node }}{{
               with $labels.team }}, which {{ . }} holds for {{ $labels.exported_pod }},{{ end }} reported Xid {{ $labels.xid
               }}.'}
@@ -2235,7 +2235,7 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:Monitoring$kubernetes:monitoring.coreos
         - alert: GpuRowRemapFailed
           annotations: {description: 'GPU {{ $labels.gpu }}{{ with $labels.GPU_I_PROFILE }} (slice {{ . }}){{ end }} of {{
               $labels.node }}{{ with $labels.team }}, which {{ . }} holds for {{ $labels.exported_pod }},{{ end }} has a faulty
-              row of memory that it could not replace. Drain the node, and have the card replaced.', runbook_url: 'http://localhost:3000/d/gpuyard-runbooks?viewPanel=987986#gpurowremapfailed',
+              row of memory that it could not replace. Drain the node, and have the GPU replaced.', runbook_url: 'http://localhost:3000/d/gpuyard-runbooks?viewPanel=987986#gpurowremapfailed',
             summary: 'GPU {{ $labels.gpu }}{{ with $labels.GPU_I_PROFILE }} (slice {{ . }}){{ end }} of {{ $labels.node }}{{
               with $labels.team }}, which {{ . }} holds for {{ $labels.exported_pod }},{{ end }} has a faulty row of memory
               that it could not replace.'}
@@ -2264,8 +2264,8 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:Monitoring$kubernetes:monitoring.coreos
         - alert: GpuThrottled
           annotations: {description: 'GPU {{ $labels.gpu }}{{ with $labels.GPU_I_PROFILE }} (slice {{ . }}){{ end }} of {{
               $labels.node }}{{ with $labels.team }}, which {{ . }} holds for {{ $labels.exported_pod }},{{ end }} is hot,
-              and has lost {{ $value | humanizePercentage }} of its SM clock in 30 minutes. It holds back every rank of its
-              job: check the node''s cooling.', runbook_url: 'http://localhost:3000/d/gpuyard-runbooks?viewPanel=569573#gputhrottled',
+              and has lost {{ $value | humanizePercentage }} of its SM clock in 30 minutes. A slow GPU holds back every rank
+              of its job: check the node''s cooling.', runbook_url: 'http://localhost:3000/d/gpuyard-runbooks?viewPanel=569573#gputhrottled',
             summary: 'GPU {{ $labels.gpu }}{{ with $labels.GPU_I_PROFILE }} (slice {{ . }}){{ end }} of {{ $labels.node }}{{
               with $labels.team }}, which {{ . }} holds for {{ $labels.exported_pod }},{{ end }} is hot, and has lost {{ $value
               | humanizePercentage }} of its SM clock in 30 minutes.'}
@@ -2341,9 +2341,9 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:Monitoring$kubernetes:monitoring.coreos
         - {expr: 'gpuyard:node_devices:declared * 0 + on (node, resource) group_left () max by (node, resource) (kube_node_status_allocatable)
             or gpuyard:node_devices:declared * 0', record: 'gpuyard:node_devices:allocatable'}
         - alert: GpuCardMissing
-          annotations: {description: '{{ $labels.node }} shows {{ $value | printf "%.0f" }} cards, fewer than pool {{ $labels.pool
+          annotations: {description: '{{ $labels.node }} shows {{ $value | printf "%.0f" }} GPUs, fewer than pool {{ $labels.pool
               }} declares. Drain the node, and reboot or replace it.', runbook_url: 'http://localhost:3000/d/gpuyard-runbooks?viewPanel=308639#gpucardmissing',
-            summary: '{{ $labels.node }} shows {{ $value | printf "%.0f" }} cards, fewer than pool {{ $labels.pool }} declares.'}
+            summary: '{{ $labels.node }} shows {{ $value | printf "%.0f" }} GPUs, fewer than pool {{ $labels.pool }} declares.'}
           expr: count by (node) (group by (node, gpu) (DCGM_FI_DEV_GPU_TEMP)) * on (node) group_left (pool) gpuyard:node:info
             < on (pool) group_left () gpuyard:pool_cards:per_node
           for: 5m
@@ -2367,15 +2367,15 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:Monitoring$kubernetes:monitoring.coreos
           labels: {severity: critical}
         - alert: FabricDevicesMissing
           annotations: {description: '{{ $labels.node }} advertises {{ $value | printf "%.0f" }} {{ $labels.resource }}, fewer
-              than pool {{ $labels.pool }} declares. Jobs that ask for the fabric cannot use it: run `gpuyard doctor`.', runbook_url: 'http://localhost:3000/d/gpuyard-runbooks?viewPanel=390224#fabricdevicesmissing',
-            summary: '{{ $labels.node }} advertises {{ $value | printf "%.0f" }} {{ $labels.resource }}, fewer than pool {{
-              $labels.pool }} declares.'}
+              than pool {{ $labels.pool }} declares. Jobs that ask for the fabric cannot use this node: run `gpuyard doctor`.',
+            runbook_url: 'http://localhost:3000/d/gpuyard-runbooks?viewPanel=390224#fabricdevicesmissing', summary: '{{ $labels.node
+              }} advertises {{ $value | printf "%.0f" }} {{ $labels.resource }}, fewer than pool {{ $labels.pool }} declares.'}
           expr: gpuyard:node_devices:allocatable{kind="fabric"} < gpuyard:node_devices:declared
           for: 20m
           labels: {severity: critical}
         - alert: GpuExporterMissing
           annotations: {description: 'No GPU metrics come from {{ $labels.node }} of pool {{ $labels.pool }}, so its faults
-              would go unseen. Read the log of its nvidia-dcgm-exporter pod.', runbook_url: 'http://localhost:3000/d/gpuyard-runbooks?viewPanel=951392#gpuexportermissing',
+              would go unseen. Read the log of the node''s nvidia-dcgm-exporter pod.', runbook_url: 'http://localhost:3000/d/gpuyard-runbooks?viewPanel=951392#gpuexportermissing',
             summary: 'No GPU metrics come from {{ $labels.node }} of pool {{ $labels.pool }}, so its faults would go unseen.'}
           expr: (gpuyard:node:info and on (pool) gpuyard:pool_cards:per_node) unless on (node) DCGM_FI_DEV_GPU_TEMP unless
             on (node) sum by (node, pool) (gpuyard:node_devices:allocatable{kind="gpu"}) == 0
@@ -2467,8 +2467,8 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:Monitoring$kubernetes:monitoring.coreos
           labels: {severity: warning}
         - alert: MetricsMissing
           annotations: {description: 'Prometheus does not have {{ $labels.missing }}, so some alerts cannot fire. Look at
-              its targets.', runbook_url: 'http://localhost:3000/d/gpuyard-runbooks?viewPanel=875658#metricsmissing', summary: 'Prometheus
-              does not have {{ $labels.missing }}, so some alerts cannot fire.'}
+              Prometheus''s targets.', runbook_url: 'http://localhost:3000/d/gpuyard-runbooks?viewPanel=875658#metricsmissing',
+            summary: 'Prometheus does not have {{ $labels.missing }}, so some alerts cannot fire.'}
           expr: label_replace(absent(gpuyard:node:info), "missing", "the pool label of nodes, from kube-state-metrics", "",
             "") or label_replace(absent(gpuyard:team:info) and on () kueue_local_queue_status, "missing", "the team label
             of namespaces, from kube-state-metrics", "", "") or label_replace(absent(kueue_build_info), "missing", "the metrics
@@ -2783,7 +2783,7 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:PoolQueue::prod-queue-train: {}
           scope: '*'
       validations:
       - {expression: 'object.metadata.?labels[?"kueue.x-k8s.io/local-queue-name"].hasValue() || has(object.metadata.deletionTimestamp)',
-        message: This pod keeps its gate until its queue admits it., reason: Forbidden}
+        message: This pod keeps its scheduling gate until its queue admits it., reason: Forbidden}
 ? gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicy::prod-tenancy-kept
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicy::prod-tenancy-kept',
     'gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicy::prod-tenancy-kept']
@@ -2810,7 +2810,7 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:PoolQueue::prod-queue-train: {}
       validations:
       - {expression: authorizer.group('').resource('persistentvolumes').check('create').allowed(), messageExpression: '"The
           " + string(request.kind.kind) + " " + string(oldObject.metadata.name) + " comes from the cluster''s stack file,
-          and only changes there."', reason: Forbidden}
+          and can be changed only there."', reason: Forbidden}
 ? gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicy::prod-tenancy-objects
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicy::prod-tenancy-objects',
     'gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicy::prod-tenancy-objects']
@@ -2842,8 +2842,8 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:PoolQueue::prod-queue-train: {}
       - {expression: request.kind.kind != 'Service' || !has(dyn(object).spec.externalIPs), message: externalIPs would capture
           other teams' traffic to those addresses. Remove it., reason: Forbidden}
       - {expression: 'request.kind.kind != ''PersistentVolumeClaim'' || !oldObject.metadata.?labels[?"gpuyard.io/store"].hasValue()
-          || authorizer.group('''').resource(''persistentvolumes'').check(''create'').allowed()', message: 'This claim comes
-          from the team''s volumes in the stack file, and only changes there.', reason: Forbidden}
+          || authorizer.group('''').resource(''persistentvolumes'').check(''create'').allowed()', message: 'This PersistentVolumeClaim
+          comes from the team''s volumes in the stack file, and can be changed only there.', reason: Forbidden}
 ? gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicy::prod-tenancy-orphans
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicy::prod-tenancy-orphans',
     'gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicy::prod-tenancy-orphans']
@@ -2916,34 +2916,34 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:PoolQueue::prod-queue-train: {}
           scope: '*'
       validations:
       - {expression: '!variables.capped || double(variables.count) <= quantity(namespaceObject.metadata.?annotations[?"unqueued.gpuyard.io/pods"].orValue(''1P'')).asApproximateFloat()
-          * 1.000001', messageExpression: '"Outside a queue, a " + string(request.kind.kind) + " shares the platform''s nodes,
-          and may take at most " + string(namespaceObject.metadata.?annotations[?"unqueued.gpuyard.io/pods"].orValue(''1P''))
+          * 1.000001', messageExpression: '"A " + string(request.kind.kind) + " without a queue runs on the platform''s nodes,
+          where it may take at most " + string(namespaceObject.metadata.?annotations[?"unqueued.gpuyard.io/pods"].orValue(''1P''))
           + " pods at once (the team''s limits.unqueuedPods). Add the label kueue.x-k8s.io/queue-name: POOL. This team''s
           pools: " + string(size(variables.pools) == 0 ? ''none'' : variables.pools.join('', '')) + "."', reason: Forbidden}
       - {expression: '!variables.capped || double(variables.count) * variables.pod.spec.containers.map(each, quantity(string(
           each.?resources.?requests.?cpu.orValue(each.?resources.?limits.?cpu.orValue( "100m")))).asApproximateFloat()).sum()
           <= quantity(namespaceObject.metadata.?annotations[?"unqueued.gpuyard.io/cpu"].orValue(''1P'')).asApproximateFloat()
-          * 1.000001', messageExpression: '"Outside a queue, a " + string(request.kind.kind) + " shares the platform''s nodes,
-          and may take at most " + string(namespaceObject.metadata.?annotations[?"unqueued.gpuyard.io/cpu"].orValue(''1P''))
+          * 1.000001', messageExpression: '"A " + string(request.kind.kind) + " without a queue runs on the platform''s nodes,
+          where it may take at most " + string(namespaceObject.metadata.?annotations[?"unqueued.gpuyard.io/cpu"].orValue(''1P''))
           + " CPUs at once (the team''s limits.cpu). Add the label kueue.x-k8s.io/queue-name: POOL. This team''s pools: "
           + string(size(variables.pools) == 0 ? ''none'' : variables.pools.join('', '')) + "."', reason: Forbidden}
       - {expression: '!variables.capped || double(variables.count) * variables.pod.spec.containers.map(each, quantity(string(
           each.?resources.?requests.?memory.orValue(each.?resources.?limits.?memory.orValue( "128Mi")))).asApproximateFloat()).sum()
           <= quantity(namespaceObject.metadata.?annotations[?"unqueued.gpuyard.io/memory"].orValue(''1P'')).asApproximateFloat()
-          * 1.000001', messageExpression: '"Outside a queue, a " + string(request.kind.kind) + " shares the platform''s nodes,
-          and may take at most " + string(namespaceObject.metadata.?annotations[?"unqueued.gpuyard.io/memory"].orValue(''1P''))
+          * 1.000001', messageExpression: '"A " + string(request.kind.kind) + " without a queue runs on the platform''s nodes,
+          where it may take at most " + string(namespaceObject.metadata.?annotations[?"unqueued.gpuyard.io/memory"].orValue(''1P''))
           + " of memory at once (the team''s limits.memory). Add the label kueue.x-k8s.io/queue-name: POOL. This team''s pools:
           " + string(size(variables.pools) == 0 ? ''none'' : variables.pools.join('', '')) + "."', reason: Forbidden}
       - {expression: 'variables.inPool || variables.pod.spec.?terminationGracePeriodSeconds.orValue(0) <= 600', message: 'terminationGracePeriodSeconds
-          may be at most 600: the platform''s pods wait that long for room.', reason: Forbidden}
+          may be at most 600, because a platform pod that preempts this one waits that long to start.', reason: Forbidden}
       - {expression: 'variables.inPool || !variables.pod.spec.?tolerations.orValue([]).exists(each, each.?key.orValue('''')
           in ["CriticalAddonsOnly", "node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/etcd"])', message: 'Nodes
           with one of these taints are the platform''s: CriticalAddonsOnly, node-role.kubernetes.io/control-plane, node-role.kubernetes.io/etcd.
           Remove the toleration.', reason: Forbidden}
       - {expression: 'variables.pod.spec.?affinity.?podAntiAffinity.?requiredDuringSchedulingIgnoredDuringExecution .orValue([]).all(term,
           !has(term.namespaceSelector) && term.?namespaces.orValue([]).all(name, name == request.namespace))', message: 'A
-          required podAntiAffinity across namespaces would keep others'' pods from running. Make it preferred, or remove its
-          namespaces and namespaceSelector.', reason: Forbidden}
+          required podAntiAffinity across namespaces would keep other teams'' pods from running. Make it preferred, or remove
+          its namespaces and namespaceSelector.', reason: Forbidden}
       variables:
       - {expression: '( request.userInfo.username == ''system:kube-controller-manager'' || ["system:serviceaccounts:kube-system",
           "system:serviceaccounts:kueue-system"].exists( group, group in request.userInfo.groups)) || false', name: byController}
@@ -3032,16 +3032,16 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:PoolQueue::prod-queue-train: {}
       - {expression: size(variables.untrusted) == 0, messageExpression: 'string(variables.untrusted[0]) + " is not from a
           trusted registry. Use one of: *.dkr.ecr.*.amazonaws.com, docker.io, ghcr.io, nvcr.io, public.ecr.aws, quay.io, registry.k8s.io."',
         reason: Forbidden}
-      - {expression: size(variables.floating) == 0, messageExpression: '"Give " + string(variables.floating[0]) + " a digest,
-          or a tag other than latest."', reason: Forbidden}
+      - {expression: size(variables.floating) == 0, messageExpression: '"The image " + string(variables.floating[0]) + " is
+          not pinned. Give it a digest, or a tag other than latest."', reason: Forbidden}
       - {expression: 'variables.containers.map(each, each.?resources.?limits.orValue({})).all(limits, limits.all(name, !name.matches(''^nvidia[.]com/.*[.]shared$'')
-          || string(limits[name]) in [''0'', ''1'']))', message: 'A container may ask for one share: two can be of the same
-          card, and get no more of it. For more, use a pool of whole GPUs.', reason: Forbidden}
+          || string(limits[name]) in [''0'', ''1'']))', message: 'A container may ask for one share of a GPU at most: a second
+          share may be on the same GPU, and adds no capacity. For more, use a pool of whole GPUs.', reason: Forbidden}
       - {expression: size(variables.inline) == 0, messageExpression: '"The volume " + string(variables.inline[0].name) + "
-          would reach storage that the team was not given. Use one of: configMap, downwardAPI, emptyDir, ephemeral, persistentVolumeClaim,
-          projected, secret."', reason: Forbidden}
+          has a type that could reach storage the team was not given. Use one of: configMap, downwardAPI, emptyDir, ephemeral,
+          persistentVolumeClaim, projected, secret."', reason: Forbidden}
       - {expression: size(variables.written) == 0, messageExpression: '"This team may only read " + string(variables.written[0].persistentVolumeClaim.claimName)
-          + ". Add readOnly: true beside claimName."', reason: Forbidden}
+          + ". Add readOnly: true beside the volume''s claimName."', reason: Forbidden}
       - {expression: '!["system-", "gpuyard-"].exists(prefix, variables.pod.spec.?priorityClassName.orValue('''').startsWith(prefix))
           && (variables.pod.spec.?priority.orValue(0) <= 0 || variables.pod.spec.?preemptionPolicy.orValue('''') == ''Never'')',
         message: 'This priority would evict other teams'' pods. Set priorityClassName to one of: development, production-inference,
@@ -3051,8 +3051,8 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:PoolQueue::prod-queue-train: {}
           pods'' GPUs. Remove it, and request GPUs under resources.limits.', reason: Forbidden}
       - {expression: '!variables.pod.spec.?runtimeClassName.orValue('''').startsWith(''nvidia'') || size(variables.exposed)
           == 0', messageExpression: '"Under the runtime class " + string(variables.pod.spec.runtimeClassName) + ", the container
-          " + string(variables.exposed[0].name) + " could see other pods'' GPUs, as it asks for none. Remove runtimeClassName,
-          or give that container the variable NVIDIA_VISIBLE_DEVICES with the value void."', reason: Forbidden}
+          " + string(variables.exposed[0].name) + " could see other pods'' GPUs, as it requests no GPU. Remove runtimeClassName,
+          or set that container''s environment variable NVIDIA_VISIBLE_DEVICES to void."', reason: Forbidden}
       - {expression: 'variables.annotations.all(key, !key.matches(''(^|[.])cdi[.]k8s[.]io/|^v1[.]multus-cni[.]io/''))', message: A
           cdi.k8s.io or v1.multus-cni.io annotation would bypass quota or network policy. Remove it., reason: Forbidden}
       variables:
@@ -3159,14 +3159,14 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:PoolQueue::prod-queue-train: {}
           scope: '*'
       validations:
       - {expression: '!has(variables.pod.spec.nodeName)', messageExpression: '"nodeName would bypass the queues: remove it.
-          Add the label kueue.x-k8s.io/queue-name: POOL, which brings the pool''s node selector and tolerations. This team''s
+          Add the label kueue.x-k8s.io/queue-name: POOL, and Kueue adds the pool''s node selector and tolerations. This team''s
           pools: " + string(variables.poolList) + "."', reason: Forbidden}
       - {expression: variables.byController || size(variables.forged) == 0, messageExpression: '"Only Kueue may set " + string(variables.forged[0])
-          + ": remove it. Add the label kueue.x-k8s.io/queue-name: POOL, which brings the pool''s node selector and tolerations.
+          + ": remove it. Add the label kueue.x-k8s.io/queue-name: POOL, and Kueue adds the pool''s node selector and tolerations.
           This team''s pools: " + string(variables.poolList) + "."', reason: Forbidden}
       - {expression: 'variables.kind != ''Job'' || !("kueue.x-k8s.io/local-queue-name" in variables.labels) || variables.ownerLabels[?"kueue.x-k8s.io/queue-name"].orValue('''')
           == variables.labels["kueue.x-k8s.io/local-queue-name"]', message: An admitted Job cannot leave its queue. Submit
-          a new one., reason: Forbidden}
+          a new Job., reason: Forbidden}
       - {expression: variables.pool == '' || variables.pool in variables.pools, messageExpression: '"This team has no queue
           " + string(variables.pool) + ". Set kueue.x-k8s.io/queue-name to one of its pools: " + string(variables.poolList)
           + "."', reason: Forbidden}
@@ -3174,28 +3174,29 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:PoolQueue::prod-queue-train: {}
           kueue.x-k8s.io/queue-name, but Kueue has neither admitted it nor holds it for admission. Check that Kueue runs.',
         reason: Forbidden}
       - {expression: variables.queued || size(variables.devices) == 0, messageExpression: 'string(variables.devices[0]) +
-          " is only to be had through a queue. Add the label kueue.x-k8s.io/queue-name: POOL, which brings the pool''s node
-          selector and tolerations. This team''s pools: " + string(variables.poolList) + "."', reason: Forbidden}
+          " can be requested only through a queue. Add the label kueue.x-k8s.io/queue-name: POOL, and Kueue adds the pool''s
+          node selector and tolerations. This team''s pools: " + string(variables.poolList) + "."', reason: Forbidden}
       - {expression: variables.queued || !variables.tolerates, messageExpression: '"Only a queued pod may tolerate a pool''s
-          taint, or every taint. Add the label kueue.x-k8s.io/queue-name: POOL, which brings the pool''s node selector and
+          taint, or every taint. Add the label kueue.x-k8s.io/queue-name: POOL, and Kueue adds the pool''s node selector and
           tolerations. This team''s pools: " + string(variables.poolList) + "."', reason: Forbidden}
       - {expression: variables.queued || !('k8s.v1.cni.cncf.io/networks' in variables.annotations), messageExpression: '"Only
-          a queued pod may join a fabric''s network. Add the label kueue.x-k8s.io/queue-name: POOL, which brings the pool''s
-          node selector and tolerations. This team''s pools: " + string(variables.poolList) + "."', reason: Forbidden}
+          a queued pod may join a fabric''s network (k8s.v1.cni.cncf.io/networks). Add the label kueue.x-k8s.io/queue-name:
+          POOL, and Kueue adds the pool''s node selector and tolerations. This team''s pools: " + string(variables.poolList)
+          + "."', reason: Forbidden}
       - {expression: 'variables.unnamed || variables.devices.all(name, name in variables.offered)', messageExpression: '"The
           pool " + string(variables.pool) + " has no " + string(variables.devices.filter(name, !(name in variables.offered))[0])
           + ", so this would wait for ever. It offers: " + string(size(variables.offered) == 0 ? ''no devices'' : variables.offered.join('',
           '')) + "."', reason: Forbidden}
       - {expression: '!variables.queued || variables.pod.spec.?terminationGracePeriodSeconds.orValue(0) <= 600', message: 'terminationGracePeriodSeconds
-          may be at most 600: a team waits that long to get its quota back.', reason: Forbidden}
+          may be at most 600, because a team that reclaims its quota waits that long for this pod to stop.', reason: Forbidden}
       - {expression: 'variables.kind != ''Job'' || variables.pool == '''' || variables.byController || !object.metadata.?ownerReferences.orValue([]).exists(owner,
           owner.?controller.orValue(false)) || request.operation == ''UPDATE'' && object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences',
         message: 'A queued Job may not name a controller in ownerReferences: it would run on its owner''s admission.', reason: Forbidden}
       - {expression: '!variables.editsQueuedJob || dyn(object).spec.suspend || !dyn(oldObject).spec.suspend', message: Only
           Kueue may resume a queued Job. It does so once the Job is admitted., reason: Forbidden}
       - {expression: '!variables.editsQueuedJob || dyn(object).spec.suspend && dyn(oldObject).spec.suspend || dyn(object).spec.parallelism
-          <= dyn(oldObject).spec.parallelism', message: A running Job cannot grow beyond what it was admitted for. Submit
-          a new one., reason: Forbidden}
+          <= dyn(oldObject).spec.parallelism', message: A running Job cannot grow beyond the parallelism that Kueue admitted.
+          Submit a new Job., reason: Forbidden}
       variables:
       - {expression: 'request.kind.kind == ''Pod'' ? dyn(object) : request.kind.kind == ''CronJob'' ? dyn(object).spec.jobTemplate.spec.template
           : dyn(object).spec.template', name: pod}
@@ -3275,8 +3276,8 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:PoolQueue::prod-queue-train: {}
           scope: '*'
       validations:
       - {expression: 'variables.containers.all(each, !each.?env.orValue([]).exists(variable, variable.?valueFrom.?secretKeyRef.hasValue())
-          && !each.?envFrom.orValue([]).exists(source, has(source.secretRef)))', message: 'Mount Secrets as files: child processes,
-          crash reports and experiment trackers copy the environment.', reason: Forbidden}
+          && !each.?envFrom.orValue([]).exists(source, has(source.secretRef)))', message: 'Mount Secrets as files, not as
+          environment variables: child processes, crash reports and experiment trackers copy the environment.', reason: Forbidden}
       variables:
       - {expression: 'request.kind.kind == ''Pod'' ? dyn(object) : request.kind.kind == ''CronJob'' ? dyn(object).spec.jobTemplate.spec.template
           : dyn(object).spec.template', name: pod}
