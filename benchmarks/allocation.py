@@ -15,7 +15,7 @@ from replay.plot import plot
 from replay.trace import SHORTEST, trace
 
 GOAL = 0.9
-# Tune on seeds below 100, and report on these.
+# The seeds of the reported traces. Tune settings on seeds below 100, so that these stay unseen.
 SEEDS = (101, 102)
 
 FIGURES: dict[str, Callable[[Sequence[Replay]], float]] = {

@@ -1,4 +1,4 @@
-"""`gpuyard audit`."""
+"""`gpuyard audit`: lists the AWS resources that are still billed after a destroy."""
 
 import json
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`gpuyard check`."""
+"""`gpuyard check`: runs the preflight rules on a stack file."""
 
 import json
 from dataclasses import asdict

@@ -1,4 +1,4 @@
-"""`gpuyard doctor`."""
+"""`gpuyard doctor`: compares a running cluster with its stack file."""
 
 import json
 from collections import Counter

@@ -1,4 +1,4 @@
-"""`gpuyard images`."""
+"""`gpuyard images`: lists the charts and images that a cluster pulls."""
 
 import json
 from dataclasses import asdict

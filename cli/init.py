@@ -1,4 +1,4 @@
-"""`gpuyard init`."""
+"""`gpuyard init`: writes a new Pulumi project."""
 
 from pathlib import Path
 from typing import Annotated

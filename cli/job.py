@@ -1,4 +1,4 @@
-"""`gpuyard job`."""
+"""`gpuyard job`: prints or submits a job's manifest."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any

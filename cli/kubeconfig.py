@@ -1,4 +1,4 @@
-"""`gpuyard kubeconfig`."""
+"""`gpuyard kubeconfig`: prints a kubeconfig for the cluster."""
 
 from pathlib import Path
 from typing import Annotated

@@ -11,7 +11,7 @@ from typing import Any
 import typer
 import typer.core
 
-# Each is a module of this package that holds a typer application called `app`.
+# Each command is a module of this package that holds a typer application called `app`.
 COMMANDS = (
     "init",
     "check",

@@ -1,4 +1,4 @@
-"""`gpuyard plan`."""
+"""`gpuyard plan`: summarises a stack file's pools, quota and cost, and what a change disrupts."""
 
 import json
 from enum import StrEnum

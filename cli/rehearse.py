@@ -1,4 +1,4 @@
-"""`gpuyard rehearse`."""
+"""`gpuyard rehearse`: deploys and validates a stack in the sandbox."""
 
 import os
 import shlex

@@ -1,4 +1,4 @@
-"""`gpuyard render`."""
+"""`gpuyard render`: prints the resources that a stack file declares."""
 
 import json
 from pathlib import Path

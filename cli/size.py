@@ -1,4 +1,4 @@
-"""`gpuyard size`."""
+"""`gpuyard size`: estimates a model's GPU memory, and lists the pools that it fits."""
 
 import json
 from pathlib import Path

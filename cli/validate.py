@@ -1,4 +1,4 @@
-"""`gpuyard validate`."""
+"""`gpuyard validate`: tests the GPUs of a running cluster, or of this machine."""
 
 import importlib.util
 import sys

@@ -24,7 +24,7 @@ class Component(pulumi.ComponentResource):
 
 @dataclass(frozen=True)
 class KubeAccess:
-    """How a dynamic provider reaches the cluster."""
+    """The kubeconfig and context with which a dynamic provider connects to the cluster."""
 
     kubeconfig: pulumi.Input[str] | None = None
     """A kubeconfig's text. Without it, $KUBECONFIG or ~/.kube/config is read, and `context` must be given."""

@@ -181,7 +181,7 @@ class KubeClient:
             )
         except HTTPError as error:
             raise ApiError(f"Could not reach {host}: {getattr(error, 'reason', None) or error}") from error
-        except ValueError:  # its message holds the token
+        except ValueError:  # the error's own message would show the token
             raise ApiError("The kubeconfig's token has a line break, or a character that HTTP does not take.") from None
         if response.status >= HTTPStatus.BAD_REQUEST:
             raise ApiError.from_response(f"{method} {path}", response.status, response.data.decode(errors="replace"))

@@ -55,7 +55,7 @@ def render(
         pulumi.runtime.set_all_config(dict(config or {}))
         pulumi.runtime.register_stack_transformation(recorder.note_outputs)
         program()
-        # If no registration has begun, the SDK waits by scanning every Output whenever one is done.
+        # Let the registrations begin first. Otherwise the SDK waits by scanning every Output whenever one is done.
         await asyncio.sleep(0)
         try:
             await pulumi_internals.wait_for_registrations()

@@ -108,7 +108,7 @@ class Processes:
             time.sleep(0.1)
 
     def _spawn(self, command: Command, **options: Any) -> "subprocess.Popen[bytes]":
-        # A session of its own keeps Ctrl-C away from it, and marks everything that it starts.
+        # A new session keeps Ctrl-C away from the process, and its id marks everything that the process starts.
         process = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True, **options)
         self._tell(f"+{process.pid}")
         return process

@@ -47,7 +47,10 @@ def accelerator(described: dict[str, Any]) -> dict[str, Any]:
 
 
 def gbps(network: dict[str, Any]) -> float:
-    """The whole instance's figure, which its cards' do not add up to; their baseline where it only bursts."""
+    """The instance's network bandwidth in Gbit/s, or the sum of its network cards' baselines if it only bursts.
+
+    EC2's figure for the whole instance comes first, because the network cards' figures do not add up to it.
+    """
     if stated := re.fullmatch(r"(?:(\d+)x )?([\d.]+) Gigabit", network["NetworkPerformance"]):
         return int(stated[1] or 1) * float(stated[2])
     return float(sum(card.get("BaselineBandwidthInGbps", 0) for card in network["NetworkCards"]))

@@ -30,14 +30,14 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def options(schema: Schema) -> list[Schema]:
-    """Without null, which every key takes for its default."""
+    """The alternatives that a schema allows, without null, which every key accepts to mean its default."""
     if choices := schema.get("anyOf") or schema.get("oneOf"):
         return [each for choice in choices for each in options(choice)]
     return [] if schema.get("type") == "null" else [schema]
 
 
 class Keys:
-    """One section for each model, titled with the first place where it stands."""
+    """Writes the reference of keys: one section for each model, titled with the first path where it is used."""
 
     def __init__(self) -> None:
         self.root = cluster_schema()
@@ -104,7 +104,7 @@ class Keys:
 
 
 def held(schema: Schema) -> Schema | None:
-    """What a list or a map holds."""
+    """The schema of the items of a list or the values of a map."""
     candidates = (
         schema.get("items"),
         schema.get("additionalProperties"),

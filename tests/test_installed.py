@@ -43,7 +43,7 @@ def install(folder, requirement):
 
 @pytest.fixture(scope="module")
 def repository(tmp_path_factory):
-    """A copy, because a build writes beside its sources."""
+    """A copy of the project, because a build writes beside its sources."""
     folder = tmp_path_factory.mktemp("repository")
     for package in PACKAGES:
         shutil.copytree(ROOT / package, folder / package, ignore=shutil.ignore_patterns("__pycache__"))

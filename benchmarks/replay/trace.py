@@ -1,4 +1,4 @@
-"""A bursty trace: the teams take turns to submit more than the whole cluster holds."""
+"""A bursty trace of job submissions: the teams take turns to submit more than the whole cluster holds."""
 
 import random
 from dataclasses import dataclass

@@ -30,7 +30,7 @@ class Falco(Service[FalcoSpec]):
             "podPriorityClassName": self.prioritized["priorityClassName"],
             # This driver is part of Falco, so nothing is compiled or downloaded for each kernel.
             "driver": {"kind": "modern_ebpf"},
-            # Rules change with the chart, not by themselves.
+            # Falco's rules are pinned: they change with the chart, and falcoctl does not follow new releases.
             "falcoctl": {
                 "artifact": {"follow": {"enabled": False}},
                 "config": {"artifact": {"install": {"refs": [_RULES]}}},

@@ -48,9 +48,10 @@ def queue(team: Team, pool: Pool) -> Manifest:
 
 def scheduler_settings() -> str:
     """The scheduler's configuration. The chart's default divides the whole cluster by weight, and never reclaims."""
-    # A gang at its minimum could otherwise never be reclaimed. Its job restarts as a whole.
+    # With the gang plugin's defaults, a job at its minimum size is never reclaimed. A reclaimed job restarts whole.
     first = [{"name": "priority"}, {"name": "gang", "enablePreemptable": False, "enableReclaimable": False}]
-    # The first tier that names victims decides, and `conformance` alone would name jobs that borrow nothing.
+    # The first tier of plugins that picks pods to evict decides, and `conformance` alone would pick jobs that borrow
+    # nothing.
     second = [{"name": name} for name in ("conformance", "predicates", "capacity", "nodeorder", "binpack")]
     tiers = [{"plugins": first}, {"plugins": second}]
     return yaml.safe_dump({"actions": "enqueue, allocate, backfill, reclaim", "tiers": tiers})

@@ -94,7 +94,7 @@ class Bootstrap(Component):
     def _state_bucket(self, name: str) -> aws.s3.Bucket:
         bucket = private_bucket(name, self, self._spec.tags, protect=self._spec.protect)
         versions = versioning(name, self, bucket)
-        # Pulumi writes the whole state anew at each step of an update.
+        # Old versions expire, because Pulumi writes the whole state anew at each step of an update.
         lifecycle(name, self, bucket, versions, old_version_days=OLD_STATE_DAYS, old_version_prefix=".pulumi/")
         return bucket
 

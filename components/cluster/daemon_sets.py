@@ -10,7 +10,7 @@ from gpuyard.spec.taints import Taint, tolerations
 CONTROL_PLANE = {"key": "node-role.kubernetes.io/control-plane", "operator": "Exists", "effect": "NoSchedule"}
 
 _FAULTY = Taint(key=FAULTY_TAINT, effect="NoSchedule")
-# The most nodes that Kubernetes supports.
+# A count that covers every node: the most nodes that Kubernetes supports.
 _EVERY_NODE = 5000
 
 

@@ -44,7 +44,7 @@ def flavor(pool: Pool) -> Manifest:
     if not pool.packed:
         return manifest(KUEUE_API, "ResourceFlavor", pool.name, spec=spec)
     spec["topologyName"] = topology(pool)["metadata"]["name"]
-    # A flavor with a topology is immutable.
+    # Kueue does not let a ResourceFlavor that has a topology be changed.
     return manifest(KUEUE_API, "ResourceFlavor", f"{pool.name}.{digest(spec)}", spec=spec)
 
 

@@ -45,7 +45,7 @@ class Validation(Component):
         platform = platform_plan(cluster)
         platform.stores = {store: access for store, access in platform.stores.items() if store in stores}
 
-        # These are made even with validation off, for `gpuyard validate`.
+        # The namespace and what the probes need are declared even with validation off, for `gpuyard validate`.
         labels = {"pod-security.kubernetes.io/enforce": "baseline"}
         self.namespace = declare(name, manifest("v1", "Namespace", VALIDATION, labels=labels), self.child())
         never_evicts = manifest("scheduling.k8s.io/v1", "PriorityClass", VALIDATION, value=1, preemptionPolicy="Never")

@@ -149,7 +149,7 @@ class VolumeGuard:
         self._claims.append((_manifest(fields), args.resource))
         spec, key = fields["spec"], "storageClassName"
         hidden = {key: self._volume_gate.unless_replaced(name_of(fields["metadata"]), spec[key])}
-        # Only a claim that a provisioner made can be resized.
+        # Kubernetes resizes only a PersistentVolumeClaim whose volume was dynamically provisioned.
         options = {"replace_on_changes": ["spec.resources"], "delete_before_replace": True}
         return self._volume_gate.before(args, {"spec": spec | hidden}, **options)
 

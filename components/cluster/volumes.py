@@ -68,7 +68,7 @@ def bound_volume(
     # The EFS and Lustre drivers refuse to mount ReadOnlyMany. The mount options enforce read-only access.
     binding = {"accessModes": ["ReadWriteMany"]}
     reserved = {"persistentVolumeReclaimPolicy": "Retain", "claimRef": {"namespace": namespace, "name": claim_name}}
-    # An empty class keeps the cluster's default provisioner away from the claim.
+    # An empty storageClassName keeps the cluster's default provisioner away from the PersistentVolumeClaim.
     wanted = {"storageClassName": "", "volumeName": volume_name, "resources": {"requests": source["capacity"]}}
     labels = {STORE_LABEL: store_name}
     return (

@@ -40,7 +40,7 @@ class DeployerAccessProvider(Provider[DeployerAccessInputs]):
         owned = not _is_admin(principal, new)
         if owned:
             eks, entry = client("eks", new["region"]), {"clusterName": new["cluster"], "principalArn": principal}
-            with suppress(eks.exceptions.ResourceInUseException):  # an interrupted update got this far
+            with suppress(eks.exceptions.ResourceInUseException):  # an interrupted update already made the entry
                 eks.create_access_entry(**entry, tags=new["tags"])
             eks.associate_access_policy(**entry, policyArn=new["policy"], accessScope={"type": "cluster"})
         return {**new, "principal": principal, "owned": owned}

@@ -25,7 +25,7 @@ class ScalingBoundsProvider(Provider[ScalingBoundsInputs]):
         found = wait_until_idle(eks, group)
         live, low, high = found["scalingConfig"], int(new["min"]), int(new["max"])
         wanted = {"minSize": low, "maxSize": high, "desiredSize": min(max(live["desiredSize"], low), high)}
-        # NodeGroupHealth comes next, and reports a group that has failed.
+        # A node group that has failed is skipped here. NodeGroupHealth runs next, and reports it.
         if wanted != live and found["status"] not in BEYOND_REPAIR:
             set_sizes(eks, group, wanted)
         return new

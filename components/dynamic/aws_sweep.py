@@ -33,7 +33,7 @@ def _delete(ec2: Any, interface: str) -> None:
     try:
         ec2.delete_network_interface(NetworkInterfaceId=interface)
     except ec2.exceptions.ClientError as error:
-        if error.response["Error"]["Code"] != "InvalidNetworkInterfaceID.NotFound":  # EKS sweeps too, in its own time
+        if error.response["Error"]["Code"] != "InvalidNetworkInterfaceID.NotFound":  # EKS may have deleted it first
             raise
 
 

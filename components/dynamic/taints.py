@@ -23,7 +23,7 @@ _ATTEMPTS = 10
 
 
 def edited(node: Json, wanted: Sequence[Json]) -> Json:
-    """The merge patch after which `node` has `wanted` in place of our earlier taints, and still everybody else's."""
+    """A merge patch that replaces gpuyard's earlier taints on `node` with `wanted`, and keeps all other taints."""
     owned = json.loads(node["metadata"].get("annotations", {}).get(OWNED, "[]"))
     others = [taint for taint in node["spec"].get("taints", []) if _identity(taint) not in map(_identity, owned)]
     # A node holds one taint for each key and effect. One that is there already does the same work, whatever its value.

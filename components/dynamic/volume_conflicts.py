@@ -61,7 +61,7 @@ class Conflicts:
 
     @property
     def released(self) -> list[str]:
-        """The volumes that are still reserved for a claim that is gone."""
+        """The PersistentVolumes that are still reserved for a PersistentVolumeClaim that is gone."""
         return [
             name
             for name, spec in self._reserved.items()
@@ -130,7 +130,7 @@ class Conflicts:
         pods = [
             pod["metadata"]["name"]
             for pod in self._api.items(f"/api/v1/namespaces/{namespace}/pods")
-            # Kubernetes counts a finished pod too, but not one that waits for a node.
+            # A finished pod also blocks the claim's deletion, but a pod that waits for a node does not.
             if pod["spec"].get("nodeName") and pod["metadata"].get("labels", {}).get(WORKLOAD_LABEL) not in leaving
             if any(_mounted_claim(each) == claim for each in pod["spec"].get("volumes", ()))
         ]

@@ -119,5 +119,6 @@ def daemon_set(cluster: Cluster) -> Manifest:
         "updateStrategy": {"type": "RollingUpdate", "rollingUpdate": {"maxUnavailable": "100%"}},
         "template": {"metadata": {"labels": labels}, "spec": pod},
     }
-    # A dead node must not fail the update. Validation's gpu-isolation check shows whether it worked.
+    # The update does not wait, or a dead node would fail it. Validation's gpu-isolation check shows whether the
+    # DaemonSet worked.
     return manifest("apps/v1", "DaemonSet", NAME, NAME, annotations={"pulumi.com/skipAwait": "true"}, spec=spec)

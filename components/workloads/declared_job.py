@@ -56,7 +56,7 @@ def declare_job(
     options = parent.child(
         *after,
         *parts,
-        # The engine does not apply this to a replacement, which gets the whole of the new spec.
+        # The engine ignores changes only in an update. A replacement gets the whole of the new spec.
         ignore_changes=["spec"],
         replace_on_changes=[f'metadata.annotations["{_RUN}"]', f'metadata.labels["{QUEUE_LABEL}"]'],
         delete_before_replace=True,

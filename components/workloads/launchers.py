@@ -114,7 +114,7 @@ def ray_job(placed: Placed, job: JobSpec) -> list[Manifest]:
     """The job as a RayJob. The head is one of the job's nodes, so it needs no room beside a pod that fills a node."""
     pod = job_pods.job_pod(placed, job)
     start = {"rayStartParams": {"num-gpus": str(placed.gpus)}}
-    # If the head names any port, its Service has only those that it names.
+    # If the Ray head names any port, its Service has only the named ports, so Ray's own are listed too.
     served = {"ports": ports([("gcs-server", 6379), ("dashboard", 8265), ("metrics", job.metrics_port)])}
     head = start | {"template": job_pods.job_template(pod, job, [], served, name="ray")}
     node = start | {"template": job_pods.job_template(pod, job, [], name="ray")}

@@ -21,7 +21,7 @@ def notebook_job(placed: Placed, notebook: NotebookSpec) -> Manifest:
         "jupyter",
         "lab",
         "--no-browser",
-        # Only `kubectl port-forward` reaches it.
+        # JupyterLab listens on loopback, so only `kubectl port-forward` can connect to it.
         "--ServerApp.ip=127.0.0.1",
         f"--ServerApp.port={PORT}",
         f"--ServerApp.root_dir={'/volumes' if placed.volumes else HOME}",

@@ -94,7 +94,7 @@ class Pod:
         if placed.nodes > 1:
             self.env["TORCH_NCCL_ASYNC_ERROR_HANDLING"] = "1"
         if EFA in placed.amounts:
-            # The pod is given no huge pages.
+            # The pod requests no huge pages, so libfabric must not use them.
             self.env["FI_EFA_USE_HUGE_PAGE"] = "0"
 
     def mount(self, name: str, source: dict[str, Any], path: str, **options: Any) -> None:

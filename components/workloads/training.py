@@ -57,7 +57,7 @@ def trials_at_once(placed: Placed, job: JobSpec) -> int:
 
 def _job_spec(placed: Placed, job: JobSpec) -> dict[str, Any]:
     nodes, torchrun = job.nodes.max, job.launched_by == "torchrun"
-    # Each run of a schedule has a name of its own.
+    # The name is read from the pod's label, because each run of a CronJob is a Job with a name of its own.
     env: dict[str, Value] = {"JOB_NAME": own_field("metadata.labels['batch.kubernetes.io/job-name']")}
     if nodes > 1 or job.sweep:
         env[job_pods.INDEX] = job_pods.COMPLETION_INDEX

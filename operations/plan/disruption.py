@@ -60,7 +60,7 @@ def _lost_nodes(old: Pool, new: Pool | None) -> Iterator[Disruption]:
 
 
 def _differing(change: Change, *path: str) -> list[str]:
-    """The keys that change in the map at `path` of the inputs."""
+    """The keys whose values differ between the old and the new inputs, in the map at `path`."""
     sides: list[dict[str, Any]] = [change.resource["inputs"], (change.successor or change.resource)["inputs"]]
     for key in path:
         sides = [side.get(key) or {} for side in sides]

@@ -31,7 +31,7 @@ def _verdict(path: list[str], key: str, value: Any) -> Verdict | None:
     if _SECRET_MAPS.intersection(path) or name.endswith("password") or _OWN_SECRET.search(name):
         return "certain"
     if names_a_secret(key) and isinstance(value, str) and not name.endswith("secret"):
-        # These are also what charts call the name of a Secret, or of one of its entries.
+        # Charts also use these keys for the name of a Secret, or of one of its entries.
         may_be_a_name = name.endswith(("secretkey", "privatekey", "credential", "credentials")) or name == "accesskey"
         return "likely" if may_be_a_name else "certain"
     return "likely" if _ASSIGNMENT.search(text) else None

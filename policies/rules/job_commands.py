@@ -76,7 +76,7 @@ def wrapped_command_is_one_rank(workload: Placed) -> Problems:
 def _shell_line(job: JobSpec) -> tuple[Problem, bool] | None:
     """The problem with a command that seems to be written for a shell, and whether it certainly is."""
     program, *arguments = job.command
-    # Only a path may hold a space.
+    # A program's name holds a space only if it is a path.
     if len(program.split()) > 1:
         line, certain = " ".join(job.command), "/" not in program.split()[0]
         message = "The command's first word holds spaces, and all of it would be taken for the name of a program."

@@ -1,4 +1,4 @@
-"""Rules on teams: their names, members, volumes and network openings."""
+"""Rules on teams: their names, members, volumes, `ingress` and `egress`."""
 
 from gpuyard.policies.registry import Problem, Problems, cluster_rule, team_rule
 from gpuyard.spec.addons.selection import reserved_namespaces

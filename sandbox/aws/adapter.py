@@ -36,7 +36,7 @@ Values = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Type:
-    """One Terraform type, on a configured provider."""
+    """One Terraform resource type, on a configured provider."""
 
     plugin: Plugin
     name: str
@@ -64,7 +64,7 @@ class Type:
         )
 
     def change(self, olds: Values | None, news: Values, preview: bool) -> Any:
-        """Creates or updates, and returns the outputs."""
+        """Creates the resource, or updates it if it has `olds`, and returns its outputs."""
         plan = self.plan(olds, news)
         if preview:
             return self.outputs(unpack(plan.planned_state), b"", news)

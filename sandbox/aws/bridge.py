@@ -21,7 +21,8 @@ RENAMED = {
     "aws:s3/bucketReplicationConfig:BucketReplicationConfig": "aws_s3_bucket_replication_configuration",
     "aws:s3/bucketObjectv2:BucketObjectv2": "aws_s3_object",
 }
-# Any other resource with a `name` argument has it generated too, in up to 255 characters.
+# The argument in which each type gets a generated name, and its longest length. Any other type with a `name` argument
+# has that generated, in up to 255 characters.
 GENERATED_NAMES = {
     "aws_efs_file_system": ("creationToken", 255),
     "aws_eks_node_group": ("nodeGroupName", 255),

@@ -19,7 +19,7 @@ class Shape:
     kind: str
     element: "Shape | None" = None
     fields: Mapping[str, "Shape"] = field(default_factory=dict)
-    # The rest describes the shape as a field of an object.
+    # The attributes below apply when the shape is a field of an object.
     name: str = ""
     unwrapped: bool = False  # A list in Terraform, of which Pulumi shows the only item.
     block: bool = False

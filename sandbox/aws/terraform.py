@@ -30,7 +30,7 @@ PLUGIN_ENVIRONMENT = {
 
 
 class Plugin:
-    """One process of the provider. It holds one configuration."""
+    """One process of the Terraform provider. A process holds one configuration."""
 
     def __init__(self, program: Path, environment: Mapping[str, str]) -> None:
         self._program = program

@@ -62,14 +62,15 @@ class Chart:
     def render(self, values: Json) -> Rendered:
         """Renders the templates, with all hooks but tests. The API server answers `Capabilities` and `lookup`."""
         options = ["--dry-run=server", "--no-hooks" if self._release.skip_hooks else "--skip-tests"]
-        # The API server validates each object afterwards. What the sandbox made in the chart's place is no conflict.
+        # The dry run validates each object afterwards. Helm may adopt objects that the sandbox made in the chart's
+        # place.
         connected = ["--validate", "--disable-openapi-validation", "--take-ownership"]
         try:
             return Rendered(self._template(self._path, values, *options, *connected))
         except helm.HelmError as error:
             if _CANNOT_BUILD not in str(error):
                 raise
-            # Helm prints no object then. Without --validate it does, so that each can be checked and named.
+            # Helm prints no objects after this error. Without --validate it does, so each can be checked and named.
             capabilities = [self._kube_version(), f"--api-versions={','.join(self._api_versions())}"]
             return Rendered(self._template(self._path, values, *options, *capabilities), str(error))
 

@@ -64,14 +64,14 @@ def find_causes(
         other = run_without(left_out)
         if WHOLE_CHART in other.refused or title in other.refused:
             return False
-        # An object that is gone may only have another name now.
+        # An object that is no longer rendered may only have been renamed, so no new refusal may appear.
         return title == WHOLE_CHART or title in other.accepted or other.refused.keys() <= failed.refused.keys()
 
     def causes(title: str) -> list[Keys]:
         if run_without(frozenset(keys)).refused.get(title) == failed.refused[title]:
             return []
         if alone := [each for each in keys if is_fixed_without(title, frozenset([each]))]:
-            # The override that breaks an object says more than the one that switches it on.
+            # Prefer the override that breaks an object to the one that only switches the object on.
             return [each for each in alone if title in run_without(frozenset([each])).accepted] or alone
         if not is_fixed_without(title, needed := frozenset(keys)):
             return []

@@ -11,11 +11,11 @@ class Workload(NamedTuple):
     """How one kind of workload gets its pods."""
 
     template: str
-    """The path of its pod template."""
+    """The path of the pod template in the workload's manifest."""
     owner: tuple[str, str]
-    """The API version and kind that own its pods."""
+    """The API version and kind of the object that owns the pods."""
     controller: str
-    """The service account in kube-system that creates them."""
+    """The service account in kube-system that creates the pods."""
 
 
 WORKLOADS = {

@@ -62,7 +62,7 @@ class Prerequisites:
         names = body["spec"]["names"]
         spec = body["spec"] | {
             "names": names | {"categories": [*dig(names, "categories", []), CATEGORY]},
-            # The chart's webhook does not run.
+            # Conversion is off, because the chart's conversion webhook does not run.
             "conversion": {"strategy": "None"},
             "versions": [without_descriptions(version) for version in body["spec"]["versions"]],
         }

@@ -39,9 +39,9 @@ class Release:
     source: Source
     values: Json = field(default_factory=dict, repr=False)
     secrets: Sequence[Any] = field(default=(), repr=False)
-    """The parts of its inputs that Pulumi holds as secrets."""
+    """The parts of the release's inputs that Pulumi holds as secrets."""
     after: frozenset[str] = frozenset()
-    """The `id` of each release that it depends on, directly or not."""
+    """The `id` of each release that this release depends on, directly or not."""
     skip_crds: bool = False
     skip_hooks: bool = False
     unsupported: Sequence[str] = ()

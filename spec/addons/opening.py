@@ -12,7 +12,7 @@ class Kinds(NamedTuple):
 
     group: str
     resources: Sequence[str]
-    """Plural and in lower case, as RBAC names them."""
+    """The resources' names, plural and in lower case, as RBAC has them."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,10 @@ class Opening:
     pod_owners: Sequence[str] = ()
     """Kinds besides Job for which one of `controllers` makes admitted pods, such as RayCluster."""
     scheduled: str | None = None
-    """For a scheduler with queues of its own: CEL on `variables.pod`, giving the pool that holds it to quota, or ''."""
+    """A CEL expression on `variables.pod`, for a scheduler with queues of its own.
+
+    It gives the pool whose quota that scheduler holds the pod to, or ''.
+    """
 
     def reaches(self, team: str) -> bool:
         """Whether the team gets `ingress` and `egress`."""

@@ -78,7 +78,7 @@ def formats(config: Config, matrices: Iterable[Matrix]) -> list[Format]:
 
 
 def _groups(config: Config) -> list[tuple[_Modules | None, Format]]:
-    """Each format with its modules, or with None for all that are left."""
+    """Each quantization format with the modules that it applies to. None stands for all other modules."""
     stated, groups = config.section("config_groups"), []
     for group in map(stated.section, stated.values):
         if (weights := group.section("weights")).values:

@@ -32,7 +32,7 @@ class Cache:
     per_head: int
     """How many numbers each head stores for one token."""
     window: int | None = None
-    """How many tokens the layer looks back, if not at all of them."""
+    """The sliding window of attention, in tokens. None if the layer attends to the whole context."""
 
 
 @dataclass

@@ -37,7 +37,7 @@ def gemma4(whole: Config, text: int) -> int:
     if whole.get("audio_config") is not None:
         config = whole.section("audio_config")
         hidden, out = config.number("hidden_size", default=1024), config.number("output_proj_dims", default=1536)
-        # Two MLPs of 8 squares, attention of 5 and a convolution of 3.
+        # Each layer has 24 x hidden^2 parameters: 8 in each of two MLPs, 5 in attention and 3 in a convolution.
         count += 24 * hidden**2 * config.number("num_hidden_layers", default=12) + out * (hidden + text)
     return count
 

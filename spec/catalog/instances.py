@@ -19,7 +19,7 @@ class InstanceType:
 
     name: str
     architecture: str
-    """x86_64 or arm64."""
+    """The CPU architecture: x86_64 or arm64."""
     vcpus: int
     memory_mib: int
     gpu: GpuModel | None

@@ -34,7 +34,7 @@ class Node:
     value: "Scalar | list[Node] | dict[str, Entry]"
     line: int
     typed: str | None = None
-    """The text of a value that has no quotes."""
+    """The value's text as it was typed, if it has no quotes."""
     size: int = 1
     """How many values it holds with its aliases expanded, counted without expanding them."""
     depth: int = 0

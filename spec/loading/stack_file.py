@@ -22,7 +22,7 @@ from gpuyard.spec.secret import in_clear
 
 KEY = "gpuyard:cluster"
 LARGEST = 1_000_000
-# A program may well have settings of its own by these names.
+# Keys that are only a warning outside `gpuyard:cluster`: a program may have settings of its own by these names.
 _COMMON_WORDS = ("name", "tags")
 
 
@@ -111,7 +111,7 @@ def _misplaced_keys(root: Node, config: dict[str, Entry], cluster: Node) -> Iter
     for name, (key, _) in (*root.entries.items(), *config.items()):
         section = name.removeprefix("gpuyard:")
         if (known := to_camel(section) if "_" in section else section) in sections:
-            # Without its section, an update would delete what the section declares.
+            # It is an error if the cluster lacks this section, since an update would delete what the section declares.
             is_lost = name not in _COMMON_WORDS and not {section, known} & cluster.entries.keys()
             severity: Severity = "error" if is_lost else "warning"
             message = f"`{name}` is outside {KEY}, so gpuyard does not see it."

@@ -6,7 +6,7 @@ from gpuyard.spec.quantity import MIB
 
 # The kernel and the hypervisor keep 7.5% of the nominal memory, as Karpenter also assumes.
 _VISIBLE_MEMORY = 0.925
-# Our allowance for the DaemonSets on every node: CNI, proxy, storage drivers, exporters.
+# The resources set aside for the DaemonSets on every node: CNI, proxy, storage drivers, exporters.
 _DAEMON_MILLICORES = 300
 _DAEMON_MIB = 512
 # EKS's AMI sets 5,128 huge pages aside on a node with EFA.

@@ -101,6 +101,6 @@ def _price(cluster: Cluster, pool: Pool) -> tuple[float | None, str]:
     if pool.name in own or all(each.name in own for each in pool.instance_types):
         return price, "yours"
     if pool.spec.capacity.block:
-        # Each block has a price of its own, which may be above the on-demand one.
+        # Each Capacity Block has a price of its own, which may be above the on-demand one.
         return None, "unknown"
     return price, "spot ceiling" if pool.spec.capacity.market == "spot" else "on-demand"

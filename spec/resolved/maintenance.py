@@ -8,7 +8,10 @@ from gpuyard.spec.resolved.team import Team
 
 
 def scaled_down(shares: Mapping[str, int], available: int) -> dict[str, int]:
-    """`shares`, scaled down to `available` if they exceed it. What rounding leaves goes to the largest remainders."""
+    """`shares`, scaled down in proportion if their sum exceeds `available`.
+
+    The units that rounding down leaves over go to the shares with the largest remainders.
+    """
     total = sum(shares.values())
     if total <= available:
         return dict(shares)

@@ -110,7 +110,7 @@ class Pool:
 
     @property
     def capacity(self) -> dict[str, int]:
-        """`devices`, for the whole pool at its maximum size."""
+        """The devices that quota counts, by resource name, in the whole pool at its maximum size."""
         return {resource: count * self.max_nodes for resource, count in self.devices.items()}
 
     @property
@@ -120,7 +120,7 @@ class Pool:
 
     @property
     def in_service(self) -> dict[str, int]:
-        """`capacity`, without the nodes in maintenance."""
+        """The pool's `capacity`, less the devices of the nodes in maintenance."""
         nodes = max(self.max_nodes - len(self.maintenance), 0)
         return {resource: count * nodes for resource, count in self.devices.items()}
 
@@ -130,7 +130,7 @@ class Pool:
         return bool(capacity.block and capacity.end and capacity.end - now <= BLOCK_DRAIN)
 
     def idle_reason(self, now: datetime) -> str | None:
-        """Why the pool has no nodes at that time, whatever `nodes` says."""
+        """Why the pool has no nodes at `now`, whatever `nodes` says: it is outside its Capacity Block. Or None."""
         capacity = self.spec.capacity
         if not capacity.block or capacity.fallback:
             return None

@@ -72,7 +72,7 @@ def queue_quota(team: Team, pool: Pool) -> QueueQuota:
     elif pool.name in team.spec.borrowing_limit:
         borrowing = in_proportion(pool, limit_in(pool, team.spec.borrowing_limit[pool.name], pool.capacity))
 
-    # The launcher's room is never lent, or the rooms of many teams would add up to nodes that do not exist.
+    # The CPU and memory added for a launcher are never lent, or many teams' would add up to nodes that do not exist.
     lending = {resource: share[resource] for resource in room}
     if pool.name in team.spec.lending_limit:
         limit = limit_in(pool, team.spec.lending_limit[pool.name], devices)

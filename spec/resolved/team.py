@@ -16,7 +16,7 @@ class Team:
     spec: TeamSpec
     protect: bool
     pools: dict[str, Pool]
-    """The pools that its quota names."""
+    """The pools that the team's quota names."""
     quota: dict[str, dict[str, int]]
     """Guaranteed devices, by pool and resource, as declared. Rules check these, so that maintenance causes no error."""
     reduced: dict[str, dict[str, int]] = field(default_factory=dict)

@@ -64,7 +64,7 @@ def own_launcher(words: Sequence[str], files: Mapping[str, str]) -> OwnLauncher 
     wrapped = False
     for index, word in enumerate(words):
         program, rest = PurePosixPath(word).name or word, words[index + 1 :]
-        # As in `uv run --with deepspeed python train.py`.
+        # `deepspeed` may name a package and not the launcher, as in `uv run --with deepspeed python train.py`.
         only_named = (
             wrapped and _PROGRAMS.get(program) == "deepspeed" and not (rest and re.match(r"-|.*\.py$", rest[0]))
         )
@@ -118,7 +118,7 @@ def _simple_commands(text: str) -> Iterator[list[str]]:
         try:
             tokens = list(lexer)
         except ValueError:
-            # A quotation that goes on in the next line.
+            # shlex fails on a quoted string that goes on in the next line.
             tokens = line.split()
         words: list[str] = []
         for token in [*tokens, ";"]:

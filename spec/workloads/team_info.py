@@ -26,7 +26,7 @@ OUTPUT = "workloads"
 
 
 class _Info(Model):
-    # A team's stack may run an older gpuyard than the platform's.
+    # Unknown keys are ignored, because a team's stack may run an older gpuyard than the platform's.
     model_config = ConfigDict(extra="ignore")
 
     def plain(self) -> dict[str, Any]:
@@ -112,7 +112,7 @@ class TeamInfo(_Info):
     env: dict[str, str] = Field({})
     """The environment variables by which pods find the platform's services."""
     meshed: tuple[str, ...] = ()
-    """Servers that get an Istio sidecar."""
+    """The names of the model servers that get an Istio sidecar."""
     waivers: dict[str, str] = Field({})
     """The stack file's waivers, which apply to a workload wherever it is declared."""
 

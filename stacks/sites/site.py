@@ -18,7 +18,7 @@ class Site(ABC):
     """A cluster with its nodes and stores, in which add-ons can be installed."""
 
     provider: pulumi.ProviderResource
-    """The one Kubernetes provider."""
+    """The Kubernetes provider through which every object in the cluster is declared."""
     platform: Platform
     """The pools, stores and cloud, as add-ons see them."""
     addons: Mapping[str, Installed] = field(default_factory=dict)

@@ -48,7 +48,7 @@ ALONE = {
 
 
 def in_their_stack(make):
-    """Every id of their cluster is an Output."""
+    """Wraps `make` in a user's own program, in which every id of the cluster is an Output."""
 
     def program():
         vpc = pulumi_aws.ec2.Vpc("theirs")

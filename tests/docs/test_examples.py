@@ -63,7 +63,7 @@ def completions(text):
 
 
 def refusals(folder, text):
-    """None if some completion passes; else those of the one that comes nearest."""
+    """The errors of the block's most nearly valid completion, or None if some completion passes."""
     path, attempts = folder / "Pulumi.docs.yaml", []
     for candidate in completions(text):
         path.write_text(candidate)
@@ -104,7 +104,10 @@ def subcommand(group, name):
 
 
 def misuse(line, whole, root=typer.main.get_command(app)):  # noqa: B008
-    """Only parses. A mention in a sentence need not be `whole`: it may leave out arguments and values."""
+    """What is wrong with a `gpuyard` command line, which is only parsed.
+
+    A mention in a sentence need not be `whole`: it may leave out arguments and values.
+    """
     lexer = shlex.shlex(re.split(r" (?:\d?>|\||&&|;)", line)[0], posix=True)
     lexer.whitespace_split = True
     command, words = root, list(lexer)

@@ -67,7 +67,7 @@ def place(urn):
 
 
 def effects(steps):
-    """By pool. What happens to a node group says more than the rollout that follows it."""
+    """What the steps do to each pool. A node group's replacement or removal wins over its rollout."""
     rolled = {step.name: "rolled" for step in steps if step.type.endswith(":Rollout") and step.op == "update"}
     fates = {"replace": "replaced", "delete": "removed"}
     groups = {step.name: fates[step.op] for step in steps if step.type == NODE_GROUP and step.op in fates}

@@ -95,7 +95,7 @@ def test_quantized_weights_keep_a_16_bit_cache_unless_told():
     assert sized(quantized, context=1, cache_precision="fp8").serving().parts["KV cache"] == 65_536
 
 
-# Of Llama 3.1 8B's parameters.
+# Llama 3.1 8B's parameters: in its MLPs, in attention, and elsewhere.
 MLP, ATTENTION, PLAIN = 32 * 3 * 4096 * 14336, 32 * 2 * 4096 * (4096 + 1024), (2 * 128256 + 65) * 4096
 
 

@@ -76,7 +76,7 @@ def custom_resources(variant):
 def offer(layout, bodies):
     """A dry run, in a namespace that exists."""
     items = [body | {"metadata": body["metadata"] | {"namespace": "default"}} for body in bodies]
-    # One by one, for kubectl would judge a List itself. Ids that only AWS can give get their usual form.
+    # The objects go one by one, or kubectl would validate the List itself. Placeholders for AWS's ids get a valid form.
     text = "\n".join(map(json.dumps, items))
     text = re.sub(r"\$\{[^}]*(?i:security.?group)[^}]*\}", "sg-0123456789abcdef0", text)
     text = re.sub(r"\$\{[^}]*-private\.id\}", "subnet-0123456789abcdef0", text)

@@ -110,7 +110,7 @@ def test_two_clusters_share_no_name_in_the_account_and_wait_for_nothing_of_each_
     assert not {urn for each in east for urn in each["dependsOn"]} & {each["id"] for each in west}
 
     def account_wide_names(resources):
-        # An inline policy's name is its role's own affair.
+        # An inline policy's name need only be unique within its role.
         named = (each for each in resources if each["type"].startswith("aws:") and "RolePolicy" not in each["type"])
         return {
             (each["type"], name) for each in named for key in ("name", "bucket") if (name := each["inputs"].get(key))

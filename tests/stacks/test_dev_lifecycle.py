@@ -1,4 +1,4 @@
-"""One life of the dev stack on the real engine. The fixture lives it; each test reads one stage."""
+"""The dev stack from creation to destruction, on the real engine. The fixture runs it; each test reads one stage."""
 
 import json
 from types import SimpleNamespace

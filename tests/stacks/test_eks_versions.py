@@ -54,7 +54,7 @@ def suspended(stack, pool):
 
 
 def printed_command(update):
-    """The arguments of the `pulumi up` that it advises first."""
+    """The arguments of the first `pulumi up --replace` that the update's output advises."""
     return shlex.split(re.search(r"pulumi up (--replace '[^']+')", update.output)[1])
 
 

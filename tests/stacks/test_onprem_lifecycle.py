@@ -1,4 +1,4 @@
-"""One life of the existing-cluster example on the real engine. The fixture lives it; each test reads one stage."""
+"""The existing-cluster example's lifecycle on the real engine. The fixture runs it; each test reads one stage."""
 
 import json
 import subprocess

@@ -58,7 +58,7 @@ def signal_plugins(number):
 
 
 def killed_during_validation(stack):
-    """Returns the Jobs that it left."""
+    """Kills `pulumi up` during validation, and returns the Jobs that it left."""
     before = {
         (kind(SimpleNamespace(**each)), each["name"]) for each in rendered("prod") if each["type"][:8] != "gpuyard:"
     }

@@ -1,4 +1,4 @@
-"""One life of the example with every service, on the real engine. The fixture lives it; each test reads one stage."""
+"""The services example's lifecycle on the real engine. The fixture runs it; each test reads one stage."""
 
 import json
 from types import SimpleNamespace

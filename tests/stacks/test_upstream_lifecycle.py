@@ -24,7 +24,10 @@ def names(objects):
 
 @contextmanager
 def life_of(name, queues):
-    """`queues` counts those of pools that have nodes. The block runs after the empty second update."""
+    """Runs a stack's lifecycle, with the `with` block after the empty second update.
+
+    `queues` is the number of queues in pools that have nodes.
+    """
     file = ROOT / f"Pulumi.{name}.yaml"
     cluster = load_cluster(file)
     with sandbox_for(cluster, upstream=True) as sandbox:

@@ -53,7 +53,7 @@ def create(stack, kind, name, namespace, spec):
 
 
 def mounts(stack):
-    """By namespace: the phase, export and size of its claim on the store."""
+    """The phase, export and size of each namespace's PersistentVolumeClaim on the store."""
     volumes = {each["metadata"]["name"]: each["spec"] for each in objects(stack, "persistentvolumes")}
     return {
         claim["metadata"]["namespace"]: (

@@ -1,4 +1,4 @@
-"""A cluster with every kind of pool, role and opening, for the tests of tenancy."""
+"""A cluster with every kind of pool, role and network rule, for the tests of tenancy."""
 
 from functools import cache
 
@@ -26,7 +26,7 @@ EDITS = {
     "teams.language.podSecurity": "restricted",
     "teams.language.ingress": [{"namespace": "vision", "pods": {"app": "client"}}],
 }
-# An operator of no chart's: its controller is only ever a name that a test acts under.
+# A made-up operator, with no chart. Its controller is only a name that tests act under.
 GANGS = Kinds("lab.example", ["gangs"])
 OPERATOR = Opening(
     read=[Kinds("lab.example", ["templates"])],

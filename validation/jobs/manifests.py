@@ -142,7 +142,7 @@ class Manifests:
         }
         spec = {
             "backoffLimit": 0,
-            # These two free the GPUs even if whoever started the Job is killed.
+            # The deadline and the TTL free the GPUs even if whoever started the Job is killed.
             "activeDeadlineSeconds": int(self.settings.wait_seconds + self.deadline) + 300,
             "ttlSecondsAfterFinished": int(self.settings.wait_seconds + self.deadline) + 300,
             "template": template,

@@ -80,7 +80,7 @@ def _prometheus(cluster: Cluster, storage_class: str | None) -> dict[str, Any]:
         **_requests("250m", "2Gi"),
         "externalLabels": {"cluster": cluster.name},
         "retention": duration_text(spec.retention),
-        # Old samples go before the volume is full, with room left for compaction.
+        # Prometheus deletes old samples before the volume is full, and leaves room for compaction.
         "retentionSize": f"{spec.size * 80 // 100 // MIB}MiB",
         "storageSpec": _volume(storage_class, spec.size),
     }

@@ -41,7 +41,7 @@ class Monitoring(Component):
         """The resources after which ServiceMonitors, PodMonitors and PrometheusRules can be created."""
         in_namespace = self.child()
         if not spec.existing:
-            # Deleting the namespace deletes Prometheus's volume, and with it the history of costs.
+            # The namespace can be protected: deleting it deletes Prometheus's volume, and with it the history of costs.
             protect = bool(storage_class) and (cluster.spec.protect if spec.protect is None else spec.protect)
             # The node exporter needs the host's network, processes and files.
             namespace = declare(name, addon_namespace(ADDON), self.child(protect=protect))

@@ -12,7 +12,8 @@ from gpuyard.spec.resolved import Cluster, Team
 from gpuyard.spec.team import PeerSpec
 
 _OWN_PODS: dict[str, Any] = {"podSelector": {}}
-# Opening the internet must not open the nodes, the platform's pods, the stores or the instance metadata service.
+# Allowing egress to the internet must not allow it to the nodes, the platform's pods, the stores or the instance
+# metadata service.
 _PRIVATE = [
     IPv4Network(cidr) for cidr in ("10.0.0.0/8", "100.64.0.0/10", "169.254.0.0/16", "172.16.0.0/12", "192.168.0.0/16")
 ]

@@ -36,7 +36,7 @@ _VIEWER = [
     _rule("visibility.kueue.x-k8s.io", "localqueues/pendingworkloads", _READ),
 ]
 _SCIENTIST = [
-    # No update: it could lift the gate that holds a pod until its queue admits it.
+    # Pods cannot be updated: an update could lift the scheduling gate that holds a pod until its queue admits it.
     _rule("", "pods", ["create", "delete", "deletecollection"]),
     _rule("", "pods/attach pods/exec pods/portforward", ["get", "create"]),
     _rule("", "configmaps persistentvolumeclaims", _WRITE),

@@ -86,7 +86,7 @@ def _mismatches(cluster: Cluster, pool: Pool, reservation: Any, nodes: int) -> I
         yield f"takes only instances in the placement group {group}", f"Set capacity.placementGroup to {group}."
     elif not group and pool.spec.capacity.placement_group:
         yield "is in no placement group", "Remove capacity.placementGroup."
-    # A block shows its instances only once it has begun.
+    # A Capacity Block shows its instances only once it has begun.
     if reservation["State"] == "active" and nodes > count:
         yield f"holds {count} instances, and the pools on it grow to {nodes}", "Lower `nodes`, or reserve more."
 

@@ -16,7 +16,7 @@ from moto.ec2.utils import EC2_PREFIX_TO_RESOURCE, EC2_RESOURCE_TO_PREFIX
 from gpuyard.sandbox.aws import ACCOUNT, EXISTING_ID_TAG
 from gpuyard.sandbox.aws.cloud.service import Record
 
-# By region, then by name or id.
+# Placement groups and capacity reservations: by region, then by name or id.
 PLACEMENT_GROUPS: defaultdict[str, dict[str, Record]] = defaultdict(dict)
 RESERVATIONS: defaultdict[str, dict[str, Record]] = defaultdict(dict)
 

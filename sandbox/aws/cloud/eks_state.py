@@ -26,7 +26,7 @@ class Cluster:
     updates: dict[str, Record] = field(default_factory=dict)
 
 
-# By region, then by name.
+# The simulated EKS clusters: by region, then by name.
 CLUSTERS: defaultdict[str, dict[str, Cluster]] = defaultdict(dict)
 
 

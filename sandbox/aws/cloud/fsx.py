@@ -15,7 +15,7 @@ from gpuyard.sandbox.aws.cloud.service import Record, Service
 LNET_PORT = 988
 THROUGHPUTS = {"PERSISTENT_1": (12, 40, 50, 100, 200), "PERSISTENT_2": (125, 250, 500, 1000)}
 
-# By region, then by id.
+# File systems and their links to S3: by region, then by id.
 FILE_SYSTEMS: defaultdict[str, dict[str, Record]] = defaultdict(dict)
 LINKS: defaultdict[str, dict[str, Record]] = defaultdict(dict)
 

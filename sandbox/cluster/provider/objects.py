@@ -172,7 +172,7 @@ class Objects:
         """
         body = reveal(inputs)
         if body["kind"] == "ResourceQuota":
-            # Admission goes by the status, which the controller manager copies from the spec.
+            # Admission enforces the quota in the status, which the controller manager copies from the spec.
             def in_force() -> bool:
                 live = self._step.connect().find(self._path(body))
                 return bool(dig(live, "status.hard") == dig(live, "spec.hard"))

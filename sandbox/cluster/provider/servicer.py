@@ -47,7 +47,7 @@ class KubernetesProvider(Provider):
         return wire.DiffResponse(changes=wire.DiffResponse.DIFF_SOME, diffs=changed, replaces=replaces)
 
     def Configure(self, request: Any, context: Any) -> Any:
-        # A later run may get the same port, and must start afresh.
+        # A later Pulumi run may connect from the same port, so forget the earlier connection.
         self._cancelled.discard(context.peer())
         self._connections.pop(context.peer(), None)
         return super().Configure(request, context)

@@ -16,7 +16,7 @@ DISCOVERY_SECONDS = 10
 
 @dataclass(frozen=True)
 class Step:
-    """One call of the engine, about one resource."""
+    """One call from the Pulumi engine to the provider, about one resource."""
 
     urn: str
     settings: Json

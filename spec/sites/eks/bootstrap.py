@@ -82,7 +82,7 @@ def _typing_mistakes(raw: Any, outside: Iterable[str]) -> Iterator[Finding]:
         elif place.value is None:
             yield from empty_key(place, is_blank=False)
     for key in outside if isinstance(raw, dict) else ():
-        # A program may well have a `name` of its own.
+        # `name` is not reported, because a program may have a setting of its own by that name.
         if key in fields_of([BootstrapSpec]) and key not in (*raw, "name"):
             message = f"`{key}` stands outside gpuyard:bootstrap, so gpuyard does not see it."
             yield Finding("misplaced-key", "error", key, message, f"Indent `{key}` below gpuyard:bootstrap.")

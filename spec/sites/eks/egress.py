@@ -43,6 +43,6 @@ def proxy_environment(eks: EksSpec) -> dict[str, str]:
     if eks.vpc_endpoints:
         direct += [host.format(region=region) for host in _HOSTS.values()]
     if eks.vpc_endpoints or not eks.vpc:
-        direct.append(f"s3.{region}.amazonaws.com")  # ECR's layers, through the gateway endpoint
+        direct.append(f"s3.{region}.amazonaws.com")  # ECR's image layers come from S3, through the gateway endpoint
     upper = {"HTTP_PROXY": eks.proxy.url, "HTTPS_PROXY": eks.proxy.url, "NO_PROXY": ",".join(dict.fromkeys(direct))}
     return upper | {name.lower(): value for name, value in upper.items()}

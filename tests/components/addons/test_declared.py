@@ -56,7 +56,7 @@ def writes(role):
 
 @pytest.fixture(scope="module")
 def guarded():
-    """Protected, but for MLflow, whose data is to go; and with workloads."""
+    """A protected cluster with a workload, in which only MLflow's data may be deleted."""
     edits = {"protect": True, "services.mlflow": {"protect": False, "deleteData": True, "teams": ["research"]}}
     job = {"pool": "gpu", "image": "nvcr.io/a/b:1", "command": ["train"]}
     edits |= {"teams.research.workloads": {"train": job}, "teams.product.egress": {"cidr": "0.0.0.0/0", "ports": 443}}
@@ -85,7 +85,7 @@ def test_each_iam_policy_names_only_its_own_services_resources():
         for statement in statements(policy):
             for resource in listed(statement["Resource"]):
                 if resource == "*":
-                    # AWS has no narrower form of these.
+                    # These actions cannot be limited to a resource.
                     assert {*statement["Action"]} <= {
                         "ec2:DescribeSnapshots",
                         "ec2:DescribeVolumes",
@@ -221,7 +221,7 @@ def test_a_restore_starts_no_job_of_any_kind():
 def test_no_webhook_sees_another_charts_pods():
     teams = {"matchExpressions": [{"key": "gpuyard.io/team", "operator": "Exists"}]}
     assert inputs("kyverno", "Release")["values"]["config"]["webhooks"]["namespaceSelector"] == teams
-    # Istio's and Fluid's take only pods or namespaces that ask for them by a label.
+    # Istio's and Fluid's webhooks take only pods or namespaces that ask for them by a label.
     labels = {
         label for each in everything("eks").of("Namespace") for label in each["inputs"]["metadata"].get("labels", {})
     }

@@ -1,4 +1,4 @@
-"""What `check` says of services."""
+"""The findings of `gpuyard check` on services."""
 
 import pytest
 

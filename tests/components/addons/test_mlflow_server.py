@@ -25,7 +25,10 @@ SECRETS = {"PGPASSWORD": PASSWORD, "AWS_ACCESS_KEY_ID": "lab", "AWS_SECRET_ACCES
 
 @pytest.fixture(scope="module")
 def postgres():
-    """Its port. PostgreSQL refuses to be root, so root installs it again, outside its home, for nobody to run."""
+    """The port of a real PostgreSQL.
+
+    PostgreSQL refuses to run as root, so root installs it again, outside its home folder, and runs it as `nobody`.
+    """
     prefix, port, user = programs.environment("postgres"), free_port(), {}
     with tempfile.TemporaryDirectory(dir="/tmp") as name, Processes() as processes:
         folder = Path(name)
@@ -66,7 +69,7 @@ def mlflow(postgres, cloud, tmp_path_factory):
     }
 
     def command(container):
-        """With only what is the pod's own changed: its address, port and /tmp."""
+        """The container's command, with a local address, port and folder in place of the pod's."""
         local = {"0.0.0.0": "127.0.0.1", "5000": str(port), "/tmp/metrics": str(folder / "metrics")}
         return [local.get(word, word).replace("$(POD_IP)", env["POD_IP"]) for word in container["command"]]
 

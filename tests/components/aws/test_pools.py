@@ -230,7 +230,7 @@ def test_karpenters_nodes_go_before_its_controller_roles_access_and_network(prod
 
 
 def test_karpenters_role_has_every_action_of_upstreams_template(prod):
-    # Of getting-started-with-karpenter/cloudformation.yaml, for v1.14.
+    # The actions are those of getting-started-with-karpenter/cloudformation.yaml, for v1.14.
     upstream = {
         "arc-zonal-shift": "GetManagedResource",
         "ec2": "RunInstances CreateFleet CreateLaunchTemplate CreateTags TerminateInstances DeleteLaunchTemplate "

@@ -74,7 +74,7 @@ def test_the_other_charts_are_patched_after_their_release(stack, charts):
     assert patches.keys() == charts
     for chart, patch in patches.items():
         assert resources.depends(resources.release(chart), classes[patch["inputs"]["priorityClass"]])
-        # Fluid's follows its whole component.
+        # Fluid's patch depends on its whole component, and not on the release.
         assert any(resources.depends(patch, each) for each in (resources.release(chart), *resources.of("Fluid")))
 
 

@@ -1,4 +1,4 @@
-"""On the real Helm and API server."""
+"""The upgrade of a chart's CRDs, on the real Helm and API server."""
 
 import json
 import subprocess

@@ -1,4 +1,4 @@
-"""On the real Helm, API server and Deployment controller."""
+"""Setting the priority of a chart's pods, on the real Helm, API server and Deployment controller."""
 
 import json
 import subprocess

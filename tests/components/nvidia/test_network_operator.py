@@ -74,7 +74,8 @@ def test_each_interface_gets_the_network_that_pods_name_with_addresses_of_its_ow
 def test_address_pools_wait_for_the_operand_that_brings_their_crd():
     resources = resources_of(FABRICS["roce"])
     policy = resources.one("NicClusterPolicy")
-    # Not for the whole policy, whose driver may never count as ready. The name is from pkg/state/state_nv_ipam_cni.go.
+    # The wait is for one state, since the policy's driver may never count as ready. The state's name is from
+    # pkg/state/state_nv_ipam_cni.go.
     awaited = 'jsonpath={.status.appliedStates[?(@.name=="state-nv-ipam-cni")].state}=ready'
     assert policy["inputs"]["metadata"]["annotations"]["pulumi.com/waitFor"] == awaited
     assert all(resources.depends(each, policy) for each in resources.of("IPPool"))

@@ -26,7 +26,7 @@ for environment, arguments in json.load(sys.stdin):
 
 
 def as_torchrun_reads(*jobs):
-    """In each job's second pod."""
+    """The settings that torchrun's own parser reads in each job's second pod."""
     cases = []
     for keys in jobs:
         main, environment = container(objects(JOB | keys)), {}

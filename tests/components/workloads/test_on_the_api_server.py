@@ -85,7 +85,7 @@ def pod_of(template, team, labels=None, annotations=None, **spec):
 
 
 def controller(admin, account):
-    """With every right, so that only admission can refuse it."""
+    """A service account with every RBAC right, so that only admission can refuse it."""
     return User(admin, f"system:serviceaccount:{account}", "system:masters")
 
 
@@ -135,7 +135,7 @@ def subset(sent, kept):
 
 
 def test_the_api_server_keeps_every_value_as_it_is_sent(admin):
-    """One that it dropped or rewrote would show as a change in every preview."""
+    """A value that the API server dropped or rewrote would show as a change in every preview."""
     user = User(admin, "engineer")
     bodies = [body for keys in (JOBS | SERVERS).values() for body in objects(keys)]
     assert [body for body in bodies if not subset(body, user.create(body, dryRun="All"))] == []

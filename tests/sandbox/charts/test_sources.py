@@ -18,7 +18,7 @@ pytestmark = pytest.mark.sandbox
 
 @pytest.fixture
 def get(tmp_path, monkeypatch):
-    """With an empty cache, which has only Helm."""
+    """A function that gets a chart, with a cache that holds only Helm."""
     helm = programs.environment("helm")
     (tmp_path / "cache/programs").mkdir(parents=True)
     (tmp_path / "cache/programs" / helm.name).symlink_to(helm)

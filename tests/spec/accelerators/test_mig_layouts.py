@@ -1,4 +1,4 @@
-"""The layouts are those of the GPU Operator's defaults (v26.7.0) and NVIDIA's MIG user guide, card by card."""
+"""MIG layouts for each GPU model, from the GPU Operator's defaults (v26.7.0) and NVIDIA's MIG user guide."""
 
 import pytest
 

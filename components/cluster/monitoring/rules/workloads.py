@@ -50,7 +50,7 @@ def _training(limits: Thresholds) -> list[Alert]:
         Alert(
             "TrainingStalled",
             "critical",
-            # A gauge reads 0 until it is first set.
+            # `> 0` leaves out a job that has made no step yet: a gauge reads 0 until it is first set.
             f"time() - max by ({_POD}) (training_last_step_timestamp_seconds > 0) > {number(limits.training_step)}",
             f"{_WHERE} has made no step for {SECONDS}, and still holds its GPUs.",
             "Look for a rank that has died or hangs.",

@@ -16,7 +16,7 @@ from support.stacks import STACKS, cluster
 pytestmark = pytest.mark.sandbox
 
 CODES = {kind: " ".join(f"code-{code}" for code in codes) for kind, codes in XID_CLASSES.items()}
-# By alert: all that it must fire for in the whole fleet, and the near misses that the fleet holds for it.
+# For each alert: the cases in the simulated fleet that must fire it, and the near misses that must not.
 CASES = {
     "GpuXid": (f"xid xid-again {CODES['warning']}", f"xid-long-ago xid-48 {CODES['ignored']}"),
     "GpuFatalXid": (f"xid-48 xid-79 {CODES['fatal']}", f"xid {CODES['ignored']}"),
@@ -45,7 +45,7 @@ CASES = {
     "ServingFirstTokenSlow": ("first-token", "first-token-near"),
     "ServingErrors": ("errors", "errors-near"),
 }
-# By threshold: another value, and a near miss that it makes fire.
+# For each threshold: a stricter value, its alert, and a near miss that then fires.
 STRICTER = {
     "gpuTemperature": (82, "GpuHot", "hot-83"),
     "throttleTemperature": (77, "GpuThrottled", "throttled-cool"),
@@ -83,7 +83,7 @@ def exported(now):
 
 
 def firing(server):
-    """Read at once, while the near misses are still near."""
+    """The firing alerts. They are read at once, before time turns the near misses into alerts."""
     return [alert for alert in server.api("alerts")["alerts"] if alert["state"] == "firing"]
 
 
@@ -212,7 +212,7 @@ def test_hours_add_up_over_the_time_that_a_pod_ran(server):
 
 
 def test_use_is_the_mean_over_a_team_s_devices(server):
-    # Four cards on quad-0, and two on quad-1.
+    # Four GPUs on quad-0, and two on quad-1.
     assert by_team(server, "gpuyard:team_gpu_busy:ratio")["research.quad"] == pytest.approx((0.5 + 5 * 0.9) / 6)
 
 

@@ -1,4 +1,4 @@
-"""Pods and teams on the series of shared and claimed GPUs."""
+"""The pod and team labels on the metrics of shared GPUs, and of GPUs in ResourceClaims."""
 
 import time
 

@@ -29,7 +29,7 @@ def owned_by(kind):
 
 
 def controller(admin, account):
-    """With every right, so that only admission stands in its way."""
+    """A service account with every RBAC right, so that only admission can refuse it."""
     name = f"system:serviceaccount:{account}"
     body = {"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRoleBinding", "metadata": {"name": account}}
     role = {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "cluster-admin"}
