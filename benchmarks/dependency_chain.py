@@ -6,19 +6,16 @@ done for all resources, and for those that wait for machines or pods. The baseli
 
 from functools import cache
 from pathlib import Path
-from typing import Any
 
-from gpuyard.operations.render import render
+from gpuyard.operations.render import Resource, render
 from gpuyard.policies.review import review_file
 from gpuyard.stacks import AiCluster
-
-Resource = dict[str, Any]
 
 SLOW = {"Addon", "Cluster", "LustreFileSystem", "MountTarget", "NatGateway", "NodeGroup", "Release", "Validation"}
 
 
 def kind(resource: Resource) -> str:
-    return str(resource["type"].rpartition(":")[2])
+    return resource["type"].rpartition(":")[2]
 
 
 def longest_chain(resources: list[Resource], counted: set[str]) -> list[Resource]:

@@ -1,4 +1,4 @@
-"""The GPU probe's time, and its TFLOP/s against a bare torch.matmul loop on the same gpu. Needs CUDA and torch."""
+"""The GPU probe's time, and its TFLOP/s against a bare torch.matmul loop on the same GPU. Needs CUDA and torch."""
 
 import importlib.util
 import sys

@@ -1,6 +1,7 @@
 """The Kubernetes client: paging on the real API server, and failures on a scripted one."""
 
 import json
+import sys
 import threading
 from datetime import date
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -19,6 +20,7 @@ class Scripted(BaseHTTPRequestHandler):
 
     def answer(self):
         self.server.methods.append(self.command)
+        self.server.tokens.append(self.headers["Authorization"])
         self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.send_response(self.server.statuses.pop(0) if self.server.statuses else 200)
         self.end_headers()
@@ -32,17 +34,17 @@ def server(monkeypatch):
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with HTTPServer(("127.0.0.1", 0), Scripted) as server:
-        server.statuses, server.methods = [], []
+        server.statuses, server.methods, server.tokens = [], [], []
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
 
 
-def kubeconfig(server, token="token"):
+def kubeconfig(server, token="token", login=None):
     return json.dumps(
         {
             "clusters": [{"name": "it", "cluster": {"server": f"http://127.0.0.1:{server.server_port}"}}],
-            "users": [{"name": "it", "user": {"token": token}}],
+            "users": [{"name": "it", "user": {"exec": login} if login else {"token": token}}],
             "contexts": [{"name": "it", "context": {"cluster": "it", "user": "it"}}],
             "current-context": "it",
         }
@@ -60,6 +62,23 @@ def test_a_users_cluster_is_retried_when_overloaded_and_a_local_one_is_not(serve
     with pytest.raises(ApiError, match="from the server") as raised:
         KubeClient.local(file).request("GET", "/version")
     assert raised.value.status == 503
+
+
+def test_a_login_command_runs_again_only_when_its_token_has_expired(server, tmp_path):
+    """A validation can take longer than the token of `aws eks get-token` is valid."""
+    version, credential = "client.authentication.k8s.io/v1beta1", tmp_path / "credential.json"
+
+    def issue(token, year):
+        status = {"token": token, "expirationTimestamp": f"{year}-01-01T00:00:00Z"}
+        credential.write_text(json.dumps({"apiVersion": version, "kind": "ExecCredential", "status": status}))
+
+    issue("expired", 2000)
+    login = {"apiVersion": version, "command": sys.executable, "args": ["-m", "json.tool", str(credential)]}
+    kube = KubeClient.connect(kubeconfig(server, login=login), "it")
+    for token in ("renewed", "not needed"):
+        issue(token, 2999)
+        kube.find("/version")
+    assert server.tokens == ["Bearer renewed", "Bearer renewed"]
 
 
 def test_a_stopped_client_only_deletes(server):

@@ -1,12 +1,11 @@
 """`check --online` on an existing cluster: whether the kubeconfig has its context."""
 
-import os
 from collections.abc import Iterator
 
 import yaml
 from kubernetes.config import ConfigException, kube_config
 
-from gpuyard.kube.kubeconfig import kubeconfig_problem
+from gpuyard.kube.kubeconfig import kubeconfig_paths, kubeconfig_problem
 from gpuyard.spec.findings import Finding, suggest
 from gpuyard.spec.resolved import Cluster
 
@@ -18,7 +17,7 @@ def online_findings(cluster: Cluster) -> Iterator[Finding]:
     if problem := kubeconfig_problem():
         yield Finding("kube-context", "error", "existing.context", problem, "Repair it, or set KUBECONFIG to another.")
         return
-    paths = os.environ.get("KUBECONFIG") or "~/.kube/config"
+    paths = kubeconfig_paths()
     try:
         merged = kube_config.KubeConfigMerger(paths).config
         known = [context["name"] for context in merged["contexts"].value] if merged else []
