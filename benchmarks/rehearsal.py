@@ -25,6 +25,8 @@ SAMPLE_SECONDS = 2
 
 
 class Run(NamedTuple):
+    """The time and peak memory of one rehearsal."""
+
     seconds: float
     cpu_seconds: float
     gigabytes: float

@@ -30,13 +30,14 @@ MODELS = {
 
 
 def accelerator(described: dict[str, Any]) -> dict[str, Any]:
+    """The catalog's columns on GPUs and other accelerators, from EC2's description of an instance type."""
     none = {"gpu": "", "gpus": 0, "unsupported_accelerator": ""}
     if "GpuInfo" in described:
-        card = described["GpuInfo"]["Gpus"][0]
-        model = MODELS.get(card["Name"]) or MODELS.get(f"{card['Name']} {card['MemoryInfo']['SizeInMiB'] // 1024}")
-        if model and card["Count"]:
-            return none | {"gpu": model, "gpus": card["Count"]}
-        return none | {"unsupported_accelerator": card["Name"] if card["Count"] else f"fractional {card['Name']}"}
+        gpu = described["GpuInfo"]["Gpus"][0]
+        model = MODELS.get(gpu["Name"]) or MODELS.get(f"{gpu['Name']} {gpu['MemoryInfo']['SizeInMiB'] // 1024}")
+        if model and gpu["Count"]:
+            return none | {"gpu": model, "gpus": gpu["Count"]}
+        return none | {"unsupported_accelerator": gpu["Name"] if gpu["Count"] else f"fractional {gpu['Name']}"}
     if "NeuronInfo" in described:
         return none | {"unsupported_accelerator": described["NeuronInfo"]["NeuronDevices"][0]["Name"]}
     if "InferenceAcceleratorInfo" in described:

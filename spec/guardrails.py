@@ -37,7 +37,7 @@ class Guardrails(Model):
     )
 
     def usd_per_node_hour(self, pool: "Pool") -> float | None:
-        """The hourly price of one node: the pool's own, or that of its dearest instance type.
+        """The hourly price of one node: the pool's own, or that of its most expensive instance type.
 
         None if any is unknown.
         """

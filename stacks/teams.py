@@ -13,6 +13,8 @@ from gpuyard.stacks.sites.site import Site
 
 
 class Teams(NamedTuple):
+    """The teams' resources that later parts of the stack wait for."""
+
     namespaces: dict[str, pulumi.Resource]
     """Each team's namespace, by the team's name."""
     ready: list[pulumi.Resource]

@@ -37,6 +37,8 @@ class Moment:
 
 @dataclass(frozen=True)
 class Replay:
+    """What happened when a trace was replayed, and the figures that follow from it."""
+
     trace: Trace
     runs: Sequence[Run]
 

@@ -15,6 +15,8 @@ SHORTEST, LONGEST = 15, 35
 
 @dataclass(frozen=True)
 class Job:
+    """One job of a trace: when it is submitted, and how long it needs its GPUs."""
+
     name: str
     team: str
     gpus: int
@@ -28,6 +30,8 @@ class Job:
 
 @dataclass(frozen=True)
 class Trace:
+    """The jobs to submit, and the period over which they arrive."""
+
     jobs: list[Job]
     seconds: float
 

@@ -40,6 +40,7 @@ class NodeImageProvider(Provider[NodeImageInputs]):
         return minor_of(old["release"]) != minor_of(new["release"]) and not new.get("keepRunning")
 
 
+# Stacks' state holds the name NodeImage, so it must not change.
 class NodeImage(Resource, module="gpuyard", name="NodeImage"):
     """The cluster's AMI release: `asked` if given, else `default` as it was when the Kubernetes version last changed.
 

@@ -20,4 +20,8 @@ def settings_reach_an_operator(cluster: Cluster) -> Problems:
         at, model, keys = settings[chart]
         given = [f"{at}.{to_camel(key)}" for key in keys if model and key in model.model_fields_set]
         for path in (*given, *([f"charts.{chart}"] if chart in spec.charts else [])):
-            yield Problem(path, f"The cluster's {chart} is not gpuyard's to set up.", "Set this where it is installed.")
+            yield Problem(
+                path,
+                f"The cluster already has {chart}, so gpuyard does not configure it.",
+                "Set this where it is installed.",
+            )

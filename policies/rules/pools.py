@@ -36,14 +36,22 @@ def hardware_is_known(pool: Pool) -> Problems:
     if not pool.instance_types and not hardware:
         if pool.spec.nodes.names:
             yield Problem(
-                "hardware", "Nothing says what these nodes hold.", "Add `hardware: {gpu, gpus, cpu, memory}`."
+                "hardware",
+                "The pool does not describe its nodes' hardware.",
+                "Add `hardware: {gpu, gpus, cpu, memory}`.",
             )
         else:
             yield Problem("instanceType", "The pool has no instanceType.", "Add one, such as g6.xlarge.")
     elif hardware and hardware.gpu and not hardware.gpus:
-        yield Problem("hardware.gpus", f"Nothing says how many {hardware.gpu} a node has.", "Add `gpus`, such as 8.")
+        yield Problem(
+            "hardware.gpus",
+            f"`hardware` does not say how many {hardware.gpu} GPUs a node has.",
+            "Add `gpus`, such as 8.",
+        )
     elif hardware and hardware.gpus and not hardware.gpu:
-        yield Problem("hardware.gpu", "Nothing says which model the GPUs are.", "Add `gpu`, such as H100-SXM-80GB.")
+        yield Problem(
+            "hardware.gpu", "`hardware` does not say which model the GPUs are.", "Add `gpu`, such as H100-SXM-80GB."
+        )
     elif pool.cpu_millis < 1000 or pool.memory_mib < 256:
         yield Problem(
             "instanceType" if pool.instance_types else "hardware",

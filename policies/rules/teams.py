@@ -83,6 +83,6 @@ def openings_between_teams_have_two_sides(cluster: Cluster) -> Problems:
                 if not any(each.cidr or each.namespace == team.name for each in getattr(other.spec, back)):
                     yield Problem(
                         f"teams.{team.name}.{way}.{index}",
-                        f"This opening has no effect, since the network policy of {other.name} stays closed.",
+                        f"This entry has no effect, since {other.name}'s `{back}` does not allow the connection.",
                         f"Add {{namespace: {team.name}}} to teams.{other.name}.{back}.",
                     )

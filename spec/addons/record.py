@@ -93,7 +93,7 @@ class Addon:
     monitors: tuple[Monitor, ...] | Callable[[Cluster], tuple[Monitor, ...]]
     job_kinds: tuple[JobKind, ...]
     access: Opening | Callable[[Cluster], Opening]
-    """The RBAC rights, network openings and admission rules that teams need in order to use it."""
+    """The RBAC rights, network access and admission rules that teams need in order to use it."""
     after: tuple[str, ...] = ()
     """The keys of add-ons that it is installed after if the cluster has them, but does not bring."""
     serves: Callable[[Pool], bool] | None = None

@@ -18,6 +18,8 @@ from gpuyard.stacks.sites.site import ByPool, Site
 
 @dataclass(frozen=True, kw_only=True)
 class ExistingSite(Site):
+    """A Kubernetes cluster that exists already, reached through a kubeconfig context."""
+
     @classmethod
     def build(cls, name: str, cluster: Cluster, parent: pulumi.Resource) -> Self:
         if not (existing := cluster.spec.existing):

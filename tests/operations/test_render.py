@@ -11,15 +11,15 @@ def program():
     options = pulumi.ResourceOptions(parent=group, protect=True, ignore_changes=["version"])
     cluster = aws.eks.Cluster("cluster", role_arn="arn", vpc_config={"subnet_ids": ["a"]}, opts=options)
     data = {"id": cluster.id, "ca": cluster.certificate_authority.data, "key": pulumi.Output.secret("hunter2")}
-    declare("facts", manifest("v1", "ConfigMap", "facts", "default", data=data), pulumi.ResourceOptions())
+    declare("settings", manifest("v1", "ConfigMap", "settings", "default", data=data), pulumi.ResourceOptions())
 
 
 def test_resources_come_with_their_urns_parents_and_options():
-    cluster, group, facts = render(program, stack_name="dev")
+    cluster, group, config_map = render(program, stack_name="dev")
     assert cluster["id"] == "urn:pulumi:dev::gpuyard::example:index:Group$aws:eks/cluster:Cluster::cluster"
     assert (cluster["parent"], cluster["protect"], cluster["ignoreChanges"]) == (group["id"], True, ["version"])
     assert cluster["inputs"] == {"roleArn": "arn", "vpcConfig": {"subnetIds": ["a"]}}
-    assert facts["dependsOn"] == [cluster["id"]]
+    assert config_map["dependsOn"] == [cluster["id"]]
 
 
 def test_later_values_are_named_and_secrets_are_hidden():

@@ -37,7 +37,7 @@ def test_only_fixed_pools_of_whole_gpus_are_packed():
         assert not cluster("prod", {f"pools.train.{key}": value for key, value in edit.items()}).pools["train"].packed
 
 
-def test_a_pool_of_several_types_promises_the_smallest_and_costs_the_dearest():
+def test_a_pool_of_several_types_promises_the_smallest_and_costs_as_the_most_expensive():
     pool = cluster("prod").pools["experiments"]
     assert 47_000 < pool.cpu_millis < 48_000
     assert 0.9 * 384 * 1024 < pool.memory_mib < 384 * 1024

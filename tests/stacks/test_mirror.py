@@ -114,9 +114,9 @@ def test_every_pod_and_chart_has_a_pull_secret_in_its_namespace(name):
 @pytest.mark.full
 @pytest.mark.parametrize("name", DOCUMENTS)
 def test_every_chart_with_a_crds_folder_has_a_way_to_upgrade_it(upstream_files, name):
-    facts = yaml.load((upstream_files / "charts.yaml").read_bytes(), yaml.CSafeLoader)["charts"]
+    known = yaml.load((upstream_files / "charts.yaml").read_bytes(), yaml.CSafeLoader)["charts"]
     values = {each["inputs"]["name"]: each["inputs"].get("values", {}) for each in pinned_releases(name)}
-    for key in (key for key in values.keys() & facts.keys() if "crds directory" in str(facts[key]["crd_delivery"])):
+    for key in (key for key in values.keys() & known.keys() if "crds directory" in str(known[key]["crd_delivery"])):
         if CHARTS[key].upgrade_crds:
             upgrader = mirrored(name).one("ChartCrds", key)
             assert not mirrored(name).depends(upgrader, mirrored(name).release(key))

@@ -20,7 +20,7 @@ SMALL = {
 ONE_TEAM = {"teams": {"vision": {"groups": {"vision": "scientist"}, "quota": {"dgx": 8, "infer": 8}}}}
 
 
-def test_whole_cards_are_left_to_the_operators_default_layout_and_shared_ones_name_theirs():
+def test_whole_gpus_are_left_to_the_operators_default_layout_and_shared_ones_name_theirs():
     pools = cluster("onprem", OWN).pools
     assert [key for key in pools["dgx"].labels if key.startswith("nvidia.com/")] == []
     assert "nvidia.com/device-plugin.config" in pools["infer"].labels

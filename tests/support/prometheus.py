@@ -19,7 +19,7 @@ from gpuyard.sandbox.processes import Processes, free_port
 from support.sandbox_fixtures import eventually
 
 PAST, FUTURE = 90, 20
-"""Minutes of samples. Those of the future keep series fresh however slow the machine is."""
+"""Minutes of samples before and after now. Future samples keep series fresh however slow the machine is."""
 STALE = bytes.fromhex("020000000000f07f")
 
 

@@ -35,7 +35,7 @@ def _release(image: str) -> str:
 
 
 NodeRelease = Annotated[str, AnyCase, AfterValidator(_release)]
-NodeImage = Annotated[
+ReleaseOrAmiId = Annotated[
     str, AnyCase, AfterValidator(lambda image: image if re.fullmatch(r"ami-[0-9a-f]{8,17}", image) else _release(image))
 ]
 
@@ -104,7 +104,9 @@ class Ec2Options(Model):
         description="Keeps images and `emptyDir` volumes on the instance's NVMe disks. "
         "By default, on where they hold at least as much as `disk`.",
     )
-    image: NodeImage | None = Field(None, description="A release of the EKS AMI, or the id of an AMI built from one.")
+    image: ReleaseOrAmiId | None = Field(
+        None, description="A release of the EKS AMI, or the id of an AMI built from one."
+    )
     user_data: str | None = Field(None, description="A shell script or a `#cloud-config` for each node's first boot.")
     update: Annotated[Literal["drain-first", "launch-first"] | None, AnyCase] = Field(
         None, description="How a managed pool replaces a node. By default drain-first with GPUs or reserved capacity."

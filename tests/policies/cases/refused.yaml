@@ -4,8 +4,8 @@
 - {why: misspelt key, stack: dev, set: {pools.train.fabrik: efa}, path: [pools.train.fabrik], says: [fabric]}
 - {why: unknown instance type, stack: dev, set: {pools.train.instanceType: g6.8xlarg}, path: [pools.train.instanceType], says: [g6.8xlarge]}
 - {why: no MIG on an L4, stack: dev, set: {pools.notebooks.sharing: {mig: {1g.10gb: 7}}}, path: [pools.notebooks.sharing], says: [L4]}
-- {why: profile of another card, stack: dev, set: {pools.serve.sharing: {mig: {1g.5gb: 7}}}, path: [pools.serve.sharing], says: [1g.10gb]}
-- {why: layout larger than the card, stack: dev, set: {pools.serve.sharing: {mig: {4g.40gb: 1, 3g.40gb: 1, 1g.10gb: 1}}}, path: [pools.serve.sharing], says: []}
+- {why: profile of another GPU, stack: dev, set: {pools.serve.sharing: {mig: {1g.5gb: 7}}}, path: [pools.serve.sharing], says: [1g.10gb]}
+- {why: layout larger than the GPU, stack: dev, set: {pools.serve.sharing: {mig: {4g.40gb: 1, 3g.40gb: 1, 1g.10gb: 1}}}, path: [pools.serve.sharing], says: []}
 - {why: MPS with MIG, stack: dev, set: {pools.serve.sharing: {mig: {1g.10gb: 7}, mps: 2}}, path: [pools.serve.sharing], says: [MPS]}
 - {why: one replica shares nothing, stack: dev, set: {pools.notebooks.sharing: {timeSlicing: 1}}, path: [pools.notebooks.sharing], says: []}
 - {why: EFA across zones, stack: dev, set: {pools.train.zone: null}, path: [pools.train], says: [zone]}

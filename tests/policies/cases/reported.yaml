@@ -3,7 +3,7 @@
 - {why: an image without a driver, stack: dev, set: {pools.train.image: AL2023_x86_64_STANDARD}, path: [pools.train.image], says: [release]}
 - {why: containerd nowhere to be found, stack: onprem, set: {existing.distribution: other}, path: [existing.containerd], says: [socket]}
 - {why: a distribution that is not listed, stack: onprem, set: {existing.distribution: microk8s}, path: [existing.distribution], says: [other]}
-- {why: the 40 GB card's profile on the 80 GB card, stack: prod, set: {pools.serve.sharing: {mig: {1g.5gb: 7}}}, path: [pools.serve.sharing], says: [1g.10gb]}
+- {why: the 40 GB GPU's profile on the 80 GB GPU, stack: prod, set: {pools.serve.sharing: {mig: {1g.5gb: 7}}}, path: [pools.serve.sharing], says: [1g.10gb]}
 - {why: MIG on an L40S, stack: onprem, set: {pools.infer.sharing: {mig: {1g.10gb: 1}}}, path: [pools.infer.sharing], says: [L40S]}
 - {why: unlike profiles under the single strategy, stack: prod, set: {charts.gpu-operator.values.mig.strategy: single}, path: [charts.gpu-operator], says: [strategy]}
 - {why: two GPUs from a time-sliced pool, stack: dev, set: {teams.research.workloads.a: {kind: job, pool: notebooks, image: "ghcr.io/a/a:1", command: a, gpus: 2}}, path: [teams.research.workloads.a.gpus], says: [time-slicing]}

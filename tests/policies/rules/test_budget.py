@@ -28,8 +28,8 @@ def test_what_is_billed_by_use_is_a_finding_until_it_has_a_price():
     edits = IN_VIRGINIA | {"budget": 20000}
     assert [(each.rule, each.path) for each in findings(edits)] == [("budget-unpriced", "storage.datasets")] * 2
     assert findings(edits | {"prices": {"storage.datasets": 1, "storage.datasets.backups": 0.2}}) == []
-    dear = findings(edits | {"prices": {"storage.datasets": 20, "storage.datasets.backups": 0}})
-    assert [each.rule for each in dear] == ["budget"]
+    expensive = findings(edits | {"prices": {"storage.datasets": 20, "storage.datasets.backups": 0}})
+    assert [each.rule for each in expensive] == ["budget"]
 
 
 def test_a_budget_in_another_region_is_a_finding_until_pools_and_stores_have_its_prices():

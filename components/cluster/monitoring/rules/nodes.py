@@ -13,6 +13,7 @@ from gpuyard.spec.accelerators.registry import ACCELERATORS
 from gpuyard.spec.resolved import Cluster, Pool
 from gpuyard.spec.thresholds import Thresholds
 
+# `pool_cards` counts a node's physical GPUs. Prometheus's history holds this name, so it must not change.
 _GPU_NODES = "gpuyard:node:info and on (pool) gpuyard:pool_cards:per_node"
 _PRESENCE = [each.metrics.presence for each in ACCELERATORS]
 _WORKING_GPUS = f"({' or '.join(_PRESENCE)})" if len(_PRESENCE) > 1 else _PRESENCE[0]

@@ -38,14 +38,14 @@ def test_whole_gpus_need_no_more_rights():
     assert exporter_values(cluster("onprem", WHOLE)).keys() == {"config", "serviceMonitor"}
 
 
-def shared_card(node, profiles):
+def shared_gpu(node, profiles):
     """The series that dcgm-exporter's PodMapper.Process gives for a GPU that two pods share."""
-    card = {"node": node, "gpu": "0", "UUID": f"GPU-{node}"}
-    first, second = (card | {"team": team, "exported_pod": f"{team}-0"} for team in ("vision", "language"))
+    gpu = {"node": node, "gpu": "0", "UUID": f"GPU-{node}"}
+    first, second = (gpu | {"team": team, "exported_pod": f"{team}-0"} for team in ("vision", "language"))
     divided = {"DCGM_FI_DEV_FB_USED": (9600, 9000, 600), "DCGM_FI_DEV_GPU_UTIL": (80, 70, 10)}
     repeated = {"DCGM_FI_DEV_FB_FREE": 400} | ({"DCGM_FI_PROF_GR_ENGINE_ACTIVE": 0.75} if profiles else {})
     for name, values in divided.items():
-        yield from ((each | {"__name__": name}, v) for each, v in zip((card, first, second), values, strict=True))
+        yield from ((each | {"__name__": name}, v) for each, v in zip((gpu, first, second), values, strict=True))
     for name, value in repeated.items():
         yield from ((each | {"__name__": name}, value) for each in (first, second))
 
@@ -56,7 +56,7 @@ def test_each_holder_of_a_share_has_one_series_of_memory_and_of_use(tmp_path):
     records = {rule.get("record"): rule["expr"] for group in groups for rule in group["rules"]}
     now = int(time.time())
     with prometheus(tmp_path) as server:
-        server.write((labels, {now: v}) for labels, v in (*shared_card("new", True), *shared_card("old", False)))
+        server.write((labels, {now: v}) for labels, v in (*shared_gpu("new", True), *shared_gpu("old", False)))
         memory, busy = (
             {(labels["node"], labels.get("team")): value for labels, value in server.query(records[name], time=now)}
             for name in ("gpuyard:gpu_memory_used:ratio", "gpuyard:gpu_busy:ratio")
