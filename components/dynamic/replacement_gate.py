@@ -26,7 +26,7 @@ class ReplacementGateProvider(Provider[Inputs]):
 
 
 class ReplacementGate(Resource):
-    """A gate that the objects which it may list depend on."""
+    """A resource that tells a preview which objects will be replaced. Each object that it guards depends on it."""
 
     replaced: pulumi.Output[list[str]]
     """In a preview, the objects that will be replaced. A namespaced one is listed as `NAMESPACE/NAME`."""
