@@ -1,4 +1,2 @@
-from .base import KubeAccess
-from .preflight import cluster_from_config
-
-__all__ = ["KubeAccess", "cluster_from_config"]
+from .base import KubeAccess as KubeAccess
+from .preflight import cluster_from_config as cluster_from_config

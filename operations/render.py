@@ -54,10 +54,10 @@ def render(
         recorder.install(project_name, stack_name)
         pulumi.runtime.set_all_config(dict(config or {}))
         pulumi.runtime.register_stack_transformation(recorder.note_outputs)
-        program()
-        # Let the registrations begin first. Otherwise the SDK waits by scanning every Output whenever one is done.
-        await asyncio.sleep(0)
         try:
+            program()
+            # Let the registrations begin first. Otherwise the SDK waits by scanning every Output whenever one is done.
+            await asyncio.sleep(0)
             await pulumi_internals.wait_for_registrations()
         except Exception:
             # Every Output that waited for the failed call would print the same error when it is collected.

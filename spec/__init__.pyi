@@ -1,34 +1,24 @@
-from .addons.chart import Chart, Image
-from .addons.record import Addon, JobKind, Monitor, Pods, always
-from .charts import ChartSettings
-from .cluster import ClusterSpec
-from .pool import PoolSpec
-from .resolved import Cluster, Pool, Team, resolve, resolve_pool, resolve_team
-from .storage import EbsSpec, EfsSpec, LustreSpec, NfsSpec, S3Spec
-from .team import PeerSpec, TeamSpec
-
-__all__ = [
-    "Addon",
-    "Chart",
-    "ChartSettings",
-    "Cluster",
-    "ClusterSpec",
-    "EbsSpec",
-    "EfsSpec",
-    "Image",
-    "JobKind",
-    "LustreSpec",
-    "Monitor",
-    "NfsSpec",
-    "PeerSpec",
-    "Pods",
-    "Pool",
-    "PoolSpec",
-    "S3Spec",
-    "Team",
-    "TeamSpec",
-    "always",
-    "resolve",
-    "resolve_pool",
-    "resolve_team",
-]
+from .addons.chart import Chart as Chart
+from .addons.chart import Image as Image
+from .addons.data_stores import KeepsData as KeepsData
+from .addons.record import Addon as Addon
+from .addons.record import JobKind as JobKind
+from .addons.record import Monitor as Monitor
+from .addons.record import Pods as Pods
+from .addons.record import always as always
+from .charts import ChartSettings as ChartSettings
+from .cluster import ClusterSpec as ClusterSpec
+from .pool import PoolSpec as PoolSpec
+from .resolved import Cluster as Cluster
+from .resolved import Pool as Pool
+from .resolved import Team as Team
+from .resolved import resolve as resolve
+from .resolved import resolve_pool as resolve_pool
+from .resolved import resolve_team as resolve_team
+from .storage import EbsSpec as EbsSpec
+from .storage import EfsSpec as EfsSpec
+from .storage import LustreSpec as LustreSpec
+from .storage import NfsSpec as NfsSpec
+from .storage import S3Spec as S3Spec
+from .team import PeerSpec as PeerSpec
+from .team import TeamSpec as TeamSpec

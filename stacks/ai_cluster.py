@@ -1,6 +1,6 @@
 """A whole cluster, from one spec."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pkgutil import resolve_name
 from typing import Any, Self
@@ -10,8 +10,8 @@ import pulumi
 from gpuyard.components.cluster.volume_guard import VolumeGuard
 from gpuyard.components.preflight import cluster_from_config, require
 from gpuyard.components.rename_guard import RenameGuard
+from gpuyard.spec.addons.conflicts import conflicts, conflicts_in
 from gpuyard.spec.addons.record import Addon
-from gpuyard.spec.addons.selection import conflicts
 from gpuyard.spec.cluster import ClusterSpec
 from gpuyard.spec.resolved import Cluster, resolve
 from gpuyard.stacks.late_values import checked_cluster
@@ -36,10 +36,10 @@ class AiCluster(pulumi.ComponentResource):
         region: str | None = None,
         addons: Sequence[Addon] = (),
     ) -> None:
-        if problems := list(conflicts([*(spec.own_addons if isinstance(spec, Cluster) else ()), *addons])):
-            raise pulumi.RunError("\n".join(problems))
+        _refuse(conflicts([*(spec.own_addons if isinstance(spec, Cluster) else ()), *addons]))
         self.cluster = cluster = _resolved(name, spec, region or pulumi.Config("aws").get("region"), addons)
         require(cluster)
+        _refuse(conflicts_in(cluster))
         volumes, renames = VolumeGuard(), RenameGuard()
         super().__init__("gpuyard:stacks:AiCluster", name, None, renames.watching(volumes.watching(opts)))
         with volumes.collecting(), renames.collecting(name, self):
@@ -59,6 +59,11 @@ class AiCluster(pulumi.ComponentResource):
         """Makes this cluster's outputs the stack's."""
         for key, value in self.outputs.items():
             pulumi.export(key, value)
+
+
+def _refuse(problems: Iterable[str]) -> None:
+    if text := "\n".join(problems):
+        raise pulumi.RunError(text)
 
 
 def _resolved(

@@ -13,7 +13,7 @@ MANUAL = ROOT / "docs/library.md"
 PUBLIC = {
     "stacks": "AiCluster",
     "policies": "Refused pack_folder preflight",
-    "spec": """Addon Chart Image JobKind Monitor Pods always
+    "spec": """Addon Chart Image JobKind KeepsData Monitor Pods always
         ChartSettings Cluster ClusterSpec EbsSpec EfsSpec LustreSpec NfsSpec PeerSpec Pool PoolSpec S3Spec Team
         TeamSpec resolve resolve_pool resolve_team""",
     "components": "KubeAccess cluster_from_config",

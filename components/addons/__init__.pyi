@@ -1,4 +1,3 @@
-from .operator import Operator
-from .platform import Installed, Platform
-
-__all__ = ["Installed", "Operator", "Platform"]
+from .operator import Operator as Operator
+from .platform import Installed as Installed
+from .platform import Platform as Platform

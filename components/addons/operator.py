@@ -1,6 +1,6 @@
 """The base of the operators that run teams' workloads, and the one Pulumi component that holds them all."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pulumi
@@ -49,6 +49,8 @@ class Operator:
             made.append(declare(f"{name}-{addon.namespace}", addon_namespace(addon), group.child()))
         for chart in addon.charts:
             values, settings = operator.values(chart), platform.cluster.spec
+            if not isinstance(values, Mapping):
+                raise pulumi.RunError(f"{cls.__name__}.values returned {values!r}, and not a map of Helm values.")
             made = [release(f"{name}-{chart.key}", chart, values, settings, after(opts, *made))]
         return Installed([*made, *operator.build(*made)], priority_class=priority_class_name(_PRIORITY))
 

@@ -1,30 +1,16 @@
-from .autoscaler import ClusterAutoscaler
-from .cloud import AwsCloud
-from .efa import EfaPlugin
-from .karpenter import Karpenter, KarpenterPool
-from .managed_pool import ManagedPool
-from .storage.ebs import EbsStorage
-from .storage.efs import EfsDriver, EfsStore
-from .storage.lustre import LustreDriver, LustreStore
-from .storage.s3 import S3Driver, S3Store
-from .target import Connection, EksTarget
-from .team_identity import TeamIdentity
-
-__all__ = [
-    "AwsCloud",
-    "ClusterAutoscaler",
-    "Connection",
-    "EbsStorage",
-    "EfaPlugin",
-    "EfsDriver",
-    "EfsStore",
-    "EksTarget",
-    "Karpenter",
-    "KarpenterPool",
-    "LustreDriver",
-    "LustreStore",
-    "ManagedPool",
-    "S3Driver",
-    "S3Store",
-    "TeamIdentity",
-]
+from .autoscaler import ClusterAutoscaler as ClusterAutoscaler
+from .cloud import AwsCloud as AwsCloud
+from .efa import EfaPlugin as EfaPlugin
+from .karpenter import Karpenter as Karpenter
+from .karpenter import KarpenterPool as KarpenterPool
+from .managed_pool import ManagedPool as ManagedPool
+from .storage.ebs import EbsStorage as EbsStorage
+from .storage.efs import EfsDriver as EfsDriver
+from .storage.efs import EfsStore as EfsStore
+from .storage.lustre import LustreDriver as LustreDriver
+from .storage.lustre import LustreStore as LustreStore
+from .storage.s3 import S3Driver as S3Driver
+from .storage.s3 import S3Store as S3Store
+from .target import Connection as Connection
+from .target import EksTarget as EksTarget
+from .team_identity import TeamIdentity as TeamIdentity

@@ -1,24 +1,13 @@
-from .kueue import Kueue
-from .monitoring import Monitoring
-from .nodes import ExistingNodes
-from .nvidia import DraDriver, GpuOperator, NetworkOperator
-from .queues import PoolQueue
-from .tenancy import Kinds, Opening, Tenancy, Tenant
-from .validation import Validation
-from .volumes import NfsStore
-
-__all__ = [
-    "DraDriver",
-    "ExistingNodes",
-    "GpuOperator",
-    "Kinds",
-    "Kueue",
-    "Monitoring",
-    "NetworkOperator",
-    "NfsStore",
-    "Opening",
-    "PoolQueue",
-    "Tenancy",
-    "Tenant",
-    "Validation",
-]
+from .kueue import Kueue as Kueue
+from .monitoring import Monitoring as Monitoring
+from .nodes import ExistingNodes as ExistingNodes
+from .nvidia import DraDriver as DraDriver
+from .nvidia import GpuOperator as GpuOperator
+from .nvidia import NetworkOperator as NetworkOperator
+from .queues import PoolQueue as PoolQueue
+from .tenancy import Kinds as Kinds
+from .tenancy import Opening as Opening
+from .tenancy import Tenancy as Tenancy
+from .tenancy import Tenant as Tenant
+from .validation import Validation as Validation
+from .volumes import NfsStore as NfsStore

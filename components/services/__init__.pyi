@@ -1,4 +1,3 @@
-from .cloud import CloudService
-from .service import Platform, Service
-
-__all__ = ["CloudService", "Platform", "Service"]
+from .cloud import CloudService as CloudService
+from .service import Platform as Platform
+from .service import Service as Service

@@ -28,18 +28,20 @@ class CloudService(Service[Spec]):
         """The cloud region of the cluster."""
         return self.cloud.region
 
-    def bucket(self, data: KeepsData) -> Bucket:
+    def bucket(self, data: KeepsData | None = None) -> Bucket:
         """Declares the service's bucket, which outlives the service unless `data` asks otherwise.
 
         On EKS it is an `aws.s3.Bucket`.
         """
+        data = data or KeepsData()
         return self.cloud.bucket(self, protect=self.protects(data), keep=not data.delete_data)
 
-    def postgres(self, data: KeepsData, owner: str, password: pulumi.Input[str], **settings: Any) -> Database:
+    def postgres(self, data: KeepsData | None, owner: str, password: pulumi.Input[str], **settings: Any) -> Database:
         """Declares a PostgreSQL server that only the cluster can reach. `owner` names the database and its user.
 
         On EKS it is an `aws.rds.Instance`, and `settings` are further arguments of that class.
         """
+        data = data or KeepsData()
         protect, keep = self.protects(data), not data.delete_data
         return self.cloud.postgres(self, owner, password, protect=protect, keep=keep, **settings)
 

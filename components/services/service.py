@@ -17,6 +17,7 @@ from gpuyard.components.services.manifests import namespaces, tcp
 from gpuyard.spec.addons.catalog import CHARTS
 from gpuyard.spec.addons.data_stores import KeepsData
 from gpuyard.spec.addons.record import Addon
+from gpuyard.spec.findings import suggest
 from gpuyard.spec.resolved import Team
 
 Spec = TypeVar("Spec")
@@ -71,7 +72,7 @@ class Service(Component, Generic[Spec]):
 
     def build(self) -> None:
         """Declares the service's charts and objects. Each subclass has its own."""
-        raise NotImplementedError
+        raise pulumi.RunError(f"The service class {type(self).__name__} needs a `build` method.")
 
     @property
     def on_system(self) -> dict[str, Any]:
@@ -97,19 +98,18 @@ class Service(Component, Generic[Spec]):
         return self.cluster.spec.protect if data.protect is None else data.protect
 
     def install(self, chart: str, values: Mapping[str, Any], *after: pulumi.Resource) -> pulumi.Resource:
-        """Declares the release of the chart with that key, which is in the service's record or among gpuyard's own.
+        """Declares the release of the chart with that key, from the service's record or, if it has none, gpuyard's.
 
         Unless the chart has `awaited=False`, what depends on the release waits until its pods are ready.
         """
         name = f"{self.component_name}.{chart}"
-        own = {each.key: each for each in (self.addon.charts if self.addon else ())}
-        return release(
-            name,
-            own.get(chart) or CHARTS[chart],
-            values,
-            self.cluster.spec,
-            self.child(self.namespace_resource, *after),
-        )
+        charts = {each.key: each for each in self.addon.charts} if self.addon else CHARTS
+        if chart not in charts:
+            raise pulumi.RunError(
+                f"The service {self.component_name} installs the chart {chart}, which is not in the `charts` of its "
+                f"record. {suggest(chart, charts)}".strip()
+            )
+        return release(name, charts[chart], values, self.cluster.spec, self.child(self.namespace_resource, *after))
 
     def add(self, body: Manifest, *after: pulumi.Resource, **options: Any) -> pulumi.CustomResource:
         """Declares a Kubernetes object, which waits for its namespace if that is the service's or a team's."""
@@ -118,6 +118,11 @@ class Service(Component, Generic[Spec]):
         namespace = [declared[metadata["namespace"]]] if metadata.get("namespace") in declared else []
         name = ".".join(filter(None, (self.component_name, metadata.get("namespace"), metadata["name"])))
         if metadata.get("namespace") in self.cluster.teams:
+            if self.addon and self.addon.stage not in ("monitoring", "services"):
+                raise pulumi.RunError(
+                    f"The add-on {self.addon.key} adds an object to the namespace of the team {metadata['namespace']}, "
+                    f"which does not exist yet in the stage `{self.addon.stage}`. Use the stage `services`."
+                )
             body = admin_only(body)
         return declare(name, body, self.child(*namespace, *after, **options))
 
@@ -133,8 +138,16 @@ class Service(Component, Generic[Spec]):
         if teams:
             rules.append({"from": [namespaces(*(team.name for team in teams))], "ports": [tcp(port)]})
         monitors = self.addon.monitors_in(self.cluster) if self.addon else ()
-        scraped = [tcp(endpoint["port"]) for monitor in monitors for endpoint in monitor.endpoints]
+        scraped = [_scraped_port(endpoint) for monitor in monitors for endpoint in monitor.endpoints]
         if scraped and (monitoring := self.cluster.spec.monitoring).enabled:
             rules.append({"from": [namespaces(monitoring.namespace)], "ports": scraped})
         spec = {"podSelector": {}, "policyTypes": ["Ingress"], "ingress": rules}
         return self.add(manifest("networking.k8s.io/v1", "NetworkPolicy", "gpuyard", self.namespace, spec=spec))
+
+
+def _scraped_port(endpoint: Mapping[str, Any]) -> dict[str, Any]:
+    """The NetworkPolicy port that lets Prometheus reach a monitor's endpoint."""
+    for key in ("port", "portNumber", "targetPort"):
+        if key in endpoint:
+            return tcp(endpoint[key])
+    raise pulumi.RunError(f"The monitor endpoint {dict(endpoint)} needs a `port`, for `admit` to open to Prometheus.")

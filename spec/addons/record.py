@@ -113,6 +113,8 @@ class Addon:
         if self.pod_security not in (*get_args(PodSecurity), None):
             levels = ", ".join(get_args(PodSecurity))
             raise ValueError(f"The add-on {self.key} has the Pod Security level {self.pod_security!r}. Use: {levels}.")
+        if isinstance(self.charts, Chart):
+            raise ValueError(f"The add-on {self.key} has one Chart as `charts`. Write it as `[Chart(...)]`.")
         object.__setattr__(self, "charts", tuple(replace(chart, namespace=self.namespace) for chart in self.charts))
 
     @property

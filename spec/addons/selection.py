@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from gpuyard.spec.addons.catalog import ADDONS, keys_in
-from gpuyard.spec.addons.core.kueue import FRAMEWORKS
 from gpuyard.spec.addons.custom import CUSTOM, custom_addons
-from gpuyard.spec.addons.record import STAGES, Addon, Switch
-from gpuyard.spec.findings import suggest
+from gpuyard.spec.addons.record import Addon
 
 if TYPE_CHECKING:
     from gpuyard.spec.resolved import Cluster
@@ -60,39 +57,3 @@ def reserved_namespaces(cluster: Cluster) -> set[str]:
         cluster.spec.monitoring.namespace,
         *(each.namespace for each in (*unswitched, *in_use)),
     }
-
-
-def conflicts(own: Sequence[Addon]) -> Iterator[str]:
-    """Why a program's own add-ons cannot stand beside gpuyard's and each other, a sentence for each cause."""
-    known = dict(ADDONS) if own else {}
-    for addon in own:
-        said = f"The add-on {addon.key}"
-        if addon.key in known:
-            yield f"{said} has the key of another add-on. Choose another key."
-        if isinstance(addon.when, Switch):
-            yield f"{said} has a Switch, but stack files have keys only for gpuyard's add-ons. Use `when=always`."
-        if addon.stage == "site":
-            yield f"{said} has the stage `site`, which is for a site's own controllers and drivers. Use a later one."
-        for other in known.values():
-            if addon.pod_security and addon.namespace == other.namespace:
-                yield f"{said} would create the namespace {addon.namespace}, which is {other.key}'s. Choose another."
-                break
-        taken = {chart.key for other in known.values() for chart in other.charts}
-        for key in sorted(taken & {chart.key for chart in addon.charts}):
-            yield f"{said} has a chart with the key {key}, as another add-on has. Choose another, and give its `name`."
-        yield from (f"{said} {problem}" for problem in record_problems(addon, known))
-        known.setdefault(addon.key, addon)
-
-
-def record_problems(addon: Addon, known: Mapping[str, Addon]) -> Iterator[str]:
-    """What `addon` names that cannot work, each as the rest of a sentence about it."""
-    for kind in addon.job_kinds:
-        if kind.framework and kind.framework not in (valid := FRAMEWORKS.split()):
-            yield f"names the integration {kind.framework}, which Kueue lacks. {suggest(kind.framework, valid)}"
-    for key in (*addon.needs, *addon.after):
-        if key not in known:
-            yield f"waits for {key}, which is neither gpuyard's add-on nor listed before it. {suggest(key, known)}"
-        elif STAGES.index(known[key].stage) > STAGES.index(addon.stage):
-            yield f"waits for {key}, whose stage `{known[key].stage}` comes after its own, `{addon.stage}`."
-        elif key in addon.needs and isinstance(switch := known[key].when, Switch) and switch.settings:
-            yield f"needs {key}, which has settings. Switch that on in the stack file, and name it under `after`."

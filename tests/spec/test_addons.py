@@ -11,9 +11,9 @@ import yaml
 
 from gpuyard.spec import Addon, Chart, JobKind
 from gpuyard.spec.addons.catalog import ADDONS, CHARTS, keys_in
+from gpuyard.spec.addons.conflicts import conflicts, record_problems
 from gpuyard.spec.addons.core.kueue import FRAMEWORKS
 from gpuyard.spec.addons.record import Switch, always
-from gpuyard.spec.addons.selection import conflicts, record_problems
 from support.reviewing import found
 from support.stacks import ROOT, cluster, stack_file
 
@@ -39,6 +39,7 @@ def test_leaving_out_a_required_part_is_an_error_that_names_it(kind, part):
         ({"stage": "operator"}, "stage 'operator'"),
         ({"namespace": "My NS"}, "DNS label"),
         ({"pod_security": "x"}, "level"),
+        ({"charts": CHARTS["keda"]}, "one Chart as `charts`"),
     ],
 )
 def test_a_mistyped_part_is_refused(part, says):
@@ -117,6 +118,11 @@ def test_a_custom_chart_may_have_the_name_of_an_addon():
     [
         ({"key": "kueue"}, "the key of another add-on"),
         ({"when": ADDONS["ray"].when}, "Use `when=always`"),
+        ({"key": "My Key"}, "Use lower-case letters"),
+        ({"when": True}, "has `when=True`"),
+        ({"needs": "cert-manager"}, "as `needs`, which takes a tuple or list of str"),
+        ({"pods": ADDONS["ray"].pods[0]}, "as `pods`, which takes a tuple or list of Pods"),
+        ({"namespace": "kube-public"}, "which is the platform's"),
         ({"stage": "site"}, "the stage `site`"),
         ({"namespace": "ray-system"}, "the namespace ray-system, which is ray's"),
         ({"charts": ADDONS["keda"].charts}, "a chart with the key keda"),

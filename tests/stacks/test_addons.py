@@ -14,8 +14,10 @@ import pulumi
 import pytest
 import yaml
 
+from gpuyard.components.cluster import Kinds, Opening
+from gpuyard.components.services import CloudService, Service
 from gpuyard.policies import preflight
-from gpuyard.spec import Pods
+from gpuyard.spec import Monitor, Pods
 from gpuyard.stacks import AiCluster
 from gpuyard.stacks.sites.existing import ExistingSite
 from support import services
@@ -115,9 +117,36 @@ def test_the_rules_run_with_a_programs_addons_whatever_the_form_of_its_spec(form
             )
 
 
+def building(build):
+    return type("Mine", (CloudService,), {"build": build})
+
+
+def test_a_service_without_settings_keeps_its_bucket_and_opens_a_numbered_port():
+    component = building(lambda self: (self.bucket(self.spec), self.admit([], 80)))
+    monitors = [Monitor("mine", [{"portNumber": 9090}], "PodMonitor")]
+    addon = replace(manuals_program()[0]["LABELLER"], component=component, charts=[], monitors=monitors)
+    resources = rendered_program(lambda: AiCluster("dev", cluster("dev"), addons=[addon]))
+    assert resources.one("Bucket", "service-labeller")["retainOnDelete"]
+    admitted = resources.one("NetworkPolicy", "service-labeller")["inputs"]["spec"]["ingress"]
+    assert admitted[-1]["ports"] == [{"port": 9090, "protocol": "TCP"}]
+
+
 @pytest.mark.parametrize(
     ("part", "says"),
     [
+        ({"component": Service}, "needs a `build` method"),
+        ({"component": building(lambda self: self.install("kueue", {}))}, "not in the `charts` of its record"),
+        (
+            {
+                "stage": "operators",
+                "component": building(lambda self: self.secret("a", "vision", {})),
+            },
+            "does not exist yet in the stage `operators`",
+        ),
+        ({"monitors": [Monitor("kueue", [{"port": "metrics"}])]}, "a monitor called kueue"),
+        ({"monitors": [Monitor("mine", {"port": "metrics"})]}, "as `endpoints`"),
+        ({"access": Opening(write={"scientists": []})}, "the role scientists"),
+        ({"access": Opening(read=[Kinds("a.example", "labels")])}, "as `resources`"),
         ({"component": dict}, "has no `for_addon`"),
         ({"component": "gpuyard.components.addons.ray:Ray"}, "its stage must be `operators`"),
         ({"needs": ("certmanager",)}, "waits for certmanager"),
