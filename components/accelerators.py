@@ -23,6 +23,8 @@ class Graph(NamedTuple):
     """PromQL. In `ClusterParts.fleet_graphs` its result has the labels `node` and `gpu`."""
     unit: str = "short"
     """Grafana's name for the unit."""
+    factor: str | None = None
+    """In `ClusterParts.fleet_graphs`, the number by which the result is multiplied to be in that unit."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,8 +41,9 @@ class ClusterParts:
     pod_checks: Sequence[Check]
     """Validations for the admission policy on teams' pods."""
     fleet_graphs: Sequence[Graph]
-    training_graphs: Sequence[Graph]
-    """Graphs whose query is the name of a series with the label `team`."""
+    compute_graphs: Sequence[Graph]
+    memory_graphs: Sequence[Graph]
+    """Graphs of a team's GPUs, like `compute_graphs`. Each query is the name of a series with the label `team`."""
 
 
 def cluster_parts() -> list[ClusterParts]:

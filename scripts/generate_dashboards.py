@@ -10,7 +10,7 @@ from grafana_foundation_sdk.models.common import BigValueColorMode, DataSourceRe
 from grafana_foundation_sdk.models.dashboard import DashboardLinkType, DataTransformerConfig, VariableRefresh
 from grafana_foundation_sdk.models.prometheus import PromQueryFormat
 
-from gpuyard.components.accelerators import cluster_parts
+from gpuyard.components.accelerators import Graph, cluster_parts
 from gpuyard.components.cluster.monitoring.dashboards import RUNBOOKS_UID, runbook_panel
 from gpuyard.components.cluster.monitoring.rules.model import copied
 from gpuyard.spec.accelerators.registry import ACCELERATORS
@@ -105,7 +105,7 @@ def fleet() -> dashboard.Dashboard:
         graph("Busy", devices("gpuyard:gpu_busy:ratio"), device, "percentunit"),
         graph("Memory in use", devices("gpuyard:gpu_memory_used:ratio"), device, "percentunit"),
         *(
-            graph(each.title, gpus(each.query), "node gpu", each.unit)
+            graph(each.title, gpus(each.query) + (f" * {each.factor}" if each.factor else ""), "node gpu", each.unit)
             for vendor in cluster_parts()
             for each in vendor.fleet_graphs
         ),
@@ -170,6 +170,12 @@ _WORKLOAD = '{team=~"$team", workload=~"$workload"}'
 def training() -> dashboard.Dashboard:
     steps, team = "training_last_step_timestamp_seconds", '{team=~"$team"}'
     pod, device = "team workload pod", " ".join(("team", "exported_pod", *DEVICE_LABELS))
+    of_gpus = [
+        Graph("busy", "gpuyard:gpu_busy:ratio", "percentunit"),
+        *(each for vendor in cluster_parts() for each in vendor.compute_graphs),
+        Graph("memory in use", "gpuyard:gpu_memory_used:ratio", "percentunit"),
+        *(each for vendor in cluster_parts() for each in vendor.memory_graphs),
+    ]
     return page(
         "training",
         "Training",
@@ -178,13 +184,7 @@ def training() -> dashboard.Dashboard:
         graph("Time since the last step", f"time() - ({steps}{_WORKLOAD} > 0)", pod, "s"),
         graph("Loss", f"training_loss{_WORKLOAD}", pod),
         graph("Gradient norm", f"training_gradient_norm{_WORKLOAD}", pod),
-        graph("The team's GPUs: busy", f"gpuyard:gpu_busy:ratio{team}", device, "percentunit"),
-        graph("The team's GPUs: memory in use", f"gpuyard:gpu_memory_used:ratio{team}", device, "percentunit"),
-        *(
-            graph(f"The team's GPUs: {each.title}", each.query + team, device, each.unit)
-            for vendor in cluster_parts()
-            for each in vendor.training_graphs
-        ),
+        *(graph(f"The team's GPUs: {each.title}", each.query + team, device, each.unit) for each in of_gpus),
     )
 
 

@@ -31,13 +31,11 @@ PARTS = ClusterParts(
     fleet_graphs=(
         Graph("Temperature", "DCGM_FI_DEV_GPU_TEMP", "celsius"),
         Graph("Power", "DCGM_FI_DEV_POWER_USAGE", "watt"),
-        Graph("SM clock", "gpuyard:gpu_sm_clock:mhz * 1e6", "hertz"),
+        Graph("SM clock", "gpuyard:gpu_sm_clock:mhz", "hertz", factor="1e6"),
         Graph("Last Xid error", "DCGM_FI_DEV_XID_ERRORS", "none"),
         Graph("Corrected memory errors since reset", "DCGM_FI_DEV_ECC_SBE_VOL_TOTAL"),
         Graph("NVLink errors in 15 minutes", "increase(gpuyard:gpu_nvlink_errors:total[15m])"),
     ),
-    training_graphs=(
-        Graph("tensor cores active", "DCGM_FI_PROF_PIPE_TENSOR_ACTIVE", "percentunit"),
-        Graph("memory bus active", "DCGM_FI_PROF_DRAM_ACTIVE", "percentunit"),
-    ),
+    compute_graphs=(Graph("tensor cores active", "DCGM_FI_PROF_PIPE_TENSOR_ACTIVE", "percentunit"),),
+    memory_graphs=(Graph("memory bus active", "DCGM_FI_PROF_DRAM_ACTIVE", "percentunit"),),
 )

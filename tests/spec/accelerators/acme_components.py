@@ -10,7 +10,8 @@ PARTS = ClusterParts(
     pod_variables={},
     pod_checks=(),
     fleet_graphs=(),
-    training_graphs=(),
+    memory_graphs=(),
+    compute_graphs=(),
 )
 
 

@@ -395,9 +395,9 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:LocalVolumes::lab-scratch: {}
 gpuyard:stacks:AiCluster$gpuyard:cluster:Monitoring$kubernetes:core/v1:ConfigMap::lab-monitoring-dashboards:
   inputs:
     apiVersion: v1
-    data: {gpuyard-fleet.json: '(11505 characters, sha256 306b19f107fd)', gpuyard-runbooks.json: '(16984 characters, sha256
+    data: {gpuyard-fleet.json: '(11505 characters, sha256 a78840c43385)', gpuyard-runbooks.json: '(16984 characters, sha256
         8998c4806671)', gpuyard-serving.json: '(5788 characters, sha256 1bf2d1c35eca)', gpuyard-teams.json: '(9944 characters,
-        sha256 fafc3a015eb7)', gpuyard-training.json: '(5725 characters, sha256 a3643c50cd47)'}
+        sha256 fafc3a015eb7)', gpuyard-training.json: '(5725 characters, sha256 b37ad9d0b92b)'}
     kind: ConfigMap
     metadata:
       labels: {grafana_dashboard: '1'}
