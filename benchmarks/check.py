@@ -15,7 +15,7 @@ import tempfile
 from pathlib import Path
 
 GOAL = 2.5
-RUNS = 15
+RUNS = 41
 MORE_ADDONS = 50
 ROOT = Path(__file__).parents[1]
 BASELINE = [sys.executable, "-c", "import pydantic, yaml; pydantic.BaseModel"]

@@ -9,7 +9,7 @@
 The docstring becomes the rule's entry in docs/rules.md. Several functions may share a rule's name and severity.
 
 A module needs no registration. To keep `gpuyard check` quick, one in rules/addons/ is loaded only if the cluster uses
-the add-on that it is named after, and a site's package only if it can concern the cluster.
+the add-on that it is named after, and the packages of a site and of workloads only if they can concern the cluster.
 """
 
 import importlib
@@ -107,15 +107,21 @@ def all_rules() -> list[Rule]:
 
 
 def common_rules() -> list[Rule]:
-    """The rules that belong to no site and no add-on."""
-    return _load(parts for parts in _modules() if parts[0] not in (*SITES, "addons"))
+    """The rules that belong to no site and no add-on, and are not about workloads."""
+    return _load(parts for parts in _modules() if parts[0] not in (*SITES, "addons", "workloads"))
+
+
+def workload_rules() -> list[Rule]:
+    """The rules on jobs, model servers and notebooks."""
+    return _load(parts for parts in _modules() if parts[0] == "workloads")
 
 
 def rules_for(cluster: Cluster) -> list[Rule]:
-    """The common rules, and those of the cluster's site and add-ons."""
+    """The common rules, and those of the cluster's site, add-ons and workloads."""
     addons = {("addons", addon.field) for addon in cluster.addons_in_use.values()}
     return [
         *common_rules(),
+        *(workload_rules() if any(team.spec.workloads for team in cluster.teams.values()) else ()),
         *_of_sites([site.key for site in cluster.sites]),
         *_load(filter(addons.__contains__, _modules())),
     ]

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
-from gpuyard.policies.registry import Problem, Problems, cluster_rule, common_rules
+from gpuyard.policies.registry import Problem, Problems, cluster_rule, workload_rules
 from gpuyard.policies.waivers import is_waived
 from gpuyard.spec.findings import Finding, Severity
 from gpuyard.spec.resolved import Cluster
@@ -53,7 +53,7 @@ def _declared(cluster: Cluster) -> list["Placed"]:
 
 def workload_findings(workload: "Placed") -> list[Finding]:
     """The findings for one workload that its cluster has not waived. Their paths start with the workload's name."""
-    common_rules()
+    workload_rules()
     found = [
         Finding(name, severity, f"{workload.name}.{path}".strip("."), message, fix)
         for name, severity, check in _RULES

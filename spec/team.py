@@ -2,16 +2,21 @@
 
 import re
 from fractions import Fraction
+from importlib import import_module
 from ipaddress import IPv4Network
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, PlainValidator, StringConstraints, model_validator
 
 from gpuyard.spec.base import AnyCase, Model, Name, refuse
-from gpuyard.spec.deferred import BuiltOnUse
+from gpuyard.spec.deferred import BuiltOnUse, imported_on_use
 from gpuyard.spec.quantity import Size
 from gpuyard.spec.sites.eks.account import PolicyArn, RoleArn
-from gpuyard.spec.workloads import WorkloadSpec
+
+if TYPE_CHECKING:
+    from gpuyard.spec.workloads import WorkloadSpec
+else:
+    WorkloadSpec = imported_on_use(lambda: import_module("gpuyard.spec.workloads").WorkloadSpec)
 
 Role = Annotated[Literal["scientist", "engineer", "viewer"], AnyCase]
 Namespace = Annotated[str, StringConstraints(pattern=r"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$")]
@@ -107,7 +112,5 @@ class TeamSpec(Model):
     limits: Annotated[LimitsSpec, BuiltOnUse] = Field(
         default_factory=LimitsSpec, description="Limits on the namespace as a whole."
     )
-    workloads: Annotated[dict[Name, WorkloadSpec], BuiltOnUse] = Field(
-        {}, description="The team's jobs, model servers and notebooks."
-    )
+    workloads: dict[Name, WorkloadSpec] = Field({}, description="The team's jobs, model servers and notebooks.")
     protect: bool | None = Field(None, description="Overrides the cluster's `protect` for the team's namespace.")

@@ -11,8 +11,8 @@ def waivers_name_warnings(cluster: Cluster) -> Problems:
     """A waiver gives a reason, and names a rule that warns or that estimates a model's needs."""
     for rule, reason in sorted(cluster.spec.waivers.items()):
         known, path = severities(rules_for(cluster)), f"waivers.{rule}"
-        if "warning" not in known.get(rule, ()) and rule not in ESTIMATES:
-            # The waiver may be for a rule of another site or add-on. Loading those is slow, so it is done only now.
+        if "warning" not in known.get(rule, ()):
+            # The waiver may name a rule that this cluster has not loaded. Loading all is slow, so it is done only now.
             known = severities(all_rules())
         if rule not in known:
             near = nearest(rule, (name for name in known if "warning" in known[name] or name in ESTIMATES))

@@ -9,6 +9,7 @@ from dataclasses import MISSING, fields, replace
 import pytest
 import yaml
 
+from gpuyard.policies.waivers import ESTIMATES
 from gpuyard.spec import Addon, Chart, JobKind
 from gpuyard.spec.addons.catalog import ADDONS, CHARTS, keys_in
 from gpuyard.spec.addons.conflicts import conflicts, record_problems
@@ -137,3 +138,8 @@ def test_a_programs_record_that_cannot_work_is_refused_with_the_cause(part, says
     assert list(conflicts([OWN])) == []
     (problem,) = conflicts([replace(OWN, **part)])
     assert says in problem
+
+
+@pytest.mark.parametrize("rule", sorted(ESTIMATES))
+def test_a_waiver_may_name_a_rule_that_the_file_gives_no_cause_to_load(rule):
+    assert found("onprem", {f"waivers.{rule}": "Teams declare their workloads in their own stacks."}) == found("onprem")

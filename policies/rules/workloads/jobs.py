@@ -1,12 +1,11 @@
-"""Rules on a job's keys, and on the pools that Volcano schedules."""
+"""Rules on jobs: keys that do not go together, and what a pool that Volcano schedules can run."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from gpuyard.policies.registry import Problem, Problems, pool_rule, team_rule
+from gpuyard.policies.registry import Problem, Problems
 from gpuyard.policies.workloads import workload_rule
-from gpuyard.spec.resolved import Pool, Team
 from gpuyard.spec.workloads import JobSpec
 
 if TYPE_CHECKING:
@@ -93,36 +92,3 @@ def volcano_runs_gangs_only(workload: Placed) -> Problems:
     keys = {"launcher": job.launched_by not in ("none", "torchrun"), "priority": job.priority}
     for key in [*_plain_only(job), *(key for key in keys if keys[key])]:
         yield Problem(key, f"This setting does not work in Volcano's pool {job.pool}.", fix)
-
-
-@pool_rule("volcano")
-def volcano_can_hold_the_pool(pool: Pool) -> Problems:
-    """Such a pool is queued, has a fixed size, and uses neither DRA nor packing."""
-    if pool.spec.scheduler == "volcano":
-        keys = {
-            "queued": not pool.queued,
-            "dra": pool.spec.dra,
-            "packed": pool.spec.packed,
-            "topology": pool.spec.topology,
-        }
-        for key in (key for key in keys if keys[key]):
-            yield Problem(
-                key, f"This `{key}` does not work with `scheduler: volcano`.", f"Remove `{key}` or `scheduler`."
-            )
-        if pool.karpenter or not pool.fixed_size:
-            message = (
-                "Volcano creates no pods for a job that the running nodes cannot hold, so this pool would never grow."
-            )
-            yield Problem("scheduler", message, "Give a managed pool one number of nodes, or leave it to Kueue.")
-
-
-@team_rule("volcano")
-def volcano_has_no_lending_limit(team: Team) -> Problems:
-    """No team has a lending limit in such a pool."""
-    for name, pool in team.pools.items():
-        if pool.spec.scheduler == "volcano" and name in team.spec.lending_limit:
-            yield Problem(
-                f"lendingLimit.{name}",
-                "Volcano's pools lend all idle quota, so they take no limit.",
-                "Remove the limit.",
-            )
