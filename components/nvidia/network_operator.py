@@ -52,7 +52,7 @@ class NetworkOperator(Component):
         fabrics = {pool.name: pool.fabric for pool in pools if pool.fabric}
         namespace = declare(name, addon_namespace(ADDON), self.child())
         values = operator_values(list(fabrics.values()), nodes)
-        priority = declare(name, priority_class("network-operator"), self.child())
+        priority = declare(name, priority_class(ADDON.key), self.child())
         self.release = release(name, ADDON.charts[0], values, settings, self.child(namespace, priority))
         policy = declare(name, nic_cluster_policy(pools, nodes, settings), self.child(self.release))
 

@@ -13,7 +13,7 @@ from gpuyard.spec.resolved import Cluster
 from gpuyard.spec.team import PeerSpec
 
 # Kubernetes or gpuyard creates these, or names a PriorityClass after them as a Service does after its namespace.
-_TAKEN_NAMESPACES = r"default|gpuyard(-.*)?|kube-.*|operators|network-operator"
+_TAKEN_NAMESPACES = r"default|gpuyard(-.*)?|kube-.*|operators"
 
 
 def conflicts(own: Sequence[Addon]) -> Iterator[str]:
@@ -34,7 +34,8 @@ def conflicts(own: Sequence[Addon]) -> Iterator[str]:
             yield f"{said} has a Switch, but stack files have keys only for gpuyard's add-ons. Use `when=always`."
         if addon.stage == "site":
             yield f"{said} has the stage `site`, which is for a site's own controllers and drivers. Use a later one."
-        owners = [other.key for other in known.values() if other.namespace == addon.namespace]
+        # An add-on may name its PriorityClass after its key.
+        owners = [other.key for other in known.values() if addon.namespace in (other.namespace, other.key)]
         if re.fullmatch(_TAKEN_NAMESPACES, addon.namespace):
             owners = ["the platform"]
         if addon.pod_security and owners:

@@ -126,6 +126,7 @@ def test_a_custom_chart_may_have_the_name_of_an_addon():
         ({"namespace": "kube-public"}, "which is the platform's"),
         ({"stage": "site"}, "the stage `site`"),
         ({"namespace": "ray-system"}, "the namespace ray-system, which is ray's"),
+        ({"namespace": "network-operator"}, "which is network-operator's"),
         ({"charts": ADDONS["keda"].charts}, "a chart with the key keda"),
         ({"needs": ("cert-manger",)}, "cert-manager"),
         ({"needs": ("mine",)}, "nor listed before it"),
