@@ -17,7 +17,7 @@ from gpuyard.sandbox.project import DEFAULT_PROGRAM, DEFAULT_PROJECT, Project
 from gpuyard.sandbox.runtime import Sandbox, start_sandbox
 
 GOAL = 1.3
-RUNS = 3
+RUNS = 9
 BARE = """
 import gc, graphlib, importlib, json, pathlib, pulumi, pulumi.dynamic
 
