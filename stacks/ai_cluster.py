@@ -36,6 +36,8 @@ class AiCluster(pulumi.ComponentResource):
         region: str | None = None,
         addons: Sequence[Addon] = (),
     ) -> None:
+        if isinstance(addons, Addon):
+            raise pulumi.RunError(f"`addons` takes a list. Put the record of {addons.key} in one: `addons=[RECORD]`.")
         _refuse(conflicts([*(spec.own_addons if isinstance(spec, Cluster) else ()), *addons]))
         self.cluster = cluster = _resolved(name, spec, region or pulumi.Config("aws").get("region"), addons)
         require(cluster)

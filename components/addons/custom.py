@@ -6,7 +6,6 @@ from typing import Any
 import pulumi
 
 from gpuyard.components.addons.platform import Installed, Platform, after
-from gpuyard.components.kubernetes import release
 from gpuyard.components.services.cloud import CloudService
 from gpuyard.spec.addons.custom import CustomSpec
 from gpuyard.spec.addons.record import Addon
@@ -39,7 +38,7 @@ class Custom(CloudService[CustomSpec]):
             needed.append(self.admit(self.teams(spec.teams), spec.port))
         options = self.child(*needed, protect=self.protects(spec))
         for chart in self.addon.charts if self.addon else ():
-            release(self.component_name, chart, _filled(spec.values, known), self.cluster.spec, options)
+            self._release(self.component_name, chart, _filled(spec.values, known), options)
 
 
 def _filled(value: Any, known: Mapping[str, pulumi.Input[str]]) -> Any:

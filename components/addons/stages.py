@@ -76,7 +76,13 @@ def declare_monitors(platform: Platform, installed: Mapping[str, Installed], opt
 def _component(addon: Addon, platform: Platform) -> type[AddonComponent]:
     """The class that declares the add-on: the cloud's own version if it has one, and otherwise the record's."""
     named = platform.cloud.components.get(addon.key, addon.component) if platform.cloud else addon.component
-    component = pkgutil.resolve_name(named) if isinstance(named, str) else named
+    try:
+        component = pkgutil.resolve_name(named) if isinstance(named, str) else named
+    except (ImportError, AttributeError, ValueError) as error:
+        raise pulumi.RunError(
+            f"The add-on {addon.key} has the component {named!r}, which cannot be imported: {error}. "
+            "Give the class, or its path as MODULE:CLASS."
+        ) from error
     if not hasattr(component, "for_addon"):
         raise pulumi.RunError(
             f"The component of the add-on {addon.key} has no `for_addon`. Make it a subclass of Operator or Service."

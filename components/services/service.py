@@ -15,6 +15,7 @@ from gpuyard.components.kubernetes import Manifest, declare, manifest, release
 from gpuyard.components.preflight import require
 from gpuyard.components.services.manifests import namespaces, tcp
 from gpuyard.spec.addons.catalog import CHARTS
+from gpuyard.spec.addons.chart import Chart
 from gpuyard.spec.addons.data_stores import KeepsData
 from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.findings import suggest
@@ -53,7 +54,13 @@ class Service(Component, Generic[Spec]):
         priority = declare(name, priority_class(self.namespace), self.child())
         body = platform_namespace(self.namespace, self.pod_security)
         self.namespace_resource = declare(name, body, self.child(priority, **self.namespace_options()))
+        self._unreleased = {chart.key for chart in addon.charts} if addon else set()
         self.build()
+        if self._unreleased:
+            raise pulumi.RunError(
+                f"The record of the service {name} has the chart {min(self._unreleased)}, which its `build` never "
+                "installs. Call `install` for that chart, or take it out of `charts`."
+            )
         self.register_outputs(self.outputs)
 
     @classmethod
@@ -109,7 +116,13 @@ class Service(Component, Generic[Spec]):
                 f"The service {self.component_name} installs the chart {chart}, which is not in the `charts` of its "
                 f"record. {suggest(chart, charts)}".strip()
             )
-        return release(name, charts[chart], values, self.cluster.spec, self.child(self.namespace_resource, *after))
+        return self._release(name, charts[chart], values, self.child(self.namespace_resource, *after))
+
+    def _release(
+        self, name: str, chart: Chart, values: Mapping[str, Any], opts: pulumi.ResourceOptions
+    ) -> pulumi.Resource:
+        self._unreleased.discard(chart.key)
+        return release(name, chart, values, self.cluster.spec, opts)
 
     def add(self, body: Manifest, *after: pulumi.Resource, **options: Any) -> pulumi.CustomResource:
         """Declares a Kubernetes object, which waits for its namespace if that is the service's or a team's."""

@@ -147,7 +147,11 @@ def test_a_service_without_settings_keeps_its_bucket_and_opens_a_numbered_port()
         ({"monitors": [Monitor("mine", {"port": "metrics"})]}, "as `endpoints`"),
         ({"access": Opening(write={"scientists": []})}, "the role scientists"),
         ({"access": Opening(read=[Kinds("a.example", "labels")])}, "as `resources`"),
+        ({"component": building(lambda self: None)}, "the chart labeller, which its `build` never installs"),
         ({"component": dict}, "has no `for_addon`"),
+        ({"component": "labeler:Labeller"}, "cannot be imported: No module named 'labeler'"),
+        ({"component": "gpuyard.components.addons.ray:Labeller"}, "cannot be imported: .* no attribute 'Labeller'"),
+        ({"component": "addons/labeller.py"}, "cannot be imported: .* its path as MODULE:CLASS"),
         ({"component": "gpuyard.components.addons.ray:Ray"}, "its stage must be `operators`"),
         ({"needs": ("certmanager",)}, "waits for certmanager"),
     ],
@@ -156,6 +160,12 @@ def test_a_record_that_does_not_fit_its_component_is_refused(part, says):
     addon = replace(manuals_program()[0]["LABELLER"], **part)
     with pytest.raises(pulumi.RunError, match=says):
         rendered_program(lambda: AiCluster("lab", cluster("onprem"), addons=[addon]))
+
+
+def test_one_record_outside_a_list_is_refused():
+    labeller = manuals_program()[0]["LABELLER"]
+    with pytest.raises(pulumi.RunError, match="Put the record of labeller in one"):
+        rendered_program(lambda: AiCluster("lab", cluster("onprem"), addons=labeller))
 
 
 def test_an_operator_is_added_by_the_two_files_that_the_architecture_shows(tmp_path):
