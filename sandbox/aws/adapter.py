@@ -14,18 +14,8 @@ from gpuyard.sandbox.aws import bridge, sdk
 from gpuyard.sandbox.aws.plugins import Plugins
 from gpuyard.sandbox.aws.shapes import Shape, proposed, same, to_pulumi, to_terraform
 from gpuyard.sandbox.aws.terraform import Plugin, errors, pack, unpack
-from gpuyard.sandbox.provider import (
-    UNKNOWN,
-    PartialFailure,
-    Provider,
-    ProviderError,
-    conceal,
-    from_struct,
-    reveal,
-    to_struct,
-    urn_name,
-    urn_type,
-)
+from gpuyard.sandbox.engine_values import UNKNOWN, conceal, from_struct, reveal, to_struct, urn_name, urn_type
+from gpuyard.sandbox.provider import PartialFailure, Provider, ProviderError
 
 # The Terraform provider's private bytes, kept among a resource's outputs.
 PRIVATE = "__meta"

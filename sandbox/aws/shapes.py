@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from gpuyard.sandbox.aws.sdk import SdkClass
-from gpuyard.sandbox.provider import UNKNOWN, ProviderError, Secret, has_unknowns
+from gpuyard.sandbox.engine_values import UNKNOWN, Secret, has_unknowns
+from gpuyard.sandbox.provider import ProviderError
 
 NESTING = {1: "object", 2: "list", 3: "set", 4: "map", 5: "object"}
 

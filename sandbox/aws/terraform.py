@@ -13,7 +13,8 @@ import msgpack
 from google.protobuf import descriptor_pool, message_factory
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
 
-from gpuyard.sandbox.provider import MAX_MESSAGE_BYTES, UNKNOWN, ProviderError
+from gpuyard.sandbox.engine_values import UNKNOWN
+from gpuyard.sandbox.provider import MAX_MESSAGE_BYTES, ProviderError
 
 SERVICE = "tfplugin5.Provider"
 ERROR_SEVERITY = 1

@@ -9,7 +9,7 @@ from gpuyard.sandbox.aws.adapter import Type
 from gpuyard.sandbox.aws.plugins import Plugins
 from gpuyard.sandbox.aws.shapes import same
 from gpuyard.sandbox.aws.terraform import unpack
-from gpuyard.sandbox.provider import UNKNOWN
+from gpuyard.sandbox.engine_values import UNKNOWN
 from support.data_edits import BASE, applied
 from support.data_trials import deployed
 from support.lifecycle import aws

@@ -8,7 +8,8 @@ from kubernetes.client import Configuration
 from kubernetes.config import ConfigException, load_kube_config_from_dict
 
 from gpuyard.kube.client import Json, KubeClient
-from gpuyard.sandbox.provider import UNKNOWN, ProviderError
+from gpuyard.sandbox.engine_values import UNKNOWN
+from gpuyard.sandbox.provider import ProviderError
 
 CLUSTER_SETTINGS = ("kubeconfig", "context", "cluster")
 UNDERSTOOD_SETTINGS = {

@@ -11,16 +11,8 @@ from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.cluster.provider import diff
 from gpuyard.sandbox.cluster.provider.connection import is_on
 from gpuyard.sandbox.cluster.provider.step import DISCOVERY_SECONDS, WAIT_SECONDS, Step
-from gpuyard.sandbox.provider import (
-    UNKNOWN,
-    PartialFailure,
-    ProviderError,
-    Secret,
-    conceal,
-    has_unknowns,
-    reveal,
-    urn_type,
-)
+from gpuyard.sandbox.engine_values import UNKNOWN, Secret, conceal, has_unknowns, reveal, urn_type
+from gpuyard.sandbox.provider import PartialFailure, ProviderError
 
 MANAGER = "__fieldManager"
 AUTONAMED = "pulumi.com/autonamed"

@@ -10,7 +10,8 @@ from gpuyard.sandbox.cluster.crds import chart_crds, is_established
 from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.cluster.provider import diff
 from gpuyard.sandbox.cluster.provider.step import Step
-from gpuyard.sandbox.provider import ProviderError, conceal, reveal
+from gpuyard.sandbox.engine_values import conceal, reveal
+from gpuyard.sandbox.provider import ProviderError
 
 # Inputs that would change the values or the manifests in ways that the release Secret could not show.
 UNSUPPORTED = ("valueYamlFiles", "postrender", "reuseValues")

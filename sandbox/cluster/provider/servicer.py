@@ -15,8 +15,9 @@ from gpuyard.sandbox.cluster.provider import connection, diff
 from gpuyard.sandbox.cluster.provider.objects import Objects
 from gpuyard.sandbox.cluster.provider.releases import Releases
 from gpuyard.sandbox.cluster.provider.step import Step
+from gpuyard.sandbox.engine_values import from_struct, reveal, to_struct, urn_type
 from gpuyard.sandbox.layout import Layout
-from gpuyard.sandbox.provider import Provider, ProviderError, from_struct, reveal, to_struct, urn_type
+from gpuyard.sandbox.provider import Provider, ProviderError
 
 RELEASE = "kubernetes:helm.sh/v3:Release"
 

@@ -8,7 +8,8 @@ from typing import Any
 
 from gpuyard.kube.client import Json, KubeClient
 from gpuyard.kube.errors import UnknownKind
-from gpuyard.sandbox.provider import ProviderError, urn_name
+from gpuyard.sandbox.engine_values import urn_name
+from gpuyard.sandbox.provider import ProviderError
 
 WAIT_SECONDS = 180
 DISCOVERY_SECONDS = 10

@@ -6,9 +6,10 @@ from gpuyard.sandbox import programs
 from gpuyard.sandbox.aws import bridge
 from gpuyard.sandbox.aws.plugins import Plugins
 from gpuyard.sandbox.aws.shapes import to_pulumi, to_terraform
+from gpuyard.sandbox.engine_values import UNKNOWN
 from gpuyard.sandbox.layout import Layout, Ports
 from gpuyard.sandbox.processes import free_port
-from gpuyard.sandbox.provider import UNKNOWN, ProviderError
+from gpuyard.sandbox.provider import ProviderError
 
 NODE_GROUP = "aws:eks/nodeGroup:NodeGroup"
 ROLE = "aws:iam/role:Role"

@@ -4,7 +4,8 @@ import pytest
 
 from gpuyard.sandbox.cluster.crds import OPEN_KINDS, chart_crds
 from gpuyard.sandbox.cluster.provider.connection import connect, replacing_settings, unsupported
-from gpuyard.sandbox.provider import UNKNOWN, ProviderError
+from gpuyard.sandbox.engine_values import UNKNOWN
+from gpuyard.sandbox.provider import ProviderError
 
 SERVER = "https://127.0.0.1:1"
 
