@@ -5,6 +5,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from gpuyard.sandbox.engine_values import urn_name
+
 COLOUR = re.compile(r"\x1b\[[0-9;]*m|<\{%.*?%\}>")
 
 
@@ -24,7 +26,7 @@ class Step:
     @property
     def name(self) -> str:
         """The resource's name, which is the last part of its URN."""
-        return self.urn.split("::", 3)[3]
+        return urn_name(self.urn)
 
 
 @dataclass

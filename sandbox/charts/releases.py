@@ -7,10 +7,9 @@ from typing import Any, Self
 
 from gpuyard.kube.client import Json
 from gpuyard.sandbox.cluster.fields import dig
+from gpuyard.sandbox.engine_values import SECRET_SIGNATURE, SIGNATURE_KEY
 
 TYPE = "kubernetes:helm.sh/v3:Release"
-# The key and value by which Pulumi marks a secret.
-_SECRET = ("4dabf18193072939515e22adb298388d", "1b47061264138c4ac30d75fd1eb44270")
 # Inputs that change what is installed, and that the check does not follow.
 _UNSUPPORTED = ("valueYamlFiles", "postrender")
 
@@ -85,7 +84,7 @@ def _revealed(value: Any, secrets: list[Any]) -> Any:
         return [_revealed(item, secrets) for item in value]
     if not isinstance(value, dict):
         return value
-    if _SECRET in value.items():
+    if value.get(SIGNATURE_KEY) == SECRET_SIGNATURE:
         secrets.append(plain := _revealed(json.loads(value["plaintext"]), secrets))
         return plain
     return {key: _revealed(item, secrets) for key, item in value.items()}
