@@ -1,12 +1,13 @@
 """The keys of a job, which runs once, as a sweep, or on a schedule."""
 
 import math
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, StringConstraints
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, PrivateAttr, StringConstraints, model_validator
 
-from gpuyard.spec.base import AnyCase, Name, OneOrMore
+from gpuyard.spec.base import AnyCase, Model, Name, OneOrMore
 from gpuyard.spec.loading.scalars import as_text
+from gpuyard.spec.workloads.code import Code
 from gpuyard.spec.workloads.commands import OwnLauncher, own_launcher
 from gpuyard.spec.workloads.common import Bounds, Image, PodKeys, Schedule, Source, Text, TimeZone, Words, one
 
@@ -19,6 +20,23 @@ def _values(value: Any) -> list[Any]:
 
 
 Values = Annotated[tuple[Text, ...], BeforeValidator(_values, json_schema_input_type=list[str | float | bool])]
+
+
+class Dependency(Model):
+    """A job of the same team that must end first: `NAME`, `NAME:failure`, `NAME:end`, or `{job, on}`."""
+
+    job: Name = Field(description="The other job's name.")
+    on: Annotated[Literal["success", "failure", "end"], AnyCase] = Field(
+        "success", description="How the other job must end. `end` accepts any outcome."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _text(cls, value: Any) -> Any:
+        if isinstance(value, str):
+            return dict(zip(("job", "on"), map(str.strip, value.split(":", 1)), strict=False))
+        # YAML 1.1 reads the key `on` as true.
+        return {"on" if key is True else key: item for key, item in value.items()} if isinstance(value, dict) else value
 
 
 class JobSpec(PodKeys):
@@ -56,6 +74,26 @@ class JobSpec(PodKeys):
         None, gt=0, le=10**5, description="Stops the job after it has run this long without a break. By default, never."
     )
     keep_hours: NonNegativeInt = Field(168, le=10**5, description="How long a finished job and its logs stay.")
+    after: Annotated[tuple[Dependency, ...], OneOrMore] = Field(
+        (), description="Jobs that must all end before this one joins its queue. A plain name must succeed."
+    )
+    _code: Code = PrivateAttr(Code())
+
+    @property
+    def code(self) -> Code:
+        """What `gpuyard job --file` sends besides `files`. It is not a key, since it exists only on submission."""
+        return self._code
+
+    def with_code(self, code: Code) -> Self:
+        """A copy of the job that is sent `code`."""
+        copy = self.model_copy()
+        copy._code = code
+        return copy
+
+    @property
+    def scripts(self) -> dict[str, str]:
+        """The text of the files that the command may run, by path."""
+        return {**(self.code.tree.scripts if self.code.tree else {}), **self.files}
 
     @property
     def launched_by(self) -> Launcher:
@@ -67,7 +105,7 @@ class JobSpec(PodKeys):
     @property
     def own_launcher(self) -> OwnLauncher | None:
         """The launcher that the command itself starts, if any."""
-        return own_launcher(self.command, self.files)
+        return own_launcher(self.command, self.scripts)
 
     @property
     def trials(self) -> int:

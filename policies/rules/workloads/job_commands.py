@@ -88,7 +88,7 @@ def _shell_line(job: JobSpec) -> tuple[Problem, bool] | None:
         fix = "Start a shell, as in `sh -c 'LINE'`."
     else:
         return None
-    hides_a_launcher = not job.own_launcher and own_launcher(["sh", "-c", line], job.files) is not None
+    hides_a_launcher = not job.own_launcher and own_launcher(["sh", "-c", line], job.scripts) is not None
     return Problem("command", message, fix), certain or hides_a_launcher
 
 
