@@ -1,0 +1,1 @@
+"""Runs a Slurm batch script as a job."""
