@@ -12,6 +12,7 @@ from gpuyard.spec.sharing import SharingSpec
 from gpuyard.spec.sites.eks.ec2 import Ec2Options
 from gpuyard.spec.size import Size
 from gpuyard.spec.taints import LabelKey, LabelValue, TaintText
+from gpuyard.spec.thresholds import Duration
 
 GpuName = Annotated[str, AfterValidator(lambda name: spelled(name, GPUS, "gpu-model", "GPU model"))]
 NodeName = Annotated[str, StringConstraints(pattern=r"^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$")]
@@ -41,6 +42,18 @@ class NodesSpec(Model):
         if isinstance(value, int | float | str):
             return {"min": value, "max": value}
         return value
+
+
+class IdleGpusSpec(Model):
+    """When a pool takes back the GPUs of a job or notebook that uses none of them."""
+
+    warn_after: Duration = Field(description="How long all of a job's GPUs must be idle before it is warned.")
+    stop_after: Duration = Field(1800, description="How long after the warning a job that stays idle is stopped.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _warning_time_alone(cls, value: Any) -> Any:
+        return {"warnAfter": value} if isinstance(value, int | float | str) else value
 
 
 class PoolSpec(Ec2Options):
@@ -73,4 +86,7 @@ class PoolSpec(Ec2Options):
     )
     topology: Annotated[tuple[LabelKey, ...], OneOrMore] = Field(
         (), description="Node labels that name a packed pool's network levels, widest first."
+    )
+    idle_gpus: Annotated[IdleGpusSpec | None, BuiltOnUse] = Field(
+        None, description="Warns and then stops a job whose GPUs are all idle. A duration alone sets `warnAfter`."
     )

@@ -91,6 +91,8 @@ class Metrics(NamedTuple):
     """The label that tells one GPU's slices apart."""
     alerts: tuple[str, ...]
     """The names of the vendor's own alerts, which `monitoring.disabledAlerts` may list."""
+    activity: str | None = None
+    """A second measure of use, from 0 to 1 and with the labels of `utilization`, which slices have too."""
 
 
 class FaultSeries(NamedTuple):

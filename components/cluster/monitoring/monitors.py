@@ -41,11 +41,12 @@ def addon_monitor(cluster: Cluster, addon: Addon, monitor: Monitor) -> Manifest:
 
 
 def _guarded(cluster: Cluster, endpoint: Mapping[str, Any]) -> dict[str, Any]:
-    """The endpoint, unable to supply the series that the health controller and its alerts trust by their namespace.
+    """The endpoint, unable to supply the series that are trusted by their namespace to take out a node or stop a job.
 
     Prometheus sets `namespace` to the target's own, unless the endpoint honours the target's labels.
     """
-    if not (cluster.health_pools and endpoint.get("honorLabels")):
+    trusted = cluster.health_pools or any(pool.spec.idle_gpus for pool in cluster.gpu_pools)
+    if not (trusted and endpoint.get("honorLabels")):
         return dict(endpoint)
     drop = _drop(*_GPU_PREFIXES, health_series.PREFIX)
     return {**endpoint, "metricRelabelings": [*endpoint.get("metricRelabelings", ()), drop]}

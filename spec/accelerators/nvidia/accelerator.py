@@ -30,6 +30,7 @@ _METRICS = Metrics(
         *("GpuXid", "GpuFatalXid", "GpuDoubleBitEcc", "GpuRowRemapPending", "GpuRowRemapFailed", "GpuNvlinkErrors"),
         *("GpuHot", "GpuThrottled", "GpuMemoryFull", "GpuIdle"),
     ),
+    activity="DCGM_FI_PROF_GR_ENGINE_ACTIVE",
 )
 
 ACCELERATOR = Accelerator(
