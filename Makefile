@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PACKAGES := kube spec policies validation health components stacks operations sandbox cli
+PACKAGES := kube spec policies validation health agent components stacks operations sandbox cli
 WORKERS ?= 2
 # A worker gets whole files, because a file's tests share its sandbox.
 SIDE_BY_SIDE := $(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder

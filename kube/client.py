@@ -17,7 +17,7 @@ from gpuyard.kube.errors import ApiError, UnknownKind
 
 if TYPE_CHECKING:
     from kubernetes.client import Configuration
-    from urllib3 import BaseHTTPResponse
+    from urllib3 import BaseHTTPResponse, PoolManager
 
 Json = dict[str, Any]
 """A Kubernetes object, or a part of one."""
@@ -25,6 +25,7 @@ Json = dict[str, Any]
 PARALLEL_REQUESTS = 16
 _PAGE_SIZE = 500
 _APPLY = "apply-patch+yaml"
+_METADATA = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 
 
 class KubeClient:
@@ -35,8 +36,14 @@ class KubeClient:
         from kubernetes.client.rest import RESTClientObject
 
         configuration.connection_pool_maxsize = 2 * PARALLEL_REQUESTS  # each watch holds a connection too
-        self._configuration, self._timeout, self._stop = configuration, timeout, stop or threading.Event()
-        self._pool = RESTClientObject(configuration).pool_manager
+        self._configuration = configuration
+        self._use(str(configuration.host), RESTClientObject(configuration).pool_manager, timeout, stop, timeout)
+
+    def _use(
+        self, host: str, pool: "PoolManager", timeout: float, stop: threading.Event | None, connect_timeout: float
+    ) -> None:
+        self.host, self._pool, self._stop = host, pool, stop or threading.Event()
+        self._timeout, self._connect_timeout = timeout, connect_timeout
         self._slots = threading.Semaphore(PARALLEL_REQUESTS)
         self._kinds: dict[tuple[str, str], Json] = {}
         self.calls = 0
@@ -70,6 +77,11 @@ class KubeClient:
             load_kube_config(str(source), client_configuration=configuration, persist_config=False)
         configuration.proxy, configuration.retries = None, False
         return cls(configuration, timeout=90)
+
+    def headers(self) -> dict[str, str]:
+        """The headers that say who is calling."""
+        token = self._configuration.auth_settings().get("BearerToken")
+        return {"User-Agent": "gpuyard"} | ({"Authorization": str(token["value"])} if token else {})
 
     def request(self, method: str, path: str, body: Any = None, media: str = "json", **query: str) -> Json:
         """Sends `body` as `application/MEDIA`, and returns the object that the server answers with."""
@@ -108,6 +120,12 @@ class KubeClient:
                 return found
             query["continue"] = metadata["continue"]
 
+    def metadata(self, path: str, **query: str) -> list[Json]:
+        """The objects of the collection at `path`, with only their metadata, in one request."""
+        with self._slots:
+            found: list[Json] = json.loads(self._send("GET", path, None, "json", query, _METADATA).data)["items"] or []
+        return found
+
     def delete(self, path: str, selector: str | None = None, **options: Any) -> None:
         """Deletes an object if it exists, or those of a collection that match a label selector."""
         query = {"labelSelector": selector} if selector else {}
@@ -124,13 +142,17 @@ class KubeClient:
 
     def watch(self, path: str, **query: str) -> Iterator[Json]:
         """The events of the collection at `path`, until the server ends the watch."""
+        return map(json.loads, self.lines(path, watch="true", **query))
+
+    def lines(self, path: str, **query: str) -> Iterator[bytes]:
+        """The lines of an answer as they arrive. `query` must have the key `watch` or `follow`."""
         from urllib3.exceptions import HTTPError
 
-        response = self._send("GET", path, None, "json", query | {"watch": "true"})
+        response = self._send("GET", path, None, "json", query)
         try:
-            yield from map(json.loads, response)
+            yield from response
         except HTTPError as error:
-            raise ApiError(f"The watch of {path} broke: {error}") from error
+            raise ApiError(f"The connection to {self.host} broke: {error}") from error
         finally:
             response.close()
 
@@ -158,16 +180,17 @@ class KubeClient:
                 raise
             return None
 
-    def _send(self, method: str, path: str, body: Any, media: str, query: dict[str, str]) -> "BaseHTTPResponse":
+    def _send(
+        self, method: str, path: str, body: Any, media: str, query: dict[str, str], accept: str = "application/json"
+    ) -> "BaseHTTPResponse":
+        from urllib3 import Timeout
         from urllib3.exceptions import HTTPError
 
         if self._stop.is_set() and method != "DELETE":
             raise ApiError("The command was interrupted.")
         self.calls += 1
-        host, streamed = self._configuration.host, "watch" in query
-        headers = {"Accept": "application/json", "Content-Type": f"application/{media}", "User-Agent": "gpuyard"}
-        if token := self._configuration.auth_settings().get("BearerToken"):
-            headers["Authorization"] = str(token["value"])
+        host, streamed = self.host, "watch" in query or "follow" in query
+        headers = {"Accept": accept, "Content-Type": f"application/{media}", **self.headers()}
         # An apply is parsed as YAML, which has no surrogate pairs. A body that was read from YAML may hold dates.
         data = None if body is None else json.dumps(body, ensure_ascii=media != _APPLY, default=_iso_date).encode()
         try:
@@ -177,7 +200,7 @@ class KubeClient:
                 body=data,
                 headers=headers,
                 preload_content=not streamed,
-                timeout=None if streamed else self._timeout,
+                timeout=Timeout(connect=self._connect_timeout, read=None if streamed else self._timeout),
             )
         except HTTPError as error:
             raise ApiError(f"Could not reach {host}: {getattr(error, 'reason', None) or error}") from error

@@ -5,7 +5,7 @@ The official client assumes that a file has the right layout and crashes if not,
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import yaml
 
@@ -15,6 +15,41 @@ if TYPE_CHECKING:
     from kubernetes.client import Configuration
 
 _LISTS = {"clusters": "cluster", "contexts": "context", "users": "user"}
+_FILE_KEYS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
+
+
+class Context(NamedTuple):
+    """A kubeconfig's context, with the cluster and the user that it names."""
+
+    name: str
+    namespace: str | None
+    cluster_name: str
+    cluster: dict[str, Any]
+    user: dict[str, Any]
+
+
+def user_contexts() -> tuple[dict[str, Context], str | None]:
+    """The contexts of the user's kubeconfig files by name, and the current one's name. The first file to say wins."""
+    found: dict[str, dict[str, Any]] = {key: {} for key in _LISTS}
+    current = None
+    for path, document in _user_documents():
+        current = current or document.get("current-context")
+        for key, part in _LISTS.items():
+            for entry in document.get(key) or []:
+                body = entry.get(part) or {}
+                files = {name: str(path.parent / str(body[name])) for name in _FILE_KEYS if body.get(name)}
+                found[key].setdefault(entry["name"], body | files)
+    contexts = {
+        name: Context(
+            name,
+            str(each["namespace"]) if each.get("namespace") else None,
+            str(each.get("cluster")),
+            found["clusters"].get(str(each.get("cluster")), {}),
+            found["users"].get(str(each.get("user")), {}),
+        )
+        for name, each in found["contexts"].items()
+    }
+    return contexts, str(current) if current else None
 
 
 def load_kubeconfig(text: str | None, context: str | None) -> "Configuration":
@@ -46,27 +81,44 @@ def kubeconfig_paths() -> str:
 
 def kubeconfig_problem(text: str | None = None) -> str | None:
     """A sentence on what is wrong with the kubeconfig `text`, or else with the user's files. None if nothing is."""
-    if text is not None:
-        return (cause := _cause(text)) and f"The kubeconfig {cause}."
-    for name in filter(None, kubeconfig_paths().split(os.pathsep)):
-        try:
-            cause = _cause(Path(os.path.expanduser(name)).read_bytes())  # noqa: PTH111
-        except FileNotFoundError:
-            continue
-        except OSError as error:
-            cause = f"cannot be read: {error.strerror}"
-        if cause:
-            return f"The kubeconfig {name} {cause}."
+    try:
+        if text is None:
+            _user_documents()
+        else:
+            _document(text, "The kubeconfig")
+    except ApiError as error:
+        return str(error)
     return None
 
 
-def _cause(data: str | bytes) -> str | None:
+def _user_documents() -> list[tuple[Path, dict[str, Any]]]:
+    documents = []
+    for name in filter(None, kubeconfig_paths().split(os.pathsep)):
+        try:
+            data = (path := Path(os.path.expanduser(name))).read_bytes()  # noqa: PTH111
+        except FileNotFoundError:
+            continue
+        except OSError as error:
+            raise ApiError(f"The kubeconfig {name} cannot be read: {error.strerror}.") from None
+        documents.append((path, _document(data, f"The kubeconfig {name}")))
+    return documents
+
+
+def _document(data: str | bytes, subject: str) -> dict[str, Any]:
     try:
-        document = yaml.safe_load(data)
+        document: dict[str, Any] = yaml.safe_load(data)
     except (RecursionError, ValueError, yaml.YAMLError) as error:
         # The parser's own message quotes the line, which may hold a token.
         mark = getattr(error, "problem_mark", None)
-        return f"is not valid YAML at line {mark.line + 1}" if mark else "is not YAML text"
+        cause: str | None = f"is not valid YAML at line {mark.line + 1}" if mark else "is not YAML text"
+    else:
+        cause = _wrong_layout(document)
+    if cause:
+        raise ApiError(f"{subject} {cause}.")
+    return document
+
+
+def _wrong_layout(document: Any) -> str | None:
     if not isinstance(document, dict):
         return f"is {_kind(document)}, but must be a map with `clusters`, `contexts` and `users`"
     for key, part in _LISTS.items():

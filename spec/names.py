@@ -26,6 +26,17 @@ VALIDATION = "gpuyard-validation"
 """The name of both the namespace and the PriorityClass of validation's probes."""
 FAULTY_TAINT = "gpuyard.io/faulty"
 
+AGENT = "gpuyard-agent"
+"""The name of the agent's namespace, Deployment and ServiceAccount."""
+AFTER_ANNOTATION = "gpuyard.io/after"
+"""On a job: the jobs that must end before it starts, as JSON."""
+WAITING_ANNOTATION = "gpuyard.io/waiting"
+"""On a job that is held for other jobs: a sentence that says for which."""
+WARNING_ANNOTATION = "gpuyard.io/warning"
+"""On a job that the agent is about to stop: a sentence that says why."""
+STOPPED_ANNOTATION = "gpuyard.io/stopped"
+"""On a job that the agent has stopped for good: a sentence that says why."""
+
 HEALTH = "gpuyard-health"
 """The name of the health controller's namespace, Deployment and ServiceAccount, and of its probes' PriorityClass."""
 # Cluster Autoscaler knows both prefixes without being configured. It waits for a node that has the first taint, and

@@ -15,6 +15,11 @@ def quantity_value(quantity: str) -> int:
     return int(number) * factor
 
 
+def millicores(quantity: str) -> int:
+    """The millicores in a CPU quantity that the API server has written, such as `1500m` or `2`."""
+    return int(quantity[:-1]) if quantity.endswith("m") else 1000 * quantity_value(quantity)
+
+
 def bytes_quantity(size: int) -> str:
     """Bytes as a canonical quantity, rounded down to KiB. Any other form would show as a change in every preview."""
     count, prefix = size // 1024, 0

@@ -3,7 +3,12 @@ config:
   gpuyard:cluster:
     name: lab
     protect: false
-    existing: {context: lab, distribution: kubeadm, storageClass: disks, installed: [gpu-operator]}
+    existing:
+      context: lab
+      distribution: kubeadm
+      storageClass: disks
+      installed: [gpu-operator]
+      oidc: {issuer: "https://login.lab.example", clientId: lab}
     monitoring: {existing: {namespace: monitoring}}
     operators: {jobset: true}
     pools:
@@ -14,7 +19,10 @@ config:
       shared: {kind: nfs, server: nas.lab.example, path: /shared, size: 1Gi}
     teams:
       physics:
-        groups: {scientists: scientist}
+        groups: {scientists: scientist, engineers: engineer, viewers: viewer}
         podSecurity: restricted
         quota: {gpu: 2}
         volumes: {shared: write}
+      biology:
+        groups: {biologists: scientist}
+        quota: {gpu: 0}

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gpuyard.kube.client import KubeClient
-from gpuyard.sandbox import credentials
 from gpuyard.sandbox.control_plane import ControlPlane
 from gpuyard.sandbox.environment import prepare_folder
 from gpuyard.sandbox.layout import Layout, Ports
@@ -21,7 +20,6 @@ SPARE = "gpu-03"
 """A GPU node that is off until a test asks for it."""
 _NAMES = [*GPUS, SPARE]
 CONTEXT = "lab"
-SCIENTISTS = "scientists"
 
 
 class _ControlPlaneForNodes(ControlPlane):
@@ -32,11 +30,10 @@ class _ControlPlaneForNodes(ControlPlane):
     def __init__(self, layout, processes):
         super().__init__(layout, processes, CONTEXT)
         users = [f"{node}-token,system:node:{node},{node},system:nodes" for node in _NAMES]
-        users += ["network-token,network,network,system:masters", f"scientist-token,scientist,scientist,{SCIENTISTS}"]
+        users += ["network-token,network,network,system:masters"]
+        users += [f"{user}-token,{user},{user},{user}s" for user in ("scientist", "engineer", "viewer", "biologist")]
         with (layout.folder / "tokens.csv").open("a") as tokens:
             tokens.write("\n".join(users))
-        kubeconfig = layout.folder / "scientist.kubeconfig"
-        credentials.write_kubeconfig(kubeconfig, layout.api_server, layout.ca_certificate, "scientist-token", CONTEXT)
 
     def _start(self, name, flags, **_):
         folder, authority = self._layout.folder, self._layout.ca_certificate

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import yaml
+
 from gpuyard.kube.client import KubeClient
 from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.environment import environment
@@ -12,12 +14,14 @@ from gpuyard.sandbox.upstream import builds
 from gpuyard.spec.accelerators.nvidia.images import NVIDIA_TORCH_IMAGE
 from gpuyard.validation.report import collect
 from support.nodes import preinstalled
-from support.nodes.cluster import CONTEXT
 from support.nodes.programs import jobset
 from support.sandbox_fixtures import ROOT, eventually, kubectl, project
 
 STACK_FILE = ROOT / "tests/nodes/Pulumi.lab.yaml"
-TEAM = "physics"
+TEAM, OTHER_TEAM = "physics", "biology"
+USERS = {"scientist": TEAM, "engineer": TEAM, "viewer": TEAM, "biologist": OTHER_TEAM}
+"""Each user's team. The biologist is a scientist."""
+GPUYARD = Path(sys.executable).with_name("gpuyard")
 KUEUE = "/apis/kueue.x-k8s.io/v1beta2"
 
 
@@ -57,12 +61,30 @@ class Lab:
     def items(self, path, **query):
         return self.api.request("GET", path, **query)["items"]
 
+    def variables(self, user="scientist"):
+        """The environment of a user who has the kubeconfig that `gpuyard kubeconfig` prints for their team.
+
+        Only its login command is replaced, by one that prints the user's token, since no OIDC provider runs here.
+        """
+        if not (file := self.layout.folder / f"{user}.printed.kubeconfig").exists():
+            command = [GPUYARD, "kubeconfig", STACK_FILE, f"--team={USERS[user]}"]
+            config = yaml.safe_load(subprocess.check_output(command, env=environment(self.layout)))
+            plugin = config["users"][0]["user"]["exec"]
+            token = {"apiVersion": plugin["apiVersion"], "kind": "ExecCredential", "status": {"token": f"{user}-token"}}
+            plugin |= {"command": "echo", "args": [json.dumps(token)]}
+            file.write_text(yaml.safe_dump(config))
+        return environment(self.layout) | {"KUBECONFIG": str(file), "COLUMNS": "160"}
+
+    def gpuyard(self, *arguments, user="scientist", timeout=600, **options):
+        """Runs a command as one of `USERS`."""
+        options = {"env": self.variables(user), "capture_output": True, "text": True, "timeout": timeout} | options
+        return subprocess.run([GPUYARD, *map(str, arguments)], **options)
+
     def submit(self, name, *arguments):
         """Runs `gpuyard job --submit` as a member of the team's group of scientists."""
-        command = [Path(sys.executable).with_name("gpuyard"), "job", name, f"--team={TEAM}", f"--context={CONTEXT}"]
-        variables = environment(self.layout) | {"KUBECONFIG": str(self.layout.folder / "scientist.kubeconfig")}
-        result = subprocess.run([*command, "--submit", *arguments], env=variables, capture_output=True, text=True)
+        result = self.gpuyard("job", name, "--submit", *arguments)
         assert result.returncode == 0, result.stderr
+        return result
 
     def train(self, name, *options, **arguments):
         script = str(ROOT / "examples/training/train.py")
@@ -88,8 +110,10 @@ class Lab:
         return json.loads(self.checkpoint(name).with_name("result.json").read_text())
 
     def remove_jobs(self):
-        kubectl(self.layout, "delete", "jobsets,jobs", "--all", f"--namespace={TEAM}")
-        eventually(lambda: not self.items(f"/api/v1/namespaces/{TEAM}/pods"))
+        for team in (TEAM, OTHER_TEAM):
+            kubectl(self.layout, "delete", "jobsets,cronjobs,jobs", "--all", f"--namespace={team}")
+            kubectl(self.layout, "delete", "deployments", "--selector=gpuyard.io/workload", f"--namespace={team}")
+        eventually(lambda: not any(self.items(f"/api/v1/namespaces/{team}/pods") for team in (TEAM, OTHER_TEAM)))
         eventually(lambda: not self.items(f"{KUEUE}/workloads"))
         # Kueue writes a queue's counts a second or more after its workloads have gone.
         counts = ("pendingWorkloads", "reservingWorkloads", "admittedWorkloads")

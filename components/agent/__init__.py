@@ -1,0 +1,1 @@
+"""Declares the agent: its Deployment, and what each of its duties needs."""

@@ -1,0 +1,21 @@
+"""gpuyard's agent, which tells teams what is free, records their usage, and holds or stops their jobs."""
+
+from gpuyard.spec.addons.opening import Opening
+from gpuyard.spec.addons.record import Addon, Pods
+from gpuyard.spec.names import AGENT
+
+ADDON = Addon(
+    key="agent",
+    component="gpuyard.components.agent.component:Agent",
+    # The first stage after the teams' namespaces.
+    stage="monitoring",
+    when=lambda cluster: bool(cluster.teams),
+    needs=(),
+    namespace=AGENT,
+    pod_security="restricted",
+    charts=(),
+    pods=(Pods(1, 20, 64),),
+    monitors=(),
+    job_kinds=(),
+    access=Opening(),
+)
