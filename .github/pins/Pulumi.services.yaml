@@ -23,6 +23,7 @@ config:
       argoCd: true
       externalSecrets: true
       velero: true
+      logs: true
       opencost: true
       kyverno:
         signers:

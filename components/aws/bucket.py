@@ -82,11 +82,12 @@ def lifecycle(
     owner: Component,
     bucket: aws.s3.Bucket,
     *after: pulumi.Resource,
+    expire_days: int | None = None,
     old_version_days: int | None = None,
     old_version_prefix: str | None = None,
     region: str | None = None,
 ) -> None:
-    """Declares the rules that abort unfinished uploads and expire old versions. A bucket has only one set of rules."""
+    """Declares the rules that abort unfinished uploads and expire old objects and versions. A bucket has one set."""
     rules: list[aws.s3.BucketLifecycleConfigurationRuleArgsDict] = [
         {
             "id": "unfinished-uploads",
@@ -95,6 +96,8 @@ def lifecycle(
             "abort_incomplete_multipart_upload": {"days_after_initiation": UPLOAD_DAYS},
         }
     ]
+    if expire_days:
+        rules.append({"id": "old-objects", "status": "Enabled", "filter": {}, "expiration": {"days": expire_days}})
     if old_version_days:
         rules.append(
             {

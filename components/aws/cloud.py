@@ -33,6 +33,7 @@ class AwsCloud(Cloud):
         "argo-workflows": "gpuyard.components.aws.services.argo_workflows:ArgoWorkflows",
         "external-secrets": "gpuyard.components.aws.services.external_secrets:ExternalSecrets",
         "kyverno": "gpuyard.components.aws.services.kyverno:Kyverno",
+        "logs": "gpuyard.components.aws.services.logs:Logs",
         "velero": "gpuyard.components.aws.services.velero:Velero",
     }
 

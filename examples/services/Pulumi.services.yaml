@@ -29,6 +29,7 @@ config:
         repositories: {product: "https://git.example/product/*"}
       externalSecrets: true
       velero: {schedule: "0 3 * * *", keep: 30d, replicaRegion: us-east-2}
+      logs: {keepDays: 30}
       opencost: true
       kyverno:
         signers:

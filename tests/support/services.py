@@ -28,6 +28,7 @@ ON_PREMISES = {
     },
     "argoCd": True,
     "velero": {"objectStore": object_store("backups")},
+    "logs": {"objectStore": object_store("logs")},
     "opencost": True,
     "kyverno": {"signers": {"lab": {"registry": "docker.io/lab", "key": PUBLIC_KEY, "transparencyLog": False}}},
     "falco": {"priority": "Notice"},

@@ -79,7 +79,7 @@ def test_an_existing_cluster_asks_nothing_of_aws_and_shows_no_secret():
 
 def test_each_iam_policy_names_only_its_own_services_resources():
     policies = of_services(everything("eks")).of("RolePolicy")
-    assert len(policies) == 9
+    assert len(policies) == 11
     for policy in policies:
         owner = policy["parent"].rpartition("::")[2]
         for statement in statements(policy):
@@ -118,7 +118,7 @@ def test_a_pod_that_needs_a_role_is_made_after_its_association():
 
 def test_without_being_asked_no_removal_deletes_data():
     buckets = of_services(everything("eks")).of("Bucket")
-    assert [(each["retainOnDelete"], each["inputs"]["forceDestroy"]) for each in buckets] == [(True, False)] * 5
+    assert [(each["retainOnDelete"], each["inputs"]["forceDestroy"]) for each in buckets] == [(True, False)] * 6
     assert inputs("mlflow", "Instance")["skipFinalSnapshot"] is False
     assert service("annotator").one("Namespace")["retainOnDelete"]
 

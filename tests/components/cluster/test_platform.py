@@ -110,4 +110,4 @@ def test_grafana_reads_only_its_own_namespace_and_kube_state_metrics_reads_no_se
 def test_helm_waits_for_controllers_but_not_for_agents_that_dead_nodes_would_hold_up():
     releases = [each["inputs"] for each in (*everything("eks").of("Release"), *rendered("prod").of("Release"))]
     skipped = {each["name"] for each in releases if each.get("skipAwait")}
-    assert skipped == {"aws-efa-k8s-device-plugin", "aws-fsx-csi-driver", "falco", "fluid", "istio-cni"}
+    assert skipped == {"aws-efa-k8s-device-plugin", "aws-fsx-csi-driver", "falco", "fluid", "istio-cni", "vector"}

@@ -1,0 +1,112 @@
+"""The reader's objects: one pod of a stock Python image, which runs `server/` from a ConfigMap."""
+
+from collections.abc import Mapping
+from importlib.resources import files
+from typing import Any
+
+import pulumi
+
+from gpuyard.components.addons.logs.location import Location
+from gpuyard.components.base import digest
+from gpuyard.components.kubernetes import Manifest, manifest
+from gpuyard.components.pull_secrets import pulls
+from gpuyard.components.services.manifests import tcp
+from gpuyard.spec.addons.services.logs import READER_SIZE
+from gpuyard.spec.addons.stored_logs import NAMESPACE, READER, READER_PORT
+from gpuyard.spec.charts import ChartSettings
+from gpuyard.spec.versions import PYTHON_IMAGE
+
+_LABELS = {"app.kubernetes.io/name": READER}
+_CODE = "/gpuyard-reader"
+_NOBODY = 65534
+_MODULES = {
+    "components.addons.logs.server": "main s3 store",
+    "kube": "client errors in_cluster",
+    "spec.addons": "stored_logs",
+}
+
+
+def sources() -> dict[str, str]:
+    """Each file's text, by its path in the pod."""
+    found = {"main.py": "from gpuyard.components.addons.logs.server.main import main\n\nmain()\n"}
+    for package, modules in _MODULES.items():
+        for file in (files(f"gpuyard.{package}") / f"{module}.py" for module in modules.split()):
+            found[f"gpuyard/{package.replace('.', '/')}/{file.name}"] = file.read_text(encoding="utf-8")
+    return found
+
+
+def code() -> tuple[Manifest, dict[str, Any]]:
+    """The ConfigMap that holds the program, and the source of its volume."""
+    texts = sources()
+    keys = {path: path.replace("/", ".") for path in texts}
+    data = {keys[path]: text for path, text in texts.items()}
+    name = f"{READER}-{digest(data)}"
+    volume = {"name": name, "items": [{"key": key, "path": path} for path, key in keys.items()]}
+    return manifest("v1", "ConfigMap", name, NAMESPACE, data=data, immutable=True), volume
+
+
+def deployment(
+    settings: ChartSettings,
+    location: Location,
+    expire_days: int | None,
+    volume: Mapping[str, Any],
+    placed: Mapping[str, Any],
+) -> Manifest:
+    """The reader's Deployment. With `expire_days`, the reader also deletes old logs."""
+    options: dict[str, pulumi.Input[str]] = {
+        "--endpoint": location.endpoint,
+        "--bucket": location.bucket,
+        "--region": location.region,
+        "--prefix": location.prefix,
+        "--address": "$(POD_IP)",
+        **({"--expire-days": str(expire_days)} if expire_days else {}),
+    }
+    requests = {"cpu": f"{READER_SIZE.millicores}m", "memory": f"{READER_SIZE.mib}Mi"}
+    container = {
+        "name": READER,
+        "image": settings.mirror.image(PYTHON_IMAGE),
+        "command": ["python3", f"{_CODE}/main.py", *(word for pair in options.items() for word in pair)],
+        "env": [
+            {"name": "POD_IP", "valueFrom": {"fieldRef": {"fieldPath": "status.podIP"}}},
+            # glibc would give each thread a heap of its own.
+            {"name": "MALLOC_ARENA_MAX", "value": "2"},
+        ],
+        **({"envFrom": list(location.env_from)} if location.env_from else {}),
+        "ports": [{"name": "http", "containerPort": READER_PORT}],
+        "readinessProbe": {"httpGet": {"path": "/healthz", "port": "http"}, "periodSeconds": 5, "timeoutSeconds": 5},
+        "resources": {"requests": requests, "limits": {"memory": "512Mi"}},
+        "securityContext": {
+            "allowPrivilegeEscalation": False,
+            "capabilities": {"drop": ["ALL"]},
+            "readOnlyRootFilesystem": True,
+            "runAsNonRoot": True,
+            "runAsUser": _NOBODY,
+            "seccompProfile": {"type": "RuntimeDefault"},
+        },
+        "volumeMounts": [{"name": "code", "mountPath": _CODE}],
+    }
+    pod = {
+        **placed,
+        **pulls(settings),
+        "serviceAccountName": READER,
+        "containers": [container],
+        "volumes": [{"name": "code", "configMap": volume}],
+    }
+    metadata = {"labels": _LABELS, **({"annotations": location.annotations} if location.annotations else {})}
+    spec = {"replicas": 1, "selector": {"matchLabels": _LABELS}, "template": {"metadata": metadata, "spec": pod}}
+    return manifest("apps/v1", "Deployment", READER, NAMESPACE, spec=spec)
+
+
+def service() -> Manifest:
+    spec = {"selector": _LABELS, "ports": [{"name": "http", **tcp(READER_PORT)}]}
+    return manifest("v1", "Service", READER, NAMESPACE, spec=spec)
+
+
+def network_policy() -> Manifest:
+    """Opens the reader's port to all, since no selector names the API server. Each request must hold a token."""
+    spec = {
+        "podSelector": {"matchLabels": _LABELS},
+        "policyTypes": ["Ingress"],
+        "ingress": [{"ports": [tcp(READER_PORT)]}],
+    }
+    return manifest("networking.k8s.io/v1", "NetworkPolicy", READER, NAMESPACE, spec=spec)
