@@ -14,6 +14,7 @@ from gpuyard.components.workloads.serving import SHAPE_ANNOTATION, url
 from gpuyard.policies.workloads import workload_findings
 from gpuyard.spec.findings import Refused, errors, suggest
 from gpuyard.spec.workloads import JobSpec, NotebookSpec, ServerSpec
+from gpuyard.spec.workloads.job import ONLY_SUBMITTED
 from gpuyard.spec.workloads.placement import Placed
 from gpuyard.spec.workloads.team_info import OUTPUT, TeamInfo
 
@@ -53,6 +54,8 @@ class Workload(Component):
 
         `outer_settings` are that file's other settings that shape the workload's pods. Editing them restarts a job too.
         """
+        if isinstance(spec, JobSpec) and spec.after:
+            raise pulumi.RunError(f"{called or name}: {ONLY_SUBMITTED}")
         self.placed = placed = Placed(called or name, spec, team)
         findings = [] if from_stack_file else workload_findings(placed)
         if errors(findings):

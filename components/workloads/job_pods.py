@@ -4,25 +4,14 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from gpuyard.components.base import digest
-from gpuyard.components.kubernetes import Manifest
-from gpuyard.components.workloads.pods import SCRAPED, UNDISTURBED, Pod, Value, own_field, owned, ports, verbatim
+from gpuyard.components.workloads.code import add_code, with_python_path
+from gpuyard.components.workloads.pods import SCRAPED, UNDISTURBED, Pod, Value, own_field, ports, verbatim
 from gpuyard.spec.workloads import JobSpec
 from gpuyard.spec.workloads.placement import Placed
 
 INDEX = "JOB_COMPLETION_INDEX"
 COMPLETION_INDEX = own_field("metadata.annotations['batch.kubernetes.io/job-completion-index']")
 RENDEZVOUS_PORT = 29500
-
-
-def files(placed: Placed, job: JobSpec) -> list[Manifest]:
-    """The ConfigMap that holds the job's `files`, in a list that is empty if there are none."""
-    return [owned(placed, "v1", "ConfigMap", _files_name(placed, job), data=job.files)] if job.files else []
-
-
-def _files_name(placed: Placed, job: JobSpec) -> str:
-    """The ConfigMap's name. It includes the files' digest, so that other files make another job."""
-    return f"{placed.name}.{digest(job.files)}"
 
 
 def job_pod(placed: Placed, job: JobSpec, env: Mapping[str, Value] | None = None, *, run: str | None = None) -> Pod:
@@ -33,8 +22,7 @@ def job_pod(placed: Placed, job: JobSpec, env: Mapping[str, Value] | None = None
     # MPS serves one user at a time, so on an MPS pool a job runs as the same user as notebooks and servers.
     pod = Pod(placed, job.image, unprivileged=job.launched_by == "mpi" or placed.pool.divided == "MPS")
     pod.env |= env or {}
-    if job.files:
-        pod.mount("code", {"configMap": {"name": _files_name(placed, job), "defaultMode": 0o555}}, "/code")
+    add_code(pod, job)
     if volume := placed.checkpoints:
         pod.env["CHECKPOINT_DIR"] = f"/volumes/{volume}/checkpoints/{placed.team.name}/{run or placed.name}"
     if job.launched_by in ("torchrun", "jobset", "trainer"):
@@ -49,7 +37,11 @@ def job_template(
     pod: Pod, job: JobSpec, command: Sequence[str], main: Mapping[str, Any] | None = None, **fields: Any
 ) -> dict[str, Any]:
     """The pod template that runs `command`. `main` and `fields` are as for `Pod.template`."""
-    container = {"command": list(map(verbatim, command)), "ports": ports([("metrics", job.metrics_port)])}
+    container = {
+        "command": list(map(verbatim, with_python_path(job, command))),
+        "workingDir": job.code.tree and job.code.tree.working_dir,
+        "ports": ports([("metrics", job.metrics_port)]),
+    }
     labels = fields.pop("labels", {}) | (SCRAPED if job.metrics_port else {})
     return pod.template(
         container | dict(main or {}),

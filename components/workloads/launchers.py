@@ -87,7 +87,8 @@ def mpi_on_trainer(placed: Placed, job: JobSpec) -> list[Manifest]:
     pod, home = job_pods.job_pod(placed, job), "/home/mpiuser"
     pod.env["HOME"] = home
     # sshd gives the ranks an empty environment, so mpirun must export each variable.
-    exported = [word for name in sorted({*pod.env, *job.env}) for word in ("-x", name)]
+    names = {*pod.env, *job.env, *(["PYTHONPATH"] if job.code.tree else [])}
+    exported = [word for name in sorted(names) for word in ("-x", name)]
     command, own = job_pods.job_command(job), job.own_launcher
     mpirun = (
         [*command[: own.options_at], *exported, *command[own.options_at :]] if own else ["mpirun", *exported, *command]

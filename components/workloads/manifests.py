@@ -1,7 +1,8 @@
 """Chooses the kind of object that runs a workload, and returns all its manifests."""
 
 from gpuyard.components.kubernetes import Manifest
-from gpuyard.components.workloads import job_pods, launchers
+from gpuyard.components.workloads import code, launchers
+from gpuyard.components.workloads.dependencies import held
 from gpuyard.components.workloads.notebook import notebook_job
 from gpuyard.components.workloads.pods import claim_templates
 from gpuyard.components.workloads.serving import server_manifests
@@ -25,5 +26,5 @@ def manifests(placed: Placed) -> list[Manifest]:
     if isinstance(spec, NotebookSpec):
         return [*claims, notebook_job(placed, spec)]
     launcher = launchers.volcano_job if placed.pool.scheduler == "volcano" else _LAUNCHERS.get(spec.launched_by)
-    job = launcher(placed, spec) if launcher else [*elastic_settings(placed, spec), plain_job(placed, spec)]
-    return [*claims, *job_pods.files(placed, spec), *job]
+    *needed, job = launcher(placed, spec) if launcher else [*elastic_settings(placed, spec), plain_job(placed, spec)]
+    return [*claims, *code.files(placed, spec), *needed, held(placed, spec, job)]

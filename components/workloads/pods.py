@@ -124,10 +124,14 @@ class Pod:
         else:
             image = self.placed.team.mirror.image(AWS_CLI_IMAGE)
             command = ["aws", "s3", "sync", "--no-progress", source, target]
-        copy = {"command": list(map(verbatim, command)), "env": _variables({"HOME": "/tmp"}), "volumeMounts": mounts}
-        requests = {name: quantity(name, self.placed.amounts[name]) for name in ("cpu", "memory")}
-        self.init.append(self.container(f"stage-{name}", image, resources={"requests": requests}, **copy))
+        self.run_first(f"stage-{name}", image, command, mounts)
         return target
+
+    def run_first(self, name: str, image: str, command: Iterable[str], mounts: list[dict[str, Any]]) -> None:
+        """Adds an init container. It requests what the main container does, which costs no more quota."""
+        fields = {"command": list(map(verbatim, command)), "env": _variables({"HOME": "/tmp"}), "volumeMounts": mounts}
+        requests = {each: quantity(each, self.placed.amounts[each]) for each in ("cpu", "memory")}
+        self.init.append(self.container(name, image, resources={"requests": requests}, **fields))
 
     def container(self, name: str, image: str, **fields: Any) -> dict[str, Any]:
         """A container with the pod's security settings, and `fields`."""

@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from pydantic.alias_generators import to_snake
+
 from gpuyard.operations.errors import OperationError
 from gpuyard.spec.findings import Finding, Refused, errors, suggest
 from gpuyard.spec.loading.document import Node, read_document
@@ -14,6 +16,8 @@ from gpuyard.spec.workloads import JobSpec, NotebookSpec, ServerSpec
 from gpuyard.spec.workloads.team_info import TeamInfo, team_info
 
 Workload = JobSpec | ServerSpec | NotebookSpec
+
+_MAPS = ("files", "env", "stage", "sweep")
 
 
 def parse_workload(keys: dict[str, Any]) -> tuple[Workload | None, list[Finding]]:
@@ -40,12 +44,13 @@ def parse_workload(keys: dict[str, Any]) -> tuple[Workload | None, list[Finding]
     return parsed.spec.teams["t"].workloads["w"], findings
 
 
-def workload_keys(file: Path | None, options: dict[str, Any], maps: dict[str, dict[str, Any]]) -> dict[str, Any]:
-    """The keys in the YAML `file`, overridden by each option that is not None. `maps` add to the file's maps."""
-    keys = (_keys_in(file) if file else {}) | {key: value for key, value in options.items() if value is not None}
-    for key in filter(maps.get, maps):
-        keys[key] = (keys[key] if isinstance(keys.get(key), dict) else {}) | maps[key]
-    return keys
+def overridden(keys: dict[str, Any], by: dict[str, Any]) -> dict[str, Any]:
+    """`keys`, with those of `by` in their place. A map of names, such as `env`, is added to instead."""
+    maps = [key for key in _MAPS if isinstance(keys.get(key), dict) and isinstance(by.get(key), dict)]
+    # A file may spell a key in snake_case.
+    replaced = {to_snake(key) for key in by if isinstance(key, str)}
+    kept = {key: value for key, value in keys.items() if key not in replaced}
+    return kept | by | {key: keys[key] | by[key] for key in maps}
 
 
 def team_in_stack(cluster: Cluster, team: str, file: Path) -> TeamInfo:
@@ -55,17 +60,8 @@ def team_in_stack(cluster: Cluster, team: str, file: Path) -> TeamInfo:
     return team_info(cluster, cluster.teams[team])
 
 
-def read_text(path: Path) -> str:
-    """A UTF-8 file's text, without a byte order mark. Raises `OperationError` if it cannot be read."""
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise OperationError(f"{path} cannot be read: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise OperationError(f"{path} is not UTF-8 text.") from error
-
-
-def _keys_in(path: Path) -> dict[str, Any]:
+def keys_in(path: Path) -> dict[str, Any]:
+    """The keys in a YAML file. Raises `OperationError` if it is not a map."""
     try:
         keys = _as_typed(read_document(path.read_bytes()))
     except Refused as refused:

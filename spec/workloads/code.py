@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 ROOT = "/code"
+FILE_NAME = r"^\.?[A-Za-z0-9_-][A-Za-z0-9_.-]*$"
+MOST_FILE_BYTES = 900_000
+"""The most that a job's `files` may hold, which share one ConfigMap."""
 
 
 class Tree(NamedTuple):

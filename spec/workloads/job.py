@@ -3,15 +3,24 @@
 import math
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, PrivateAttr, StringConstraints, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    PrivateAttr,
+    StringConstraints,
+    model_validator,
+)
 
 from gpuyard.spec.base import AnyCase, Model, Name, OneOrMore
 from gpuyard.spec.loading.scalars import as_text
-from gpuyard.spec.workloads.code import Code
+from gpuyard.spec.workloads.code import FILE_NAME, Code
 from gpuyard.spec.workloads.commands import OwnLauncher, own_launcher
 from gpuyard.spec.workloads.common import Bounds, Image, PodKeys, Schedule, Source, Text, TimeZone, Words, one
 
 Launcher = Literal["none", "torchrun", "jobset", "trainer", "mpi", "ray"]
+ONLY_SUBMITTED = "Only `gpuyard job` takes `after`: Pulumi may replace either job, and the other would not follow."
 
 
 def _values(value: Any) -> list[Any]:
@@ -45,7 +54,7 @@ class JobSpec(PodKeys):
     kind: Literal["job"] = "job"
     image: Image = Field(description="The container image, with a tag or a digest.")
     command: Words = Field(min_length=1, description="What each pod runs, such as `python train.py --epochs 3`.")
-    files: dict[Annotated[str, StringConstraints(pattern=r"^\.?[A-Za-z0-9_-][A-Za-z0-9_.-]*$")], str] = Field(
+    files: dict[Annotated[str, StringConstraints(pattern=FILE_NAME)], str] = Field(
         {}, description="Small files by name, mounted in `/code`. A word of `command` that names one gets its path."
     )
     nodes: Bounds = Field(default_factory=one, description="The number of nodes, or `{min, max}` for an elastic job.")
@@ -75,7 +84,8 @@ class JobSpec(PodKeys):
     )
     keep_hours: NonNegativeInt = Field(168, le=10**5, description="How long a finished job and its logs stay.")
     after: Annotated[tuple[Dependency, ...], OneOrMore] = Field(
-        (), description="Jobs that must all end before this one joins its queue. A plain name must succeed."
+        (),
+        description="Only for `gpuyard job`: jobs that must end before this one is queued. A plain name must succeed.",
     )
     _code: Code = PrivateAttr(Code())
 

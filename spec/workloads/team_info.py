@@ -68,6 +68,8 @@ class PoolInfo(_Info):
     fabric: dict[str, int] = Field({})
     fabric_annotations: dict[str, str] = Field({})
     usd_per_node_hour: float | None = None
+    idle_seconds: float | None = None
+    """How long a job's GPUs may all be idle before it is stopped. None if the pool never stops one."""
     guaranteed: dict[str, int] = Field({})
     """The team's guaranteed quota, by resource: CPU in millicores and memory in MiB."""
     with_borrowing: dict[str, int] = Field({}, validation_alias="reach", serialization_alias="reach")
@@ -164,7 +166,7 @@ def team_info(cluster: Cluster, team: Team) -> TeamInfo:
 
 def pool_info(pool: Pool, cluster: Cluster, team: Team | None = None) -> PoolInfo:
     """A pool as `team` sees it. Without a team, the quota is the whole pool."""
-    sharing, shared = pool.spec.sharing, team and pool.queued
+    sharing, shared, idle = pool.spec.sharing, team and pool.queued, pool.spec.idle_gpus
     return PoolInfo(
         name=pool.name,
         gpu=pool.gpu.title if pool.gpu else None,
@@ -180,6 +182,7 @@ def pool_info(pool: Pool, cluster: Cluster, team: Team | None = None) -> PoolInf
         fabric=pool.fabric.request if pool.fabric else {},
         fabric_annotations=pool.fabric.annotations if pool.fabric else {},
         usd_per_node_hour=pool.usd_per_node_hour,
+        idle_seconds=idle.warn_after + idle.stop_after if idle else None,
         guaranteed=queue_quota(team, pool).guaranteed if team and shared else pool_total(pool),
         with_borrowing=most_usable(team, pool) if team and shared else pool_total(pool),
     )

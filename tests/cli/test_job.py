@@ -12,8 +12,9 @@ WHERE = ["--stack", str(ROOT / "Pulumi.onprem.yaml"), "--team", "language"]
 WHAT = ["--pool", "dgx", "--image", "pytorch/pytorch:2.13.0"]
 
 
-def job(*arguments):
-    return CliRunner().invoke(app, ["job", "run", *map(str, arguments)], env={"GPUYARD_CONTEXT": None})
+def job(*arguments, name=("run",), kubeconfig="/nonexistent"):
+    variables = {"GPUYARD_CONTEXT": None, "GPUYARD_TEAM": None, "KUBECONFIG": str(kubeconfig)}
+    return CliRunner().invoke(app, ["job", *name, *map(str, arguments)], env=variables)
 
 
 def printed(*arguments):
@@ -60,12 +61,12 @@ def test_a_notebook_needs_only_a_pool():
     [
         ([*WHERE, *WHAT, "--nodes", "5", "--", "x"], 1, "the pool dgx holds 4"),
         ([*WHERE, *WHAT, "--nodes", "many", "--", "x"], 1, "'many' is not a whole number"),
-        ([*WHERE, *WHAT], 1, "Add `command` to the workload."),
+        ([*WHERE, *WHAT], 1, "There is nothing to run."),
         *(([*WHERE, *WHAT, "--cpu", text, "--", "x"], 1, "cpu") for text in ("1e308", "inf", "nan")),
         ([*WHERE, *WHAT, "--gpus", "9" * 400, "--", "x"], 1, "gpus"),
         ([*WHERE, *WHAT, "--memory", "9" * 400 + "Gi", "--", "x"], 1, "from 1Mi to 1Pi"),
         ([*WHERE, *WHAT, "--memory", "0.0000001Ki", "--", "x"], 1, "from 1Mi to 1Pi"),
-        ([*WHERE, *WHAT, "--deadline-hours", "inf", "--", "x"], 1, "deadlineHours"),
+        ([*WHERE, *WHAT, "--deadline-hours", "inf", "--", "x"], 1, "--deadline-hours"),
         ([*WHERE, *WHAT, "--schedule", f"*/{'9' * 30} * * * *", "--", "x"], 1, "is not a schedule"),
         ([*WHERE, *WHAT, *(f"--sweep=o{n}={'1,' * 99}1" for n in range(2200)), "--", "x"], 1, "over a billion trials"),
         ([*WHERE, *WHAT, "--env", "A=\udcff", "--", "x"], 1, "not UTF-8"),
@@ -76,7 +77,7 @@ def test_a_notebook_needs_only_a_pool():
         ([*WHERE, *WHAT, "--spec", ROOT / "LICENSE"], 1, "LICENSE"),
         ([*WHERE, *WHAT, "--env", "A", "--", "x"], 2, "NAME=VALUE"),
         ([*WHERE, *WHAT, "--sweep", "a=1", "--sweep", "a=2", "--", "x"], 2, "given twice"),
-        ([*WHERE, *WHAT, "--submit", "--", "x"], 2, "--submit needs it"),
+        ([*WHERE, *WHAT, "--submit", "--", "x"], 2, "There is no kubeconfig"),
     ],
 )
 def test_a_mistake_is_named_and_nothing_is_printed(arguments, code, text):

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from gpuyard.policies.registry import Problem, Problems
+from gpuyard.policies.registry import Problem, Problems, cluster_rule
 from gpuyard.policies.workloads import workload_rule
+from gpuyard.spec.resolved import Cluster
 from gpuyard.spec.workloads import JobSpec
+from gpuyard.spec.workloads.code import MOST_FILE_BYTES
+from gpuyard.spec.workloads.job import ONLY_SUBMITTED
 
 if TYPE_CHECKING:
     from gpuyard.spec.workloads.placement import Placed
 
 _MOST_TRIALS = 10_000
-_MOST_FILE_BYTES = 900_000
 
 
 @workload_rule("job")
@@ -50,7 +52,7 @@ def keys_go_together(workload: Placed) -> Problems:
     if "grace_seconds" in job.model_fields_set and job.grace_seconds > team.max_grace_seconds:
         message = f"A team that takes its quota back would wait {job.grace_seconds} seconds for this job to stop."
         yield Problem("graceSeconds", message, f"Use at most {team.max_grace_seconds}.")
-    if sum(len(text.encode()) for text in job.files.values()) > _MOST_FILE_BYTES:
+    if sum(len(text.encode()) for text in job.files.values()) > MOST_FILE_BYTES:
         yield Problem("files", "The files exceed a ConfigMap's 1 MB.", "Put the files in the image or on a volume.")
     for name, source in job.stage.items():
         if source.startswith("hf://"):
@@ -64,6 +66,16 @@ def _plain_only(job: JobSpec) -> list[str]:
         for key, used in {"sweep": job.sweep, "schedule": job.schedule, "nodes": not job.nodes.fixed}.items()
         if used
     ]
+
+
+@cluster_rule("job")
+def declared_job_waits_for_no_other(cluster: Cluster) -> Problems:
+    """A job that the stack file declares has no `after`."""
+    for team in cluster.teams.values():
+        for name, job in team.spec.workloads.items():
+            if isinstance(job, JobSpec) and job.after:
+                fix = "Submit it with `gpuyard job`, or run both steps in one command."
+                yield Problem(f"teams.{team.name}.workloads.{name}.after", ONLY_SUBMITTED, fix)
 
 
 @workload_rule("job-checkpoints", "warning")

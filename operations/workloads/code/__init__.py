@@ -1,0 +1,1 @@
+"""Sends the files and folders of `gpuyard job --file` with a job."""
