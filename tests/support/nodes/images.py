@@ -1,4 +1,4 @@
-"""The images that the cluster's pods ask for: busybox, this machine's C library, and links to the cached programs."""
+"""The images that the cluster's pods ask for: busybox, this machine's bash and C library, and links to programs."""
 
 import hashlib
 import io
@@ -22,7 +22,7 @@ COREDNS = "registry.k8s.io/coredns/coredns:v1.8.4"
 PROMETHEUS = "quay.io/prometheus/prometheus:v2.34.0"
 
 _C_LIBRARY = ("ld-linux*", "libc.so.*", "libdl.so.*", "libm.so.*", "libpthread.so.*", "libresolv.so.*", "librt.so.*")
-_C_LIBRARY += ("libutil.so.*",)
+_C_LIBRARY += ("libutil.so.*", "libtinfo.so.*")
 
 
 def _images():
@@ -70,6 +70,7 @@ def _base_layer():
     found = [path for pattern in _C_LIBRARY for path in ("/" / libraries).glob(pattern)]
     files = {str(libraries / path.name): path.read_bytes() for path in found}
     files |= {"bin/busybox": busybox.read_bytes(), "etc/passwd": b"root:x:0:0::/root:/bin/sh\n"}
+    files["bin/bash"] = Path("/bin/bash").read_bytes()
     applets = subprocess.check_output([busybox, "--list"], text=True).split()
     links = {f"bin/{name}": "busybox" for name in applets if name != "busybox"}
     return _layer(files, links | {f"lib64/{found[0].name}": found[0]})
