@@ -176,7 +176,7 @@ def image_is_admitted(workload: Placed) -> Problems:
             yield Problem(key, f"{image} is not from a trusted registry.", f"Use one of: {', '.join(registries)}.")
 
 
-@workload_rule("workload-setting")
+@workload_rule("workload-setting", placed=False)
 def settings_are_admitted(workload: Placed) -> Problems:
     """A workload's priority is one of the cluster's, and it leaves the choice of GPUs to the device plugin."""
     spec, priorities = workload.spec, workload.team.priorities
