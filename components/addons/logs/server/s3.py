@@ -108,7 +108,7 @@ class Bucket:
         for pause in (0, 0, 0.5):
             time.sleep(pause)
             try:
-                status, body = self._send(method, target)
+                status, body = self._send(method, target, raw=bool(key))
             except (OSError, HTTPException) as error:
                 problem = f"does not answer: {error}"
                 continue
@@ -123,7 +123,7 @@ class Bucket:
                 break
         raise StoreError(f"The bucket {self._name} at {self._endpoint.geturl()} {problem}")
 
-    def _send(self, method: str, target: str) -> tuple[int, bytes]:
+    def _send(self, method: str, target: str, *, raw: bool) -> tuple[int, bytes]:
         host = self._endpoint.netloc
         if not hasattr(self._thread, "connection"):
             self._thread.connection = (
@@ -134,7 +134,8 @@ class Bucket:
         connection: HTTPConnection = self._thread.connection
         headers = signed_headers(method, host, target, self._region, self._current_keys(), datetime.now(UTC))
         try:
-            connection.request(method, target, headers=headers)
+            # Some stores would otherwise undo the compression that an object's Content-Encoding names.
+            connection.request(method, target, headers=headers | ({"accept-encoding": "gzip"} if raw else {}))
             response = connection.getresponse()
             return response.status, response.read()
         except (OSError, HTTPException):

@@ -34,7 +34,9 @@ class Store:
         if not _POSITION.fullmatch(after):
             raise BadRequest(f"{after[:80]!r} is not a position in a job's logs.")
         prefix = f"{self._prefix}/{team}/{job}/"
-        listed, more = self._bucket.listing(prefix, after and prefix + after, PAGE_OBJECTS)
+        # SeaweedFS skips a folder whose whole name it is told to start after.
+        start = after if "/" in after else after.removesuffix("Z")
+        listed, more = self._bucket.listing(prefix, start and prefix + start, PAGE_OBJECTS)
         fitting = sum(total <= PAGE_BYTES for total in accumulate(each.size for each in listed))
         keys = [each.key for each in listed[: fitting or 1]]
         objects = [
