@@ -29,13 +29,12 @@ def idleness_can_be_seen(pool: Pool) -> Problems:
 
 @cluster_rule("idle-gpus")
 def idleness_is_measured(cluster: Cluster) -> Problems:
-    """With `idleGpus`, Prometheus and the GPUs' exporter run, and the exporter can name the pod that holds a GPU."""
+    """With `idleGpus`, Prometheus runs, and the GPUs' exporter can name the pod that holds a GPU."""
     pools = [pool for pool in cluster.gpu_pools if pool.spec.idle_gpus]
     if not pools:
         return
-    for path in ("kube-prometheus-stack.prometheus.enabled", "gpu-operator.dcgmExporter.enabled"):
-        if override_at(cluster, path) is False:
-            yield override_problem(path, "`idleGpus` needs the GPUs' series in Prometheus.", "Remove the override.")
+    if override_at(cluster, path := "kube-prometheus-stack.prometheus.enabled") is False:
+        yield override_problem(path, "`idleGpus` needs the GPUs' series in Prometheus.", "Remove the override.")
     shares = any(pool.spec.sharing.replicas > 1 for pool in cluster.gpu_pools)
     for pool in pools:
         path = f"pools.{pool.name}.idleGpus"

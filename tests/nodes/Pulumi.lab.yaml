@@ -15,6 +15,10 @@ config:
       gpu:
         hardware: {gpu: L4, gpus: 1, cpu: 2, memory: 4Gi}
         nodes: [gpu-01, gpu-02]
+        # Only a job for which a test has the exporter serve series can be idle.
+        idleGpus: {warnAfter: 5s, stopAfter: 30s}
+    prices: {gpu: 36}
+    waivers: {idle-gpus-soon: The tests cannot wait for an hour.}
     storage:
       shared: {kind: nfs, server: nas.lab.example, path: /shared, size: 1Gi}
     teams:

@@ -1,0 +1,1 @@
+"""Which devices the teams' pods hold, and how busy those are."""

@@ -1,0 +1,22 @@
+"""Where the agent reads how busy the GPUs are."""
+
+from gpuyard.agent.gpus.activity import Exporter, Source
+from gpuyard.spec.resolved import Cluster
+
+
+def use_source(cluster: Cluster) -> Source:
+    """Prometheus's address, and the series of the pools' vendors. With monitoring off there are no series."""
+    spec = cluster.spec
+    vendors = dict.fromkeys(pool.accelerator for pool in cluster.gpu_pools) if spec.monitoring.enabled else {}
+    exporters = [
+        Exporter(
+            namespace=vendor.faults.namespace,
+            utilization=vendor.metrics.utilization,
+            activity=vendor.metrics.activity,
+            slice_label=vendor.metrics.slice_label,
+        )
+        for vendor in vendors
+        if vendor and vendor.faults
+    ]
+    own = spec.health.prometheus_url if spec.health else None
+    return Source(url=own or f"http://prometheus-operated.{spec.monitoring.namespace}.svc:9090", exporters=exporters)

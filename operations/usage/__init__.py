@@ -1,0 +1,1 @@
+"""What `gpuyard usage` does: reads a month from the agent's ledger, and reports it."""
