@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from gpuyard.components.workloads.serving import url
+from gpuyard.operations.jobs.team import NO_KUEUE
 from gpuyard.operations.workloads.code.attach import Attached
 from gpuyard.operations.workloads.code.listing import SECRET, megabytes
 from gpuyard.operations.workloads.submit import Submitted
@@ -49,7 +50,7 @@ def notes(placed: Placed, submitted: Submitted) -> list[str]:
     """Sentences on when the workload starts and when it will be stopped."""
     spec, said = placed.spec, []
     if not submitted.queue_runs:
-        said.append("It will wait, because Kueue does not run in this cluster (as in the default sandbox).")
+        said.append(f"It will wait and not start: {NO_KUEUE}.")
     if isinstance(spec, JobSpec) and spec.after:
         conditions = " and ".join(f"{each.job} {_CONDITIONS[each.on]}" for each in spec.after)
         said.append(f"It joins the queue once {conditions}.")

@@ -8,8 +8,9 @@ from gpuyard.components.kubernetes import Manifest, manifest
 from gpuyard.components.workloads.engines import ENGINES, HTTP_PORT
 from gpuyard.components.workloads.serving import GROUP_LABELS, caller_label
 from gpuyard.components.workloads.training import RANK_LABELS, RANKS
+from gpuyard.spec.names import TEAM_CONFIG_MAP, TEAM_CONFIG_MAP_KEY
 from gpuyard.spec.resolved import Team
-from gpuyard.spec.workloads.team_info import CONFIG_MAP, CONFIG_MAP_KEY, TeamInfo, caller_name
+from gpuyard.spec.workloads.team_info import TeamInfo, caller_name
 
 _API_PORTS = sorted({HTTP_PORT, *(engine.grpc_port for engine in ENGINES.values() if engine.grpc_port)})
 
@@ -23,7 +24,7 @@ def workload_prerequisites(team: Team, info: TeamInfo) -> list[Manifest]:
     # Ranks look each other up before any is ready, and Pulumi must not wait for the Service's first endpoint.
     ranks = {"clusterIP": "None", "publishNotReadyAddresses": True, "selector": RANK_LABELS}
     return [
-        manifest("v1", "ConfigMap", CONFIG_MAP, team.name, data={CONFIG_MAP_KEY: json.dumps(info.plain())}),
+        manifest("v1", "ConfigMap", TEAM_CONFIG_MAP, team.name, data={TEAM_CONFIG_MAP_KEY: json.dumps(info.plain())}),
         manifest("v1", "Service", RANKS, team.name, annotations={"pulumi.com/skipAwait": "true"}, spec=ranks),
         *_server_policies(team, spanning="leaderWorkerSet" in info.operators),
     ]

@@ -12,8 +12,9 @@ from gpuyard.kube.errors import ApiError
 from gpuyard.operations.slurm.after import bind_dependencies
 from gpuyard.operations.workloads.code.archive import Part
 from gpuyard.operations.workloads.code.storage import StoredCode, owner_reference
+from gpuyard.spec.names import TEAM_CONFIG_MAP, TEAM_CONFIG_MAP_KEY
 from gpuyard.spec.workloads.placement import Placed
-from gpuyard.spec.workloads.team_info import CONFIG_MAP, CONFIG_MAP_KEY, TeamInfo
+from gpuyard.spec.workloads.team_info import TeamInfo
 from gpuyard.validation.kueue import KUEUE
 
 
@@ -27,11 +28,11 @@ class Submitted(NamedTuple):
 
 def team_in_cluster(kube: KubeClient, team: str) -> TeamInfo:
     """The team's pools and volumes, from the ConfigMap that gpuyard puts in its namespace."""
-    found = kube.find(f"/api/v1/namespaces/{team}/configmaps/{CONFIG_MAP}") or {}
+    found = kube.find(f"/api/v1/namespaces/{team}/configmaps/{TEAM_CONFIG_MAP}") or {}
     try:
-        return TeamInfo.model_validate_json(found.get("data", {}).get(CONFIG_MAP_KEY, ""))
+        return TeamInfo.model_validate_json(found.get("data", {}).get(TEAM_CONFIG_MAP_KEY, ""))
     except ValueError:
-        raise ApiError(f"The namespace {team} is not a team's: it has no valid ConfigMap {CONFIG_MAP}.") from None
+        raise ApiError(f"The namespace {team} is not a team's: it has no valid ConfigMap {TEAM_CONFIG_MAP}.") from None
 
 
 def _collection(body: Manifest) -> str:

@@ -20,8 +20,6 @@ from gpuyard.spec.resolved import Cluster, Pool, Team
 from gpuyard.spec.resolved.quota import in_proportion, most_usable, pool_total, queue_quota
 from gpuyard.spec.team import PeerSpec
 
-# The ConfigMap that holds a team's `TeamInfo`. Deployed clusters have this key, so it must not change.
-CONFIG_MAP, CONFIG_MAP_KEY = "gpuyard", "facts.json"
 OUTPUT = "workloads"
 """The name of the platform stack's output that holds each team's `TeamInfo`."""
 

@@ -128,8 +128,19 @@ def test_the_team_comes_from_the_kubeconfig_that_gpuyard_printed(tmp_path):
 @pytest.mark.parametrize(
     ("text", "seconds"),
     {
-        **{"90": 5400, "1:30": 90, "1:02:03": 3723, "1-2": 93600, "1-2:30": 95400, "1-00:00:01": 86401},
-        **{"90m": 5400, "2H": 7200, "1d": 86400, "1h30m": 5400, " 1.5h ": 5400, "0": None, "UNLIMITED": None},
+        "90": 5400,
+        "1:30": 90,
+        "1:02:03": 3723,
+        "1-2": 93600,
+        "1-2:30": 95400,
+        "1-00:00:01": 86401,
+        "90m": 5400,
+        "2H": 7200,
+        "1d": 86400,
+        "1h30m": 5400,
+        " 1.5h ": 5400,
+        "0": None,
+        "UNLIMITED": None,
     }.items(),
 )
 def test_time_is_read_as_slurm_reads_it_and_overrides_a_file(tmp_path, text, seconds):
