@@ -60,7 +60,7 @@ def kind_of(reference: Json) -> Kind | None:
 
 
 def find_job(kube: KubeClient, team: str, name: str) -> tuple[Kind, Json] | None:
-    """The team's object of that name. A kind that the cluster lacks, or that the caller may not read, is passed over."""
+    """The team's object of that name, of any kind that the cluster has and the caller may read."""
     for kind in KINDS if OBJECT_NAME.fullmatch(name) else ():
         try:
             if job := kube.find(kind.path(team, name)):

@@ -25,7 +25,15 @@ COMMANDS = (
     "audit",
     "images",
     "kubeconfig",
+    "status",
+    "top",
     "job",
+    "jobs",
+    "why",
+    "logs",
+    "shell",
+    "cancel",
+    "usage",
     "size",
 )
 

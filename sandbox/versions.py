@@ -17,6 +17,7 @@ PROGRAMS = {
     "helm": ("kubernetes-helm=3.19.0",),
     "mlflow": ("mlflow=3.10.1", "python=3.12", "boto3", "psycopg2", "prometheus_flask_exporter"),
     "postgres": ("postgresql=17",),
+    "jupyter": ("jupyterlab=4", "python=3.12"),
     "seaweedfs": ("seaweedfs=4.18",),
     "node": ("kubernetes-node=1.34.3", "runc=1.4.1", "cni-plugins=1.3.0", "coredns=1.8.4", "jq"),
 }

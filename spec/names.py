@@ -15,6 +15,9 @@ SIDECAR_LABEL = "sidecar.istio.io/inject"
 SIDECAR_METRICS_PORT = 15020
 """The port on which an Istio sidecar serves its pod's series, without mTLS."""
 
+# The ConfigMap that holds a team's `TeamInfo`. Deployed clusters have this key, so it must not change.
+TEAM_CONFIG_MAP, TEAM_CONFIG_MAP_KEY = "gpuyard", "facts.json"
+
 SYSTEM_POOL = "system"
 PULL_SECRET = "gpuyard-pull"
 

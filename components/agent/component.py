@@ -61,7 +61,7 @@ def files(on: dict[str, Duty]) -> dict[str, str]:
 
 def rights(on: Iterable[Duty]) -> list[Manifest]:
     """The ServiceAccount, and its roles in the cluster and in its own namespace."""
-    everywhere, at_home = [*_VIEW], []
+    everywhere, at_home = [*_VIEW], list[dict[str, object]]()
     for duty in on:
         everywhere += map(dict, duty.cluster_rules)
         at_home += map(dict, duty.own_rules)

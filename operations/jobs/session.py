@@ -76,7 +76,7 @@ def _no_context(contexts: dict[str, Context], context: str | None) -> str:
     choice = f"Give one of {', '.join(names or contexts)}"
     if context:
         return f"{paths} has no context {context}. {choice}."
-    return f"The current context of {paths} is not one that `gpuyard kubeconfig` printed. {choice}, or set GPUYARD_CONTEXT."
+    return f"`gpuyard kubeconfig` did not print the current context of {paths}. {choice}, or set GPUYARD_CONTEXT."
 
 
 def _explained(error: ApiError) -> str:

@@ -1,0 +1,72 @@
+"""The team's Kueue Workloads: those that hold quota, and those that wait for it in order."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from gpuyard.agent.holdings import requested, reserved, total
+from gpuyard.kube.client import Json
+from gpuyard.kube.conditions import find_condition, is_true
+from gpuyard.operations.jobs.session import TeamSession
+from gpuyard.operations.jobs.team import KUEUE, TeamView, listed
+from gpuyard.spec.names import WORKLOAD_LABEL
+
+_GATED = "kueue.x-k8s.io/admission-gated-by"
+
+
+class Queue(NamedTuple):
+    """The team's queue for one pool."""
+
+    holding: list[Json]
+    waiting: list[Json]
+    """In the order in which Kueue tries them."""
+
+
+def workloads(session: TeamSession, **selectors: str) -> list[Json]:
+    return listed(session, f"{KUEUE}/namespaces/{session.team}/workloads", **selectors)
+
+
+def queues(all_workloads: list[Json]) -> defaultdict[str, Queue]:
+    """Each queue by its name, which is its pool's."""
+    found = defaultdict[str, Queue](lambda: Queue([], []))
+    for workload in sorted(all_workloads, key=_order):
+        spec = workload["spec"]
+        if is_true(workload, "Finished"):
+            continue
+        if is_true(workload, "QuotaReserved"):
+            found[spec.get("queueName", "")].holding.append(workload)
+        elif spec.get("active", True) and _GATED not in workload["metadata"].get("annotations", {}):
+            found[spec.get("queueName", "")].waiting.append(workload)
+    return found
+
+
+def _order(workload: Json) -> tuple[int, str, str]:
+    """Kueue's order: by priority, and then by age. A job whose pods did not start in time goes to the back."""
+    evicted = find_condition(workload, "Evicted", "True") or {}
+    requeued = evicted["lastTransitionTime"] if evicted.get("reason") == "PodsReadyTimeout" else None
+    metadata = workload["metadata"]
+    return -workload["spec"].get("priority", 0), requeued or metadata["creationTimestamp"], metadata["uid"]
+
+
+def job_name(workload: Json) -> str:
+    """The name of the job or server that the Workload is for."""
+    owner = next(iter(workload["metadata"].get("ownerReferences", [])), workload["metadata"])
+    labels = workload["spec"]["podSets"][0]["template"].get("metadata", {}).get("labels", {})
+    return str(labels.get(WORKLOAD_LABEL, owner["name"]) if owner.get("kind") == "Pod" else owner["name"])
+
+
+def wanted(workload: Json, team: TeamView, *, least: bool = False) -> dict[str, float]:
+    """The devices that the Workload holds or asks for. With `least`, the fewest with which an elastic job starts."""
+    resources = team.resources(workload["spec"].get("queueName"))
+    if is_true(workload, "QuotaReserved"):
+        return reserved(workload, resources)
+    # Kueue works this out itself, with what DRA claims add, once it has tried the Workload.
+    tried = {each["name"]: each.get("resources", {}) for each in workload.get("status", {}).get("resourceRequests", [])}
+    amounts = []
+    for pods in workload["spec"]["podSets"]:
+        each = requested(pods["template"]["spec"], resources)
+        if pods["name"] in tried and pods["count"] and not any(each.values()):
+            whole = requested({"containers": [{"resources": {"requests": tried[pods["name"]]}}]}, resources)
+            each = {resource: amount / pods["count"] for resource, amount in whole.items()}
+        count = pods.get("minCount", pods["count"]) if least else pods["count"]
+        amounts.append({resource: amount * count for resource, amount in each.items()})
+    return dict(total(amounts))
