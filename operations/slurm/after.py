@@ -1,9 +1,10 @@
 """Ties a new job to the jobs that it runs after, as they are in the cluster now."""
 
 from gpuyard.agent.after import annotation, dependencies_of
-from gpuyard.agent.job_kinds import CRON_JOB, POD, find_job, outcome
+from gpuyard.agent.job_kinds import CRON_JOB, JOB, POD, find_job, outcome
 from gpuyard.kube.client import Json, KubeClient
 from gpuyard.operations.errors import OperationError
+from gpuyard.spec.findings import nearest
 from gpuyard.spec.names import AFTER_ANNOTATION
 
 
@@ -13,7 +14,10 @@ def bind_dependencies(kube: KubeClient, body: Json) -> None:
     for each in dependencies:
         never = f"{metadata['name']} would never start."
         if not (found := find_job(kube, metadata["namespace"], each.job)):
-            raise OperationError(f"{never} The team has no job {each.job}: `gpuyard jobs` lists them.")
+            known = {job["metadata"]["name"] for job in kube.metadata(JOB.path(metadata["namespace"]))}
+            near = nearest(each.job, sorted(known))
+            fix = f"Did you mean {near}?" if near else "`gpuyard jobs` lists them."
+            raise OperationError(f"{never} The team has no job {each.job}. {fix}")
         kind, job = found
         if kind.serves or kind in (CRON_JOB, POD):
             raise OperationError(f"{never} {each.job} is a {kind.name}, and not a job that runs once.")
