@@ -14,6 +14,7 @@ from gpuyard.sandbox.upstream import builds
 from gpuyard.sandbox.versions import GO_MODULES
 from gpuyard.spec import versions
 from gpuyard.spec.accelerators.nvidia.images import NVIDIA_TORCH_IMAGE
+from gpuyard.spec.accelerators.registry import DEFAULT
 from support.nodes.programs import debian, jobset
 
 PAUSE = "registry.k8s.io/pause:3.10"
@@ -32,6 +33,9 @@ def _images():
     # Python compiles a module when it first imports it, and in a container could not save the result.
     subprocess.run([torch / "python", "-c", "import torch._dynamo, torch.distributed.run"], check=True)
 
+    lab = programs.environment("jupyter") / "bin"
+    jupyter = {f"usr/bin/{path.name}": path for path in (lab / "python", lab / "python3", *lab.glob("jupyter*"))}
+
     def server(path, program, user="65532:65532"):
         return {path: program}, {"Entrypoint": [f"/{path}"], "User": user}
 
@@ -44,6 +48,7 @@ def _images():
         f"registry.k8s.io/jobset/jobset:{GO_MODULES['jobset'][1]}": server("manager", jobset() / "manager"),
         versions.PYTHON_IMAGE: (python, {}),
         NVIDIA_TORCH_IMAGE: (python | {"usr/bin/torchrun": torch / "torchrun"}, {}),
+        DEFAULT.stock_images["jupyter"].image: (jupyter, {}),
     }
 
 
