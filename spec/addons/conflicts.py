@@ -1,7 +1,7 @@
 """The mistakes that a program can make in its own add-ons' records. mypy and the tests check gpuyard's records."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from gpuyard.spec.addons.catalog import ADDONS
 from gpuyard.spec.addons.chart import Image
@@ -40,11 +40,21 @@ def conflicts(own: Sequence[Addon]) -> Iterator[str]:
             owners = ["the platform"]
         if addon.pod_security and owners:
             yield f"{said} would create the namespace {addon.namespace}, which is {owners[0]}'s. Choose another."
-        taken = {chart.key for other in known.values() for chart in other.charts}
-        for key in sorted(taken & {chart.key for chart in addon.charts}):
-            yield f"{said} has a chart with the key {key}, as another add-on has. Choose another, and give its `name`."
+        others = (other for other in known.values() if not _is_service(other))
+        yield from (f"{said} {problem}" for problem in _chart_problems(addon, others))
         yield from (f"{said} {problem}" for problem in record_problems(addon, known))
         known.setdefault(addon.key, addon)
+
+
+def _is_service(addon: Addon) -> bool:
+    """Whether it is a service of gpuyard's. Its charts' keys are free while it is off, since a program may be older."""
+    return addon.stage == "services" and isinstance(addon.when, Switch)
+
+
+def _chart_problems(addon: Addon, others: Iterable[Addon]) -> Iterator[str]:
+    taken = {chart.key for other in others for chart in other.charts}
+    for key in sorted(taken & {chart.key for chart in addon.charts}):
+        yield f"has a chart with the key {key}, as another add-on has. Choose another, and give its `name`."
 
 
 def record_problems(addon: Addon, known: Mapping[str, Addon]) -> Iterator[str]:
@@ -70,6 +80,7 @@ def conflicts_in(cluster: Cluster) -> Iterator[str]:
     names = {"teams", *(monitor.name for addon in others for monitor in addon.monitors_in(cluster))}
     for addon in own:
         problems = list(_access_problems(addon.access_in(cluster)))
+        problems += _chart_problems(addon, filter(_is_service, cluster.addons_in_use.values()))
         if addon.pod_security and addon.namespace == cluster.spec.monitoring.namespace:
             problems.append(f"would create the namespace {addon.namespace}, which is Prometheus's. Choose another.")
         monitors = addon.monitors_in(cluster)

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import threading
+from dataclasses import replace
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -14,6 +15,9 @@ from botocore.credentials import ContainerProvider, Credentials
 
 from gpuyard.components.addons.logs import reader
 from gpuyard.components.addons.logs.server.s3 import Keys, StoreError, pod_keys, signed_headers
+from gpuyard.spec.addons.catalog import ADDONS
+from gpuyard.spec.addons.conflicts import conflicts, conflicts_in
+from gpuyard.spec.addons.record import always
 from support.services import everything, object_store, of_services, render_edited, reviewed
 
 
@@ -84,6 +88,14 @@ def test_a_new_key_restarts_vector_and_the_reader():
 def test_a_file_that_would_lose_or_mix_logs_is_refused(edits, rule, path):
     errors = [(each.rule, each.path) for each in reviewed("existing", edits).findings if each.severity == "error"]
     assert errors == [(rule, path)]
+
+
+@pytest.mark.parametrize(("edits", "refused"), [({"services.logs": False}, False), ({}, True)])
+def test_a_programs_own_vector_is_refused_only_while_the_service_is_on(edits, refused):
+    parts = {"key": "my-vector", "namespace": "vector", "when": always, "monitors": (), "site_needs": None}
+    own = replace(ADDONS["logs"], **parts)
+    problems = [*conflicts([own]), *conflicts_in(replace(reviewed("existing", edits).cluster, own_addons=(own,)))]
+    assert ["has a chart with the key vector" in each for each in problems] == [True] * refused
 
 
 def test_the_readers_files_need_only_the_standard_library(tmp_path):
