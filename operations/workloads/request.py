@@ -79,7 +79,7 @@ def prepare(request: Request, team: TeamInfo | None) -> Prepared:
     code = None
     try:
         if isinstance(spec, JobSpec):
-            code = attach(spec, request.paths, shell_line=shell_line)
+            code = attach(spec, request.paths, shell_line=shell_line, as_tree=bool(request.sbatch))
             spec = code.job
         elif spec and request.paths:
             findings.append(Finding("code", "error", "files", f"A {spec.kind} takes no files.", "Use a volume."))
@@ -149,4 +149,5 @@ def _as_options(findings: list[Finding], request: Request, in_file: dict[str, An
             return finding
         return replace(finding, path=options[key], message=reworded(finding.message), fix=reworded(finding.fix))
 
-    return list(map(as_option, findings))
+    # One count of nodes is both the minimum and the maximum, and would be reported twice.
+    return list(dict.fromkeys(map(as_option, findings)))

@@ -183,3 +183,13 @@ def test_a_shell_line_finds_loose_files_and_runs_under_torchrun_with_a_warning(t
 def test_a_shell_line_that_would_lose_a_sweeps_options_is_refused():
     assert '"$@"' in job(*WHERE, *WHAT, "--sweep=lr=1,2", "--", "a && b").stderr
     assert printed(*WHAT, "--sweep=lr=1,2", "--", 'a && b "$@"')
+
+
+@pytest.mark.parametrize(("name", "called"), [((), "tune"), (("other",), "other")])
+def test_an_sbatch_script_names_the_job_takes_the_arguments_and_yields_to_options(tmp_path, monkeypatch, name, called):
+    script = "#!/bin/bash\n#SBATCH -J tune -p dgx -N 2 --gpus-per-node=8 -t 60\nsrun python a.py $1\n"
+    monkeypatch.chdir(write(tmp_path, {"job.sh": script, "a.py": ""}))
+    result = job(*WHERE, *WHAT[2:], "--sbatch=job.sh", "--file=a.py", "--time=2h", "--", "first", name=name)
+    (run,) = yaml.safe_load_all(result.stdout)
+    assert (run["metadata"]["name"], run["spec"]["parallelism"]) == (called, 2)
+    assert (run["spec"]["activeDeadlineSeconds"], container(run)["workingDir"]) == (7200, "/code")

@@ -24,14 +24,17 @@ class Attached(NamedTuple):
     listing: Listing | None = None
 
 
-def attach(job: JobSpec, paths: Sequence[Path], *, shell_line: bool = False) -> Attached:
-    """The job with the files and folders at `paths`. `shell_line` says that its command runs the user's line."""
+def attach(job: JobSpec, paths: Sequence[Path], *, shell_line: bool = False, as_tree: bool = False) -> Attached:
+    """The job with the files and folders at `paths`. `shell_line` says that its command runs the user's line.
+
+    With `as_tree`, even a few text files become a tree, and so are in the working directory.
+    """
     for path in paths:
         try:
             path.stat()
         except OSError as error:
             raise OperationError(f"{path} cannot be read: {error.strerror}.") from error
-    texts = _small_texts(paths)
+    texts = None if as_tree and paths else _small_texts(paths)
     return _as_tree(job, paths) if texts is None else Attached(_as_files(job, paths, texts, shell_line))
 
 

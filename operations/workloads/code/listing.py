@@ -4,7 +4,7 @@ import os
 import re
 import stat
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
@@ -52,12 +52,12 @@ def listed(places: Mapping[Path, str]) -> Listing:
             for path, entry in _walk(top, top, PurePosixPath(place), rules_above(top), listing.left_out):
                 listing.entries.setdefault(path, entry)
                 if len(listing.entries) > MOST_PATHS:
-                    _refuse(listing, f"more than {MOST_PATHS:,} files and folders", by_size=False)
+                    _refuse(listing, places, f"more than {MOST_PATHS:,} files and folders", by_size=False)
         else:
             listing.entries[place] = _file(source, source.stat())._replace(named=True)
     listing.left_out = {path: why for path, why in listing.left_out.items() if path not in listing.entries}
     if (size := sum(each.size for each in listing.entries.values())) > MOST_BYTES:
-        _refuse(listing, megabytes(size), by_size=True)
+        _refuse(listing, places, megabytes(size), by_size=True)
     return listing
 
 
@@ -93,10 +93,11 @@ def _walk(
             left_out[path] = "it is a link that leads out of the folder"
 
 
-def _refuse(listing: Listing, amount: str, *, by_size: bool) -> None:
+def _refuse(listing: Listing, places: Mapping[Path, str], amount: str, *, by_size: bool) -> None:
     weights = {path: entry.size if by_size else 1 for path, entry in listing.entries.items()}
     largest = [
-        f"  {megabytes(weight) if by_size else f'{weight:,} so far':>14}  {path}" for path, weight in _largest(weights)
+        f"  {megabytes(weight) if by_size else f'{weight:,} so far':>14}  {path}"
+        for path, weight in _largest(weights, places.values())
     ]
     limit = f"{MOST_BYTES // 10**6} MB in {MOST_PATHS:,} files and folders"
     fix = f"List what the job does not need in .gitignore or {OWN_FILE}. Data belongs on a volume."
@@ -105,8 +106,8 @@ def _refuse(listing: Listing, amount: str, *, by_size: bool) -> None:
     )
 
 
-def _largest(weights: Mapping[str, int]) -> list[tuple[str, int]]:
-    """The heaviest files and folders. A folder gives way to its contents if one of them has most of its weight."""
+def _largest(weights: Mapping[str, int], named: Collection[str]) -> list[tuple[str, int]]:
+    """The heaviest files and folders. A folder gives way to its contents if it was named, or one has nearly all."""
     below: dict[str, Counter[str]] = {}
     for path, weight in weights.items():
         while path:
@@ -116,7 +117,7 @@ def _largest(weights: Mapping[str, int]) -> list[tuple[str, int]]:
 
     def heavy(folder: str) -> Iterator[tuple[str, int]]:
         for path, weight in below[folder].items():
-            if path in below and (len(below[folder]) == 1 or 2 * max(below[path].values()) > weight):
+            if path in below and (path in named or max(below[path].values()) > 0.9 * weight):
                 yield from heavy(path)
             else:
                 yield path + "/" * (path in below), weight

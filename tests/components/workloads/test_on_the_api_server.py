@@ -1,12 +1,20 @@
 """Every form of workload on the real API server: upstream's CRDs, the team's role, Pod Security and our policies."""
 
+from dataclasses import replace
+
 import pytest
 
+from gpuyard.cli.job_display import notes
+from gpuyard.components.workloads.manifests import manifests
+from gpuyard.kube.errors import ApiError
+from gpuyard.operations.workloads.code.attach import attach
+from gpuyard.operations.workloads.submit import submit_workload
 from gpuyard.sandbox.cluster.crds import chart_crds
 from gpuyard.spec.addons.catalog import CHARTS
+from support.projects import write
 from support.sandbox_fixtures import eventually
 from support.tenancy import User, install_crds, install_tenancy, refusal
-from support.workloads import JOB, NOTEBOOK, SERVER, objects, platform, rendered_platform, templates
+from support.workloads import JOB, NOTEBOOK, SERVER, objects, placed, platform, rendered_platform, templates
 
 pytestmark = pytest.mark.sandbox
 
@@ -97,7 +105,45 @@ def volcano_pod(template, team, queue, **spec):
 @pytest.mark.parametrize("case", [*JOBS, *SERVERS])
 def test_the_team_may_create_it_and_its_pods_are_admitted(admin, case, team):
     keys = (JOBS | SERVERS)[case]
-    user, bodies = User(admin, "scientist" if case in JOBS else "engineer"), objects(keys, team)
+    assert_admitted(admin, "scientist" if case in JOBS else "engineer", keys, team, objects(keys, team))
+
+
+def with_a_folder(keys, team, folder, name="run"):
+    workload = placed(keys, team, name)
+    code = attach(workload.spec, [write(folder, {"train.py": "print(1)"})])
+    return replace(workload, spec=code.job), code.parts
+
+
+@pytest.mark.parametrize("case", ["staged", "schedule", "jobset", "trainer", "mpi", "ray", "volcano", "claims", "open"])
+def test_a_restricted_teams_job_with_a_folder_is_admitted(admin, case, tmp_path):
+    workload, _ = with_a_folder(JOBS[case], "product", tmp_path)
+    assert_admitted(admin, "scientist", JOBS[case], "product", manifests(workload))
+
+
+@pytest.mark.parametrize("case", ["single", "schedule", "jobset", "trainer", "ray", "volcano"])
+def test_the_code_of_any_kind_of_job_goes_with_it_and_the_scientist_is_told_that_kueue_does_not_run(
+    admin, case, tmp_path
+):
+    workload, parts = with_a_folder(JOBS[case], "product", tmp_path, f"sent-{case}")
+    submitted = submit_workload(User(admin, "scientist"), workload, parts)
+
+    def stored():
+        return admin.items("/api/v1/namespaces/product/configmaps", labelSelector="gpuyard.io/code")
+
+    try:
+        assert len(stored()) == 3
+        assert ("Kueue, which starts queued jobs, does not run" in str(notes(workload, submitted))) == (
+            case != "volcano"
+        )
+        with pytest.raises(ApiError, match=f"exists already. Remove it with `gpuyard cancel sent-{case}`"):
+            submit_workload(User(admin, "scientist"), placed(JOB, "product", workload.name))
+    finally:
+        admin.delete(admin.path(submitted.body))
+    eventually(lambda: not stored())
+
+
+def assert_admitted(admin, role, keys, team, bodies):
+    user = User(admin, role)
     for body in bodies:
         assert (user.refusal(body), user.warnings) == ("", "")
     # Pod Security and most of our policies see nothing of an operator's kinds until these pods are made.
