@@ -33,7 +33,8 @@ class _Watcher:
         self._notices.tidy(workloads, {job.uid for job in jobs})
         if not jobs:
             return
-        earliest = max(now - self._longest, min(job.running_since for job in jobs))
+        # A node's clock may be ahead of this one.
+        earliest = max(now - self._longest, min(now, *(job.running_since for job in jobs)))
         if not self._devices.read(earliest, now):
             return
         for job in jobs:

@@ -49,7 +49,8 @@ def duty(cluster: Cluster) -> Duty:
         when=BY_AGENT,
     )
     # The policy of the duty `dependencies` limits its patches of jobs to gpuyard's annotations.
-    rules = [rule(kind.group, kind.plural, "get patch") for kind in STOPPABLE]
+    kinds = (kind for kind in STOPPABLE if not kind.operator or kind.operator in cluster.addons_in_use)
+    rules = [rule(kind.group, kind.plural, "get patch") for kind in kinds]
     return Duty(
         Settings(pools=pools, source=use_source(cluster)),
         cluster_rules=[*rules, rule(_KUEUE, "workloads", "patch"), rule("", "events", "create")],
