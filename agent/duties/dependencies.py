@@ -71,9 +71,9 @@ class _Dependencies:
                 unneeded.clear()
                 if error.status not in (HTTPStatus.CONFLICT, HTTPStatus.NOT_FOUND):
                     _log.warning("could not update %s/%s: %s", metadata["namespace"], metadata["name"], error)
-        awaited = "".join(job["metadata"]["annotations"].get(WAITING_ANNOTATION, "") and _after(job) for _, job in jobs)
+        held = [job for _, job in jobs if GATE in gates(job) and not job["outcome"]]
         for uid in unneeded:
-            if uid not in awaited:
+            if not any(uid in job["metadata"]["annotations"].get(AFTER_ANNOTATION, "") for job in held):
                 del self._outcomes[uid]
 
     def _marks(self, job: Json, named: dict[tuple[str, str], list[Json]], admitted: bool) -> dict[str, str | None]:
@@ -93,11 +93,7 @@ class _Dependencies:
             others = ",".join(gate for gate in gates(job) if gate != GATE)
             return marks | {GATED_BY: others or None, WAITING_ANNOTATION: None}
         # An admission policy keeps such a job suspended, but it would hold quota that its dependencies may need.
-        return (
-            {STOPPED_ANNOTATION: _OLD_KUEUE, WAITING_ANNOTATION: None}
-            if admitted
-            else (marks | {WAITING_ANNOTATION: waiting(dependencies)})
-        )
+        return _stopped(_OLD_KUEUE) if admitted else marks | {WAITING_ANNOTATION: waiting(dependencies)}
 
     def _ending(self, job: Json, each: Dependency, named: dict[tuple[str, str], list[Json]]) -> Ending | None:
         """How the dependency ended, or None if it has not. Sets its UID if it had none."""
@@ -109,11 +105,13 @@ class _Dependencies:
             return bool(found["uid"] == each.uid if each.uid else earlier)
 
         ending: Ending | None
-        if other := next(filter(is_meant, named.get((team, each.job), [])), None):
+        namesakes = named.get((team, each.job), [])
+        if other := next(filter(is_meant, namesakes), None):
             each.uid, ending = other["metadata"]["uid"], other["outcome"]
         else:
             ending = self._outcomes.get(each.uid or "", "deleted")
-        if ending in ("deleted", "stopped") and each.accepts(ending) and self._has_pods(team, each.job, created):
+        successors = [] if other else [later["metadata"]["creationTimestamp"] for later in namesakes]
+        if ending and ending != "succeeded" and each.accepts(ending) and self._has_pods(team, each.job, successors):
             return None
         if ending == "deleted":
             # Each kind has its own watch, so the copy may not have the job yet.
@@ -124,12 +122,15 @@ class _Dependencies:
                 each.on = "success"  # a mistyped name must not count as a job that has ended
         return ending
 
-    def _has_pods(self, team: str, name: str, created: str) -> bool:
-        """Whether pods of the job are still shutting down, and perhaps writing what the held job will read."""
+    def _has_pods(self, team: str, name: str, successors: list[str]) -> bool:
+        """Whether pods of the job are still shutting down, and perhaps writing what the held job will read.
+
+        `successors` are the creation times of later jobs of its name, whose pods do not count.
+        """
         return any(
             metadata["namespace"] == team
             and metadata.get("labels", {}).get(WORKLOAD_LABEL) == name
-            and ("deletionTimestamp" in metadata or metadata["creationTimestamp"] <= created)
+            and ("deletionTimestamp" in metadata or all(metadata["creationTimestamp"] < at for at in successors))
             for metadata in (pod["metadata"] for pod in self._view.all_pods())
         )
 
@@ -140,10 +141,6 @@ class _Dependencies:
             self._informers[kind].wrote(
                 self._view.kube.merge(kind.path(metadata["namespace"], metadata["name"]), patch)
             )
-
-
-def _after(job: Json) -> str:
-    return str(job["metadata"]["annotations"].get(AFTER_ANNOTATION, ""))
 
 
 def _stopped(why: str) -> dict[str, str | None]:

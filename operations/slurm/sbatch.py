@@ -56,7 +56,7 @@ def sbatch_job(
     wanted, keys = asked(script), _plain_keys(script, given)
     indexes, at_once = script.read("array", values.array) or ([], None)
     paths, warning = _paths(script), script.read("signal", values.warning_signal)
-    for each in (*_ECHOED, "mem", "mem-per-cpu", "mem-per-gpu", "mincpus"):
+    for each in (*_ECHOED, "partition", "mem", "mem-per-cpu", "mem-per-gpu", "mincpus"):
         script.text(each)
     ignored.report_unread(script)
     placed, tasks = None, 0
@@ -134,7 +134,8 @@ def _options_fit(script: Directives, given: Mapping[str, Any]) -> bool:
     job, wrong = parse_workload(_STAND_IN | {"pool": "any"} | {key: given[key] for key in _SHAPING if key in given})
     if isinstance(job, JobSpec) and isinstance(given.get("nodes"), dict):
         script.at(None, "error", "--nodes", "A script runs on a fixed number of nodes.", "Give one count.")
-    script.findings += wrong
+    for key in sorted({each.path.partition(".")[0] for each in errors(wrong)}):
+        script.at(None, "error", f"--{key}", f"The script's tasks cannot be laid out with {given.get(key)!r}.")
     return len(script.findings) == before
 
 
@@ -199,4 +200,5 @@ def _runtime() -> dict[str, str]:
     }
     start = pod.pop("start.py")
     modules = {f"gpuyard/operations/slurm/pod/{name}": text for name, text in pod.items() if name.endswith(".py")}
-    return {".slurm-start.py": start, ".slurm-runtime.json": json.dumps(modules, indent=0, sort_keys=True)}
+    # The JSON is named as Python, which it also is, so that `--file` does not search it for paths.
+    return {".slurm-start.py": start, ".slurm-runtime.py": json.dumps(modules, indent=0, sort_keys=True)}

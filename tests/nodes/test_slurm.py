@@ -5,6 +5,10 @@ from textwrap import dedent
 
 import pytest
 
+from gpuyard.agent.duties import dependencies
+from gpuyard.agent.job_kinds import JOB
+from gpuyard.agent.view import ClusterView
+from gpuyard.kube.client import KubeClient
 from gpuyard.kube.conditions import is_true
 from gpuyard.spec.accelerators.nvidia.images import NVIDIA_TORCH_IMAGE
 from support.nodes.images import BUSYBOX
@@ -133,7 +137,8 @@ def test_a_task_that_fails_on_the_second_node_gives_the_job_its_status(lab, sbat
 
 ONE_TASK_FOR_EACH_GPU = """
     #SBATCH -J ranks -N2 --ntasks-per-node=1 --gpus-per-task=1
-    export MASTER_ADDR=$(scontrol show hostnames $SLURM_JOB_NODELIST | head -n 1) MASTER_PORT=$((15000 + SLURM_JOB_ID % 9999))
+    export MASTER_ADDR=$(scontrol show hostnames $SLURM_JOB_NODELIST | head -n 1)
+    export MASTER_PORT=$((15000 + SLURM_JOB_ID % 9999))
     srun bash -c 'RANK=$SLURM_PROCID LOCAL_RANK=$SLURM_LOCALID WORLD_SIZE=$SLURM_NTASKS python train.py --pause=0.1'
 """
 
@@ -214,3 +219,20 @@ def test_a_kueue_that_ignores_the_gate_does_not_start_the_job_and_gets_its_quota
         assert (lab.pods("second"), job(lab, "second")["spec"]["suspend"]) == ([], True)
     finally:
         restart_kueue(change | {"value": arguments})
+
+
+@pytest.mark.long
+def test_jobs_that_go_on_waiting_cost_the_agent_no_request(lab):
+    until_told(lab, "first")
+    for name in ("second", "third"):
+        after(lab, name, "--after=first")
+    view = ClusterView(KubeClient.local(lab.layout.admin_kubeconfig))
+    step = dependencies.start(view, dependencies.Settings(paths=[JOB.path()]))
+    eventually(lambda: not view.problem())
+    # The watches keep the client that they were started with.
+    view.kube = counted = KubeClient.local(lab.layout.admin_kubeconfig)
+    step(0)
+    assert counted.calls == 0
+    kubectl(lab.layout, "annotate", "job/third", f"--namespace={TEAM}", "gpuyard.io/after=not JSON", "--overwrite")
+    assert "is not a list of jobs" in eventually(lambda: note(lab, "third", "stopped"))
+    assert note(lab, "second", "waiting") == "It waits for first to succeed."

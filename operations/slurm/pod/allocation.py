@@ -62,6 +62,13 @@ class Allocation(NamedTuple):
         return host if len(self.hosts) > 1 else "127.0.0.1", self.settings.port
 
 
+def scratch(name: str) -> Path:
+    """A folder of this pod's own, which has the same path on all the job's nodes."""
+    folder = FOLDER.parent / f"slurm-{name}"
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
 def allocation(settings: Settings, array_task: str | None) -> Allocation:
     """The allocation of the pod that calls it."""
     name, nodes, index = os.environ["JOB_NAME"], settings.nodes, int(os.environ.get("JOB_COMPLETION_INDEX", "0"))
@@ -84,6 +91,7 @@ def allocation(settings: Settings, array_task: str | None) -> Allocation:
         "JOB_CPUS_PER_NODE": repeated([settings.cpus] * nodes),
         "SUBMIT_DIR": Path.cwd(),
         "SUBMIT_HOST": hosts[0],
+        "TMPDIR": scratch("tmp"),
     }
     env.update({f"SLURM_{each}": str(value) for each, value in own.items()}, SLURMD_NODENAME=hosts[node])
     env.update(settings.variables, PATH=f"{FOLDER / 'bin'}:{env.get('PATH', os.defpath)}")

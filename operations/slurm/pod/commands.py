@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 import sys
 from pathlib import Path
 
-from gpuyard.operations.slurm.pod.allocation import ARRAY_OPTION, FOLDER, Allocation, Settings, allocation
+from gpuyard.operations.slurm.pod.allocation import ARRAY_OPTION, FOLDER, Allocation, Settings, allocation, scratch
 from gpuyard.operations.slurm.pod.batch import run_batch, say
 from gpuyard.operations.slurm.pod.hostlist import compress, expand
 from gpuyard.operations.slurm.pod.node import Node
@@ -18,12 +19,24 @@ _SAVED = FOLDER / "allocation.json"
 
 def _node(sent: Path, words: list[str]) -> int:
     settings = Settings(**json.loads((sent / ".slurm-job.json").read_bytes()))
-    if Path.cwd() == Path("/"):  # neither a folder that was sent nor the image has set a working directory
-        os.chdir(sent)
+    _enter_working_directory(sent)
     os.environ["PWD"] = str(Path.cwd())
     node = Node(allocation(settings, words[0].partition(f"--{ARRAY_OPTION}=")[2] if words else None))
     _SAVED.write_text(json.dumps(node.job))
     return node.work() if node.job.node else run_batch(node, (sent / ".slurm-script").read_bytes())
+
+
+def _enter_working_directory(sent: Path) -> None:
+    """A script expects to write where its files are, and files that came without a folder are mounted read-only."""
+    own = [each for each in sent.iterdir() if not each.name.startswith(("..", ".slurm-"))]
+    in_sent_folder = sent in (Path.cwd(), *Path.cwd().parents) and os.access(".", os.W_OK)
+    if in_sent_folder or (not own and Path.cwd() != Path("/")):
+        return
+    os.chdir(scratch("work"))
+    for each in own:
+        (shutil.copytree if each.is_dir() else shutil.copy)(each, each.name)
+    for each in Path().rglob("*"):
+        each.chmod(0o755)
 
 
 def _scontrol(words: list[str]) -> int:

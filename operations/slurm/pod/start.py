@@ -12,7 +12,8 @@ COMMANDS = ("srun", "scontrol", "module", "ml", "sbatch", "salloc", "scancel", "
 
 
 def unpack(modules: "dict[str, str]") -> Path:
-    folder = Path(tempfile.mkdtemp(prefix="slurm-"))
+    # TMPDIR may name a volume that other pods share.
+    folder = Path(tempfile.mkdtemp(prefix="slurm-", dir=os.environ.get("GPUYARD_SLURM_DIR", "/tmp")))
     for name, text in modules.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
@@ -29,7 +30,7 @@ def unpack(modules: "dict[str, str]") -> Path:
 def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     sent = Path(__file__).absolute().parent
-    folder = unpack(json.loads((sent / ".slurm-runtime.json").read_bytes()))
+    folder = unpack(json.loads((sent / ".slurm-runtime.py").read_bytes()))
     if not (child := os.fork()):
         os.execv(sys.executable, [sys.executable, "-I", "-S", str(folder), "node", str(sent), *sys.argv[1:]])
     # As a container's first process, this one inherits every orphan and must collect it.

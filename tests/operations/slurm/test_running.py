@@ -18,11 +18,12 @@ PYTHON = os.environ.get("GPUYARD_POD_PYTHON", sys.executable)
 
 
 class Job:
-    """Its nodes are 127.0.0.10, 127.0.0.11 and so on. Each has a working directory, and all share $SHARED."""
+    """Its nodes are 127.0.0.10, 127.0.0.11 and so on. They share $SHARED."""
 
     def __init__(self, folder, text, arguments=(), port=None, grace=300):
         self.folder, self.pods, self.shared = folder, [], folder / "shared"
         self.shared.mkdir(parents=True)
+        (folder / "code").mkdir()
         (folder / "job.sh").write_text(f"#!/bin/bash\n#SBATCH -p train\n{dedent(text)}")
         _, self.keys, findings = sbatch_job(folder / "job.sh", arguments, placed(JOB).team, {"graceSeconds": grace})
         assert self.keys, findings
@@ -32,16 +33,18 @@ class Job:
         files = self.keys["files"]
         files[".slurm-job.json"] = json.dumps(json.loads(files[".slurm-job.json"]) | local)
         for name, content in files.items():
-            (folder / name).write_text(content)
+            (folder / "code" / name).write_text(content)
 
-    def start(self, index, *words):
+    def start(self, index, *words, cwd=None):
         (home := self.folder / f"node-{index}").mkdir(exist_ok=True)
-        env = {"PATH": os.defpath, "TMPDIR": str(home), "SHARED": str(self.shared), "JOB_NAME": "run"}
+        env = {"PATH": os.defpath, "GPUYARD_SLURM_DIR": str(home), "SHARED": str(self.shared), "JOB_NAME": "run"}
         env |= {"JOB_COMPLETION_INDEX": str(index), "OWN_DEVICE": f"device-{index}", "PET_NNODES": "2"}
-        command = [PYTHON, "-I", self.folder / ".slurm-start.py", *words]
+        command = [PYTHON, "-I", self.folder / "code/.slurm-start.py", *words]
         with (home / "out").open("a") as out, (home / "err").open("a") as err:
             options = {"stdin": subprocess.DEVNULL, "stdout": out, "stderr": err, "start_new_session": True}
-            self.pods.append(subprocess.Popen(command, env=env | self.keys["env"], cwd=self.folder, **options))
+            self.pods.append(
+                subprocess.Popen(command, env=env | self.keys["env"], cwd=cwd or self.folder / "code", **options)
+            )
         return self.pods[-1]
 
     def start_all(self):
@@ -230,7 +233,7 @@ def test_a_job_does_not_use_the_node_of_another_job_of_the_same_name(job):
     assert (head.wait(60), new.out) == (0, [str(new.shared)] * 2)
 
 
-def test_an_arrays_task_has_its_index_and_a_login_shell_keeps_srun(job):
+def test_an_arrays_task_has_its_index_and_a_shell_that_resets_path_keeps_srun(job):
     run = job(
         """
         #SBATCH --array=3-9:3
@@ -240,3 +243,11 @@ def test_an_arrays_task_has_its_index_and_a_login_shell_keeps_srun(job):
     )
     assert (run.start(1, "--array-task=6").wait(60), run.keys["sweep"]) == (0, {"array-task": ["3", "6", "9"]})
     assert (run.folder / "node-1/out").read_text().split() == ["6", "3", "9", "3", "3", "1"]
+
+
+def test_files_that_came_without_a_folder_are_in_a_working_directory_that_can_be_written(job, tmp_path):
+    run = job("echo more >> data.txt && srun cat data.txt")
+    (run.folder / "code/data.txt").write_text("sent\n")
+    (run.folder / "code/data.txt").chmod(0o555)
+    assert (run.start(0, cwd=tmp_path).wait(60), run.out) == (0, ["sent", "more"])
+    assert (run.folder / "code/data.txt").read_text() == "sent\n"
