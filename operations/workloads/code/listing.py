@@ -95,10 +95,8 @@ def _walk(
 
 def _refuse(listing: Listing, places: Mapping[Path, str], amount: str, *, by_size: bool) -> None:
     weights = {path: entry.size if by_size else 1 for path, entry in listing.entries.items()}
-    largest = [
-        f"  {megabytes(weight) if by_size else f'{weight:,} so far':>14}  {path}"
-        for path, weight in _largest(weights, places.values())
-    ]
+    heaviest = _largest(weights, places.values())
+    largest = [f"  {megabytes(weight) if by_size else f'{weight:,} so far':>14}  {path}" for path, weight in heaviest]
     limit = f"{MOST_BYTES // 10**6} MB in {MOST_PATHS:,} files and folders"
     fix = f"List what the job does not need in .gitignore or {OWN_FILE}. Data belongs on a volume."
     raise OperationError(

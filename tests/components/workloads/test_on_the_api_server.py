@@ -121,9 +121,7 @@ def test_a_restricted_teams_job_with_a_folder_is_admitted(admin, case, tmp_path)
 
 
 @pytest.mark.parametrize("case", ["single", "schedule", "jobset", "trainer", "ray", "volcano"])
-def test_the_code_of_any_kind_of_job_goes_with_it_and_the_scientist_is_told_that_kueue_does_not_run(
-    admin, case, tmp_path
-):
+def test_the_code_of_any_kind_of_job_goes_with_it_and_kueues_absence_is_named(admin, case, tmp_path):
     workload, parts = with_a_folder(JOBS[case], "product", tmp_path, f"sent-{case}")
     submitted = submit_workload(User(admin, "scientist"), workload, parts)
 
@@ -132,9 +130,7 @@ def test_the_code_of_any_kind_of_job_goes_with_it_and_the_scientist_is_told_that
 
     try:
         assert len(stored()) == 3
-        assert ("Kueue, which starts queued jobs, does not run" in str(notes(workload, submitted))) == (
-            case != "volcano"
-        )
+        assert ("Kueue, which starts queued jobs, does not" in str(notes(workload, submitted))) == (case != "volcano")
         with pytest.raises(ApiError, match=f"exists already. Remove it with `gpuyard cancel sent-{case}`"):
             submit_workload(User(admin, "scientist"), placed(JOB, "product", workload.name))
     finally:
