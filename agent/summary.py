@@ -57,8 +57,6 @@ class PoolShape(Record):
 class PoolSummary(Record):
     shape: PoolShape
     nodes: Nodes
-    free_nodes: int
-    """How many nodes in service hold nothing."""
     devices: dict[str, Devices]
 
 

@@ -14,9 +14,10 @@ from gpuyard.policies import preflight
 from gpuyard.spec.resolved import Cluster
 from gpuyard.validation.planning import pool_plan
 from healing import fleet
-from healing.controller import Controller, audited_control_plane, install_prerequisites
+from healing.controller import USER, Controller, install_prerequisites
 from healing.dcgm import Dcgm, scraped
 from healing.nodes import Nodes
+from healing.processes import audited_control_plane
 from healing.timing import against, spread, when
 
 MEMORY_GOAL, QUARANTINE_GOAL = 200, 5
@@ -107,7 +108,7 @@ class Stages:
 def measure(size: int, faults: int) -> Figures:
     names = [f"gpu-{index}" for index in range(size)]
     busy = names[size // IDLE_ONE_IN :]
-    with audited_control_plane() as sandbox, scraped(names, GPUS, SCRAPE_SECONDS) as dcgm:
+    with audited_control_plane(users=[USER]) as sandbox, scraped(names, GPUS, SCRAPE_SECONDS) as dcgm:
         api, cluster = KubeClient.local(sandbox.layout.admin_kubeconfig), stack(names, dcgm.url)
         install_prerequisites(api, cluster)
         fleet.create(api, plan := pool_plan(cluster.pools["train"], cluster), names, busy)

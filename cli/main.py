@@ -1,17 +1,15 @@
-"""The entry point. A command's module is imported only when it is asked for, which keeps `check` fast."""
+"""The commands. A command's module is imported only when it is asked for, which keeps `check` fast."""
 
-import atexit
-import gc
 import importlib
-import io
-import os
-import sys
 from typing import Any
 
 import typer
 import typer.core
 
-# Each command is a module of this package that holds a typer application called `app`.
+from gpuyard.cli.entry import QUICK_COMMANDS
+
+# Each command is a module of this package that holds a typer application called `app`, or one of
+# `QUICK_COMMANDS`.
 COMMANDS = (
     "init",
     "check",
@@ -38,6 +36,18 @@ COMMANDS = (
 )
 
 
+def _passing_to(module: Any) -> typer.Typer:
+    """An application that lists a quick command in the help, and hands it all its arguments."""
+    passing = typer.Typer(add_completion=False)
+    settings = {"allow_extra_args": True, "ignore_unknown_options": True}
+
+    @passing.command(help=module.SUMMARY, context_settings=settings, add_help_option=False)
+    def command(context: typer.Context) -> None:
+        raise typer.Exit(module.main(context.args))
+
+    return passing
+
+
 class LazyCommands(typer.core.TyperGroup):
     """Imports a command's module on first use, and reports a file that cannot be used without a traceback."""
 
@@ -47,7 +57,8 @@ class LazyCommands(typer.core.TyperGroup):
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name not in COMMANDS:
             return None
-        command = typer.main.get_command(importlib.import_module(f"gpuyard.cli.{cmd_name}").app)
+        module = importlib.import_module(f"gpuyard.cli.{cmd_name}")
+        command = typer.main.get_command(_passing_to(module) if cmd_name in QUICK_COMMANDS else module.app)
         command.name = cmd_name
         return command
 
@@ -68,17 +79,3 @@ app = typer.Typer(cls=LazyCommands, add_completion=False, no_args_is_help=True, 
 @app.callback()
 def gpuyard() -> None:
     """Check, rehearse and validate the AI cluster that a Pulumi stack file declares."""
-
-
-def main() -> None:
-    """Runs the `gpuyard` command."""
-    # A short command spends most of its time creating classes. Collecting garbage less often, and not at exit, saves
-    # scanning them.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
-    # Otherwise pydantic searches every installed package for plugins.
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # A file's name may hold bytes that are not UTF-8. They are printed as they came.
-        sys.stdout.reconfigure(errors="surrogateescape")
-    sys.exit(app(prog_name="gpuyard"))

@@ -4,9 +4,11 @@ from typing import Annotated
 
 import typer
 
+from gpuyard.cli.quick import CONTEXT_HELP, TEAM_HELP
+
 Team = Annotated[
     str | None,
-    typer.Option("--team", envvar="GPUYARD_TEAM", metavar="NAME", help="The team. By default, your kubeconfig's."),
+    typer.Option("--team", envvar="GPUYARD_TEAM", metavar="NAME", help=TEAM_HELP),
 ]
 Context = Annotated[
     str | None,
@@ -14,7 +16,7 @@ Context = Annotated[
         "--context",
         envvar="GPUYARD_CONTEXT",
         metavar="NAME",
-        help="The kubeconfig context. By default, the one that `gpuyard kubeconfig` printed.",
+        help=CONTEXT_HELP,
     ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]

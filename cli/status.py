@@ -1,32 +1,28 @@
 """`gpuyard status`: what is free, what the team holds, and its queue."""
 
-import typer
+import json
+from argparse import Namespace
+from collections.abc import Sequence
 
-from gpuyard.cli.errors import operation_errors
-from gpuyard.cli.options import AsJson, Context, Team
+from gpuyard.cli import quick
+from gpuyard.cli.status_tables import pools_table, queue_table, quota_table
+from gpuyard.operations.jobs.session import TeamSession
+from gpuyard.operations.jobs.status import read_status
 
-app = typer.Typer(add_completion=False)
-
+SUMMARY = "Show what is free in each pool, your team's guarantee, use and borrowing, and its queue."
 _PLACES_SHOWN = 10
 
 
-@app.command()
-@operation_errors()
-def status(team: Team = None, context: Context = None, as_json: AsJson = False) -> None:
-    """Show what is free in each pool, your team's guarantee, use and borrowing, and its queue."""
-    import json
+def main(arguments: Sequence[str]) -> int:
+    return quick.run(quick.parser("status", SUMMARY), arguments, _report)
 
-    from gpuyard.cli.job_tables import pools_table, queue_table, quota_table
-    from gpuyard.operations.jobs.session import team_session
-    from gpuyard.operations.jobs.status import read_status
 
-    with team_session(context, team) as session:
-        _, report = read_status(session)
-    if as_json:
-        typer.echo(json.dumps(report.to_data(), indent=2))
-        return
-    shown = [each for each in report.queue if each.place <= _PLACES_SHOWN]
-    more = f"\nand {len(report.queue) - len(shown)} more" if len(shown) < len(report.queue) else ""
-    queue = f"The queue of {report.team}\n{queue_table(shown).text()}{more}"
-    parts = [pools_table(report.pools).text(), f"The quota of {report.team}\n{quota_table(report.pools).text()}"]
-    typer.echo("\n\n".join([*parts, queue if shown else f"The queue of {report.team} is empty.", *report.notes]))
+def _report(session: TeamSession, options: Namespace) -> str:
+    _, status = read_status(session)
+    if options.json:
+        return json.dumps(status.to_data(), indent=2)
+    shown = [each for each in status.queue if each.place <= _PLACES_SHOWN]
+    more = f"\nand {len(status.queue) - len(shown)} more" if len(shown) < len(status.queue) else ""
+    queue = f"\n{queue_table(shown).text()}{more}" if shown else " is empty."
+    quota = f"The quota of {status.team}\n{quota_table(status.pools).text()}"
+    return "\n\n".join([pools_table(status.pools).text(), quota, f"The queue of {status.team}{queue}", *status.notes])

@@ -9,8 +9,9 @@ from rich.console import Console, ConsoleOptions, RenderResult
 from rich.table import Table
 from rich.text import Text
 
-from gpuyard.cli.job_tables import device_name, jobs_table, nodes_text
+from gpuyard.cli.jobs import jobs_table
 from gpuyard.cli.plain_table import printable
+from gpuyard.cli.status_tables import device_name, nodes_text
 from gpuyard.operations.jobs.listing import JobRow
 from gpuyard.operations.jobs.status import PoolRow, Status
 from gpuyard.operations.jobs.words import duration
@@ -61,7 +62,7 @@ class Screen:
         for job, cells in zip(rows, table.rows, strict=True):
             if job.state == "queued" and job.name in places:
                 cells[2] = cells[2]._replace(text=f"queued #{places[job.name]}")
-        return Text.from_ansi(table.text(), no_wrap=True, overflow="ellipsis")
+        return Text.from_ansi(table.text(coloured=True), no_wrap=True, overflow="ellipsis")
 
 
 def _group(job: JobRow) -> int:

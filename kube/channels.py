@@ -30,7 +30,7 @@ class Channels:
             self._socket = websocket.create_connection(
                 f"ws{kube.host.removeprefix('http')}{path}?{urlencode(query)}",
                 _CONNECT_SECONDS,
-                header=kube.headers(),
+                header=[f"{name}: {value}" for name, value in kube.headers()],
                 subprotocols=[protocol],
                 sslopt=tls,
                 suppress_origin=True,

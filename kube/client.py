@@ -78,10 +78,10 @@ class KubeClient:
         configuration.proxy, configuration.retries = None, False
         return cls(configuration, timeout=90)
 
-    def headers(self) -> dict[str, str]:
+    def headers(self) -> list[tuple[str, str]]:
         """The headers that say who is calling."""
         token = self._configuration.auth_settings().get("BearerToken")
-        return {"User-Agent": "gpuyard"} | ({"Authorization": str(token["value"])} if token else {})
+        return [("User-Agent", "gpuyard"), *([("Authorization", str(token["value"]))] if token else [])]
 
     def request(self, method: str, path: str, body: Any = None, media: str = "json", **query: str) -> Json:
         """Sends `body` as `application/MEDIA`, and returns the object that the server answers with."""
@@ -183,14 +183,14 @@ class KubeClient:
     def _send(
         self, method: str, path: str, body: Any, media: str, query: dict[str, str], accept: str = "application/json"
     ) -> "BaseHTTPResponse":
-        from urllib3 import Timeout
+        from urllib3 import HTTPHeaderDict, Timeout
         from urllib3.exceptions import HTTPError
 
         if self._stop.is_set() and method != "DELETE":
             raise ApiError("The command was interrupted.")
         self.calls += 1
         host, streamed = self.host, "watch" in query or "follow" in query
-        headers = {"Accept": accept, "Content-Type": f"application/{media}", **self.headers()}
+        headers = HTTPHeaderDict([("Accept", accept), ("Content-Type", f"application/{media}"), *self.headers()])
         # An apply is parsed as YAML, which has no surrogate pairs. A body that was read from YAML may hold dates.
         data = None if body is None else json.dumps(body, ensure_ascii=media != _APPLY, default=_iso_date).encode()
         try:

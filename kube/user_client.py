@@ -16,7 +16,6 @@ from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from urllib.parse import urlsplit
-from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
 
 from urllib3 import PoolManager, ProxyManager, Retry
 
@@ -53,17 +52,22 @@ class UserClient(KubeClient):
         pool = ProxyManager(self.proxy, **options) if self.proxy else PoolManager(**options)
         self._use(host, pool, _READ_SECONDS, None, _CONNECT_SECONDS)
 
-    def headers(self) -> dict[str, str]:
+    def headers(self) -> list[tuple[str, str]]:
         user = self._context.user
         token = user.get("token") or user.get("auth-provider", {}).get("config", {}).get("id-token")
-        if not token and "tokenFile" in user:
+        if not token and user.get("tokenFile"):
             token = Path(user["tokenFile"]).read_text(encoding="ascii").strip()
-        headers = {"Authorization": token and f"Bearer {token}", "Impersonate-User": user.get("as")}
-        if not token and (issued := self._credential().get("token")):
-            headers["Authorization"] = f"Bearer {issued}"
-        return {"User-Agent": "gpuyard", "Accept-Encoding": "gzip"} | {
-            name: str(value) for name, value in headers.items() if value
-        }
+        token = token or self._credential().get("token")
+        headers = [
+            ("User-Agent", "gpuyard"),
+            ("Accept-Encoding", "gzip"),
+            ("Authorization", token and f"Bearer {token}"),
+        ]
+        headers += [
+            ("Impersonate-User", user.get("as")),
+            *(("Impersonate-Group", g) for g in user.get("as-groups") or ()),
+        ]
+        return [(name, str(value)) for name, value in headers if value]
 
     def _tls(self) -> ssl.SSLContext:
         cluster, user = self._context.cluster, self._context.user
@@ -96,9 +100,14 @@ def _seconds_until(timestamp: str) -> float:
 
 
 def _proxy_for(host: str) -> str | None:
+    """The proxy that the environment names for the server. As in kubectl, loopback never has one."""
     address = urlsplit(host)
-    bypassed = address.hostname in ("localhost", "127.0.0.1", "::1") or proxy_bypass_environment(address.netloc)
-    return None if bypassed else getproxies_environment().get(address.scheme)
+    proxy = os.environ.get(f"{address.scheme.upper()}_PROXY") or os.environ.get(f"{address.scheme}_proxy")
+    if not proxy or address.hostname in ("localhost", "127.0.0.1", "::1"):
+        return None
+    from requests.utils import should_bypass_proxies  # unlike urllib, it knows the ranges in NO_PROXY
+
+    return None if should_bypass_proxies(host, None) else proxy if "://" in proxy else f"http://{proxy}"
 
 
 def _pem(section: Json, key: str) -> str | None:

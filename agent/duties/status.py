@@ -79,7 +79,6 @@ def _pool(
     running, quota = defaultdict[str, Counter[str]](Counter), defaultdict[str, Counter[str]](Counter)
     offered: list[dict[str, int]] = []
     left: list[dict[str, int]] = []
-    free_nodes = 0
     for node in nodes:
         pods = on_node[node["metadata"]["name"]]
         requests = [requested(pod["spec"], resources) for pod in pods]
@@ -91,7 +90,6 @@ def _pool(
             taken = total(requests)
             offered.append(devices)
             left.append({each: max(math.floor(devices[each] - taken[each]), 0) for each in resources})
-            free_nodes += left[-1] == devices and not any(pod["spec"].get("resourceClaims") for pod in pods)
     for workload in admitted:
         quota[workload["metadata"]["namespace"]].update(reserved(workload, resources))
 
@@ -107,7 +105,7 @@ def _pool(
         )
 
     devices_by_resource = {resource: devices_of(resource) for resource in resources}
-    return PoolSummary(shape=shape, nodes=Nodes(**states), free_nodes=free_nodes, devices=devices_by_resource)
+    return PoolSummary(shape=shape, nodes=Nodes(**states), devices=devices_by_resource)
 
 
 def _offered(node: Json, shape: PoolShape) -> dict[str, int]:

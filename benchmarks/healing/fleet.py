@@ -31,7 +31,8 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _node(name: str, plan: PoolPlan) -> Json:
+def large_node(name: str, plan: PoolPlan) -> Json:
+    """A Node with as many labels and images as a real one."""
     labels = {"kubernetes.io/hostname": name, **plan.labels}
     labels |= {f"nvidia.com/gpu.property-{index}": "NVIDIA-H100-80GB-HBM3" for index in range(50)}
     labels |= {f"feature.node.kubernetes.io/cpu-cpuid.FLAG{index}": "true" for index in range(LABELS - len(labels))}
@@ -72,7 +73,7 @@ def _pod(name: str, node: str, limits: Json) -> Json:
 def create(api: KubeClient, plan: PoolPlan, names: Sequence[str], busy: Sequence[str]) -> None:
     """Creates the nodes, their daemons, and as many GPU pods as nodes, which are spread over the `busy` ones."""
     half = {resource: count // 2 for resource, count in plan.probed.items()}
-    bodies = [(NODES, _node(name, plan)) for name in names]
+    bodies = [(NODES, large_node(name, plan)) for name in names]
     pods = [("kube-system", _pod(f"daemon-{index}-{name}", name, {})) for name in names for index in range(DAEMONS)]
     pods += [(TEAM, _pod(f"job-{index}", busy[index % len(busy)], half)) for index in range(len(names))]
     bodies += [(f"/api/v1/namespaces/{namespace}/pods", pod) for namespace, pod in pods]

@@ -40,6 +40,11 @@ def lab(_lab):
         _lab.remove_jobs()
 
 
+@pytest.fixture
+def scientist(lab):
+    return lab.member("scientist")
+
+
 _undisturbed = {}
 
 

@@ -2,8 +2,6 @@
 
 import json
 import subprocess
-import sys
-from pathlib import Path
 
 import yaml
 
@@ -14,15 +12,24 @@ from gpuyard.sandbox.upstream import builds
 from gpuyard.spec.accelerators.nvidia.images import NVIDIA_TORCH_IMAGE
 from gpuyard.validation.report import collect
 from support.nodes import preinstalled
+from support.nodes.images import BUSYBOX
 from support.nodes.programs import jobset
 from support.sandbox_fixtures import ROOT, eventually, kubectl, project
+from support.scientist import GPUYARD, Member
 
 STACK_FILE = ROOT / "tests/nodes/Pulumi.lab.yaml"
 TEAM, OTHER_TEAM = "physics", "biology"
 USERS = {"scientist": TEAM, "engineer": TEAM, "viewer": TEAM, "biologist": OTHER_TEAM}
 """Each user's team. The biologist is a scientist."""
-GPUYARD = Path(sys.executable).with_name("gpuyard")
 KUEUE = "/apis/kueue.x-k8s.io/v1beta2"
+
+
+def shell_job(script):
+    """The last arguments of `gpuyard job` for a job that runs a shell script."""
+    return ["--pool=gpu", f"--image={BUSYBOX}", "--", "sh", "-c", script]
+
+
+SLEEP = shell_job("trap 'exit 143' TERM; sleep 600 & wait")
 
 
 class Lab:
@@ -74,6 +81,9 @@ class Lab:
             plugin |= {"command": "echo", "args": [json.dumps(token)]}
             file.write_text(yaml.safe_dump(config))
         return environment(self.layout) | {"KUBECONFIG": str(file), "COLUMNS": "160"}
+
+    def member(self, user):
+        return Member(self.variables(user))
 
     def gpuyard(self, *arguments, user="scientist", timeout=600, **options):
         """Runs a command as one of `USERS`."""

@@ -1,0 +1,1 @@
+"""A large, busy cluster for benchmarks/commands.py."""
