@@ -63,7 +63,7 @@ def test_a_name_that_is_not_utf_8_is_printed_as_it_came(tmp_path, command):
     path = tmp_path / os.fsdecode(b"caf\xe9")
     if command == "check":
         path.write_bytes(stack_file(tmp_path, "dev").read_bytes())
-    program = [sys.executable, "-c", "from gpuyard.cli.main import main; main()"]
+    program = [sys.executable, "-c", "from gpuyard.cli.entry import main; main()"]
     strict = os.environ | {"PYTHONIOENCODING": "utf-8:strict"}
     assert os.fsencode(path) in subprocess.check_output([*program, command, path], env=strict)
 

@@ -62,7 +62,7 @@ def test_only_online_reads_the_kubeconfig(tmp_path, monkeypatch):
 
 
 def test_check_imports_no_heavy_library():
-    command = [sys.executable, "-X", "importtime", "-c", "from gpuyard.cli.main import main; main()"]
+    command = [sys.executable, "-X", "importtime", "-c", "from gpuyard.cli.entry import main; main()"]
     run = subprocess.run([*command, "check", ROOT / "Pulumi.prod.yaml"], capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in run.stderr.splitlines()}
     assert "pydantic" in imported

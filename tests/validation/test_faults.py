@@ -18,7 +18,7 @@ HEALTHY = ["dgx-0", "dgx-3", "dgx-6", "dgx-8"]
 def rehearsal(tmp_path_factory):
     folder = tmp_path_factory.mktemp("faults")
     edits = {"pools.dgx.nodes": [*FAULTS, *HEALTHY], "validation": {"deadlineSeconds": 20}, "monitoring": False}
-    command = [sys.executable, "-c", "from gpuyard.cli.main import main; main()", "rehearse"]
+    command = [sys.executable, "-c", "from gpuyard.cli.entry import main; main()", "rehearse"]
     command += [stack_file(folder, "onprem", edits), "--report", folder / "out.json"]
     command += [f"--fault={node}={kind}" for node, kind in FAULTS.items()]
     result = subprocess.run(command, capture_output=True, text=True)
