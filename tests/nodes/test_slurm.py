@@ -1,6 +1,7 @@
 """Batch scripts and jobs that wait for others, submitted by a scientist to the real Kueue and kubelets."""
 
 import json
+import shutil
 from textwrap import dedent
 
 import pytest
@@ -72,12 +73,14 @@ def is_gated(lab, name):
     )
 
 
-def test_the_examples_script_trains_on_two_nodes_from_its_folder(lab):
-    lab.submit("spirals", "--sbatch", TRAINING / "train.sbatch", "--file", TRAINING, IMAGE, "--", "--steps=150")
+def test_the_examples_script_trains_on_two_nodes(lab):
+    files = ["--sbatch", TRAINING / "train.sbatch", "--file", TRAINING / "train.py"]
+    followed = lab.gpuyard("job", *files, IMAGE, "--submit", "--follow", "--", "--steps=150")
+    assert followed.returncode == 0, followed.stdout + followed.stderr
     result = lab.result("spirals")
     assert result["ranks"] == 2
     assert result["loss"] < 0.5, "chance is 1.1"
-    assert log(lab, "spirals").count("Job spirals meets at ") == 1
+    assert followed.stdout.count("Job spirals meets at ") == 1
 
 
 def test_an_array_waits_for_a_job_without_quota_and_its_failing_task_decides_what_follows(lab, sbatch):
@@ -139,14 +142,17 @@ ONE_TASK_FOR_EACH_GPU = """
     #SBATCH -J ranks -N2 --ntasks-per-node=1 --gpus-per-task=1
     export MASTER_ADDR=$(scontrol show hostnames $SLURM_JOB_NODELIST | head -n 1)
     export MASTER_PORT=$((15000 + SLURM_JOB_ID % 9999))
-    srun bash -c 'RANK=$SLURM_PROCID LOCAL_RANK=$SLURM_LOCALID WORLD_SIZE=$SLURM_NTASKS python train.py --pause=0.1'
+    srun bash -c 'RANK=$SLURM_PROCID LOCAL_RANK=$SLURM_LOCALID WORLD_SIZE=$SLURM_NTASKS \\
+        python src/train.py --pause=0.1'
 """
 
 
 @pytest.mark.long
 @pytest.mark.parametrize("how", ["preempted", "evicted"])
-def test_tasks_save_at_sigterm_and_the_script_resumes(lab, undisturbed, sbatch, how):
-    sbatch(ONE_TASK_FOR_EACH_GPU, "--file", TRAINING / "train.py", how)
+def test_tasks_save_at_sigterm_and_the_script_resumes(lab, undisturbed, sbatch, tmp_path, how):
+    (tmp_path / "project/src").mkdir(parents=True)
+    shutil.copy(TRAINING / "train.py", tmp_path / "project/src")
+    sbatch(ONE_TASK_FOR_EACH_GPU, "--file", tmp_path / "project", how)
     eventually(lab.checkpoint(how).exists, timeout=300)
     if how == "preempted":
         after(lab, "urgent", "--priority=training-high")

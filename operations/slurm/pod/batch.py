@@ -43,7 +43,9 @@ def run_batch(node: Node, script: bytes) -> int:
         status = process.status if process and not interrupted and not lost.is_set() else None
         for wire, _ in workers:
             if status == 0:
+                # A node that missed this would keep its GPUs, so the pod stays until the node has gone.
                 wire.send(succeeded=True)
+                list(wire)
             wire.close()
         if status is not None:
             return status

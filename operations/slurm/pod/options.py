@@ -52,7 +52,8 @@ def names(table: str) -> dict[str, tuple[str, str]]:
 
 def read_option(words: Sequence[str], at: int, table: str) -> tuple[list[Option], int]:
     """The options in the word at `at`, of which `-lu` has two, and the index of the next word to read."""
-    known, word, found = names(table), words[at], []
+    known, word = names(table), words[at]
+    found: list[Option] = []
     while True:
         if word.startswith("--"):
             typed, attached, value = word.partition("=")
@@ -76,7 +77,8 @@ def read_option(words: Sequence[str], at: int, table: str) -> tuple[list[Option]
 
 def srun_options(words: Sequence[str]) -> tuple[dict[str, str], list[str]]:
     """srun's options, of which the last counts, and the command after them."""
-    options, at = {}, 0
+    options: dict[str, str] = {}
+    at = 0
     while at < len(words) and words[at].startswith("-") and words[at] != "-":
         if words[at] == "--":
             return options, list(words[at + 1 :])
