@@ -1,6 +1,6 @@
 """Computes the allocation benchmark's figures from the record of which job ran when."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -29,6 +29,12 @@ class Moment:
     held: dict[str, int]
     """The number of GPUs in use, by team."""
     waiting: list[Job]
+
+    @property
+    def left_over(self) -> int:
+        """The idle GPUs, if they are fewer than any waiting job needs."""
+        idle = GPUS - sum(self.held.values())
+        return idle if all(job.gpus > idle for job in self.waiting) else 0
 
     def is_owed(self, team: str) -> bool:
         """Whether the team has a waiting job that would fit within its guarantee."""
@@ -59,10 +65,22 @@ class Replay:
         return fmean(sum(moment.held.values()) for moment in self.moments if moment.waiting) / GPUS
 
     @property
+    def left_over(self) -> float:
+        """The mean share of all GPUs that are idle and too few for any waiting job, over the same time."""
+        return fmean(moment.left_over for moment in self.moments if moment.waiting) / GPUS
+
+    @property
     def useful(self) -> float:
         """The share of all GPU time that went to runs which were not preempted."""
-        completed = (run for run in self.runs if not run.preempted)
-        seconds = sum(run.job.gpus * max(min(run.end, self.trace.seconds) - run.start, 0) for run in completed)
+        return self._share(run for run in self.runs if not run.preempted)
+
+    @property
+    def lost(self) -> float:
+        """The share of all GPU time that went to runs which were preempted."""
+        return self._share(run for run in self.runs if run.preempted)
+
+    def _share(self, runs: Iterable[Run]) -> float:
+        seconds = sum(run.job.gpus * max(min(run.end, self.trace.seconds) - run.start, 0) for run in runs)
         return seconds / (GPUS * self.trace.seconds)
 
     @property
