@@ -20,6 +20,11 @@ class Devices(Record):
     total: int
     """How many are on nodes in service."""
     free: int
+    """How many of those no pod holds, and Kueue has not promised to a job."""
+    unheld: int
+    """The same, with those that are promised."""
+    ending: int
+    """How many are held by pods that have been told to stop."""
     most_on_one_node: int | None
     """The most that are free on any one node. None under DRA, where pods do not say how many they hold."""
     held: dict[str, int]

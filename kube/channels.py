@@ -99,7 +99,7 @@ class Command(Channels):
             raise ApiError(f"The connection to {self._host} broke before the command had ended.")
         status = json.loads(report)
         codes = [
-            each["message"] for each in status.get("details", {}).get("causes", []) if each["reason"] == "ExitCode"
+            each["message"] for each in status.get("details", {}).get("causes", []) if each.get("reason") == "ExitCode"
         ]
         if status["status"] != "Success" and not codes:
             raise ApiError(status["message"])

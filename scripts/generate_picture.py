@@ -1,6 +1,7 @@
 """Draws the manual's pictures from gpuyard's real output: `python scripts/generate_picture.py [NAME...]`.
 
-The names are rehearsal, plan and report; without one, all are drawn. The report needs `chromium` on PATH.
+The names are rehearsal, plan, report and top; without one, all are drawn. The report needs `chromium` on PATH, and top
+needs `tmux` and Go.
 """
 
 import io
@@ -8,6 +9,8 @@ import os
 import shutil
 import subprocess
 import sys
+import time
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -32,6 +35,31 @@ TERMINAL_SVG = """\
 PLAN_EDITS = {"nodes: 2\n": "nodes: 4\n", "g6.xlarge": "g6.2xlarge"}
 """The change to Pulumi.dev.yaml that the plan's picture shows. docs/plan.md describes it."""
 REPORT_WINDOW = "1000,810"
+TOP_STACK = """
+config:
+  gpuyard:cluster:
+    name: lab
+    existing: {context: lab, distribution: kubeadm}
+    monitoring: false
+    validation: {enabled: false}
+    pools:
+      train: {hardware: {gpu: H100-SXM-80GB, gpus: 8, cpu: 192, memory: 2Ti}, nodes: [a, b, c, d]}
+      notebooks: {hardware: {gpu: L40S, gpus: 2, cpu: 32, memory: 256Gi}, nodes: [e], sharing: {timeSlicing: 4}}
+    teams:
+      research: {quota: {train: 16, notebooks: 4}}
+      vision: {quota: {train: 16, notebooks: 4}}
+"""
+TOP_JOBS = {
+    "prepare --team research --pool train": 2,
+    "detect --team vision --pool train --gpus 8": 3600,
+    "sketch --team vision --pool notebooks": 3600,
+    "pretrain --team research --pool train --nodes 2": 3600,
+    "tune --team research --pool train --gpus 4": 3600,
+    "explore --team research --pool notebooks": 3600,
+    "distill --team research --pool train --gpus 8": 3600,
+    "evaluate --team research --pool train --after pretrain": 3600,
+}
+"""Each job's name and options, and how long it runs."""
 
 
 def gpuyard(*arguments: str, folder: Path = ROOT, status: int = 0, with_stderr: bool = True) -> str:
@@ -92,7 +120,36 @@ def report() -> None:
         subprocess.run([chromium, *options, page.as_uri()], check=True, capture_output=True)
 
 
-PICTURES = {each.__name__: each for each in (rehearsal, plan, report)}
+def top() -> None:
+    """Submits jobs to the real Kueue on simulated nodes, and captures `gpuyard top` from a terminal."""
+    from gpuyard.cli.stack import load_cluster
+    from gpuyard.operations.rehearsal.sandbox import sandbox_for
+    from gpuyard.sandbox.environment import environment
+    from gpuyard.sandbox.project import Project
+
+    with TemporaryDirectory() as folder:
+        (file := Path(folder, "Pulumi.lab.yaml")).write_text(TOP_STACK)
+        with sandbox_for(load_cluster(file, warn=False), upstream=True) as sandbox:
+            Project(sandbox.layout, file.parent).create_stack(file, sandbox.processes)
+            variables = environment(sandbox.layout) | {"GPUYARD_CONTEXT": "lab", "LANG": "C.UTF-8"}
+            run = partial(subprocess.check_output, env=variables, cwd=folder, encoding="utf-8")
+            run(["pulumi", "up", "--yes", "--skip-preview"])
+            program = Path(sys.executable).with_name("gpuyard")
+            for options, seconds in TOP_JOBS.items():
+                job = [*options.split(), "--image=docker.io/library/busybox:1.37", "--", "sleep", str(seconds)]
+                run([program, "job", "--submit", *job])
+                time.sleep(3)
+            tmux = [shutil.which("tmux") or sys.exit("The picture of top needs `tmux`."), "-u", "-S", f"{folder}/tmux"]
+            run([*tmux, "new-session", "-d", "-x", str(COLUMNS), "-y", "18", f"{program} top --team research"])
+            try:
+                while "q quits" not in (screen := run([*tmux, "capture-pane", "-p", "-e"])):
+                    time.sleep(1)
+            finally:
+                run([*tmux, "send-keys", "q"])
+    draw_terminal("top", ("top",), screen)
+
+
+PICTURES = {each.__name__: each for each in (rehearsal, plan, report, top)}
 
 if __name__ == "__main__":
     if set(sys.argv[1:]) - PICTURES.keys():

@@ -79,6 +79,7 @@ def _pool(
     running, quota = defaultdict[str, Counter[str]](Counter), defaultdict[str, Counter[str]](Counter)
     offered: list[dict[str, int]] = []
     left: list[dict[str, int]] = []
+    ending = Counter[str]()
     for node in nodes:
         pods = on_node[node["metadata"]["name"]]
         requests = [requested(pod["spec"], resources) for pod in pods]
@@ -88,6 +89,7 @@ def _pool(
         states[state := _state(node, any(devices.values()), now)] += 1
         if state == "serving":
             taken = total(requests)
+            ending.update(total(requested(p["spec"], resources) for p in pods if "deletionTimestamp" in p["metadata"]))
             offered.append(devices)
             left.append({each: max(math.floor(devices[each] - taken[each]), 0) for each in resources})
     for workload in admitted:
@@ -97,9 +99,12 @@ def _pool(
         # Pods that Kueue has admitted may not be on a node yet, and those of Volcano have no Workload.
         held = {team: math.ceil(max(running[team][resource], quota[team][resource])) for team in sorted(teams)}
         promised = sum(max(quota[team][resource] - running[team][resource], 0) for team in teams)
+        unheld = sum(each[resource] for each in left)
         return Devices(
             total=sum(each[resource] for each in offered),
-            free=max(math.floor(sum(each[resource] for each in left) - promised), 0),
+            free=max(math.floor(unheld - promised), 0),
+            unheld=unheld,
+            ending=math.ceil(ending[resource]),
             most_on_one_node=None if resource == DRA_GPU else max((each[resource] for each in left), default=0),
             held={team: count for team, count in held.items() if count},
         )

@@ -35,6 +35,9 @@ class Notice(NamedTuple):
     text: str
 
 
+_Found = queue.Queue[Line | Notice]
+
+
 class JobLog:
     """The log of one job, or of one of its ranks."""
 
@@ -62,7 +65,7 @@ class JobLog:
 
     def to_come(self, tail: int | None = None) -> Iterator[Line | Notice | None]:
         """The lines after those of `so_far`, until the job ends. Gives None each second in which no pod runs."""
-        found: queue.Queue[Line] = queue.Queue(10_000)
+        found: _Found = queue.Queue(10_000)
         pods: dict[str, Json] = {}
         readers: dict[tuple[str, str], threading.Thread] = {}
 
@@ -81,7 +84,8 @@ class JobLog:
         checked, ended, lost = 0.0, None, None
         while True:
             with suppress(queue.Empty):
-                yield from self._announced(found.get(timeout=0.2))
+                item = found.get(timeout=0.2)
+                yield from self._announced(item) if isinstance(item, Line) else [item]
             reading = any(each.is_alive() for each in list(readers.values()))
             if ended and found.empty() and (not reading or time.monotonic() - ended > _LAST_LINES_SECONDS):
                 return
@@ -160,21 +164,25 @@ class JobLog:
         if _is_over(pod, status):
             self._read_to_the_end.add((name, container))
 
-    def _follow(
-        self, key: tuple[str, str], pods: dict[str, Json], found: "queue.Queue[Line]", tail: int | None
-    ) -> None:
+    def _follow(self, key: tuple[str, str], pods: dict[str, Json], found: _Found, tail: int | None) -> None:
         """Reads one container until its pod is gone, or it has ended for good."""
+        failures = 0
         while pod := pods.get(key[0]):
+            source = self._source(pod, key[1])
             over = any(_is_over(pod, each) for each in container_statuses(pod) if each["name"] == key[1])
             try:
-                for line in self._log(*key).read(self._source(pod, key[1]), follow=True, tail=tail):
+                for line in self._log(*key).read(source, follow=True, tail=tail):
                     found.put(line)
+                failures = 0
             except ApiError as error:
-                over = over and bool(error.status)
+                over, failures = over and bool(error.status), failures + 1
+                # One failure is usual while a container is being removed.
+                if error.status and failures == 3:
+                    found.put(Notice(f"The node of {source} cannot give its log: {error}"))
             if over:
                 self._read_to_the_end.add(key)
                 return
-            time.sleep(0.5)
+            time.sleep(min(0.5 * (1 + failures), 5))
 
 
 def log_of_deleted_job(session: TeamSession, name: str, rank: int | None, tail: int | None) -> Iterable[Line]:

@@ -1,5 +1,6 @@
 """The team's Kueue Workloads: those that hold quota, and those that wait for it in order."""
 
+import re
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -49,9 +50,12 @@ def _order(workload: Json) -> tuple[int, str, str]:
 
 def job_name(workload: Json) -> str:
     """The name of the job or server that the Workload is for."""
-    owner = next(iter(workload["metadata"].get("ownerReferences", [])), workload["metadata"])
+    owners = workload["metadata"].get("ownerReferences") or [workload["metadata"]]
+    if job := next((each for each in owners if each.get("kind") != "Pod"), None):
+        return str(job["name"])
     labels = workload["spec"]["podSets"][0]["template"].get("metadata", {}).get("labels", {})
-    return str(labels.get(WORKLOAD_LABEL, owner["name"]) if owner.get("kind") == "Pod" else owner["name"])
+    # A Deployment's pod is called DEPLOYMENT-HASH-SUFFIX.
+    return str(labels.get(WORKLOAD_LABEL) or re.sub(r"-[^aeiou-]{6,10}-[^aeiou-]{5}$", "", owners[0]["name"]))
 
 
 def wanted(workload: Json, team: TeamView, *, least: bool = False) -> dict[str, float]:

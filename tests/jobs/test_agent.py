@@ -53,4 +53,5 @@ def test_only_nodes_in_service_count_as_free_less_what_is_held_or_promised():
     shape = PoolShape(gpu="L4", per_node={GPU: 8}, units={GPU: "GPU"}, max_nodes=9, grows=False)
     pool = summarise(Settings(pools={"p": shape}), {"a", "b"}, nodes, pods, workloads, NOW).pools["p"]
     assert pool.nodes == Nodes(serving=2, starting=2, quarantined=2, maintenance=1, down=2)
-    assert pool.devices == {GPU: Devices(total=16, free=16 - 5 - 1, most_on_one_node=8, held={"a": 5, "b": 4})}
+    held = {"a": 5, "b": 4}
+    assert pool.devices == {GPU: Devices(total=16, free=10, unheld=13, ending=0, most_on_one_node=8, held=held)}

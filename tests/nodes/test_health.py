@@ -35,6 +35,7 @@ class Joining:
     report: Report
     record: NodeRecord
     pods_before_repair: list
+    why: dict
     nodes_after_repair: list
 
 
@@ -66,10 +67,11 @@ def joining(_lab):
             lab.submit("everywhere", "--nodes=3", "--launcher=none", *SLEEP)
             eventually(lambda: "topology" in str(lab.items("/apis/kueue.x-k8s.io/v1beta2/workloads")[0].get("status")))
             seen = collect(lab.layout.folder / "reports"), fleet.record(SPARE), lab.pods("everywhere")
+            why = lab.member("scientist").why("everywhere", "quarantine")
         nodes_command(lab, f"--retest={SPARE}")
         after = eventually(lambda: len(nodes := running_on(lab, "everywhere")) == 3 and nodes, timeout=300)
         lab.remove_jobs()
-        yield Joining(*seen, after)
+        yield Joining(*seen, why, after)
         spare.report(XID_79)
         fleet.reaches(SPARE, "quarantined")
         lab.stack.file.write_bytes(before)
@@ -114,6 +116,7 @@ def _is_controller(process):
 def test_a_bad_new_node_gets_no_job_until_it_is_repaired_and_passes(joining):
     assert (joining.record.state, joining.record.served, joining.record.fault.cause) == ("quarantined", False, "matmul")
     assert (joining.pods_before_repair, joining.nodes_after_repair) == ([], list(NODES))
+    assert "of the 3 nodes of gpu, 1 is quarantined for a fault" in joining.why["sentence"]
 
 
 def test_validation_and_the_controller_share_the_nodes_and_agree(joining):
@@ -138,6 +141,7 @@ def test_after_xid_79_a_job_ends_on_other_nodes_at_the_same_loss_and_the_node_re
     if killed:
         kill_controller()
     eventually(lambda: running_on(lab, name) == sorted({*NODES} - {node.name}), timeout=300)
+    assert f"The node {node.name} has a fault" in str(lab.member("scientist").json("why", name))
     assert_resumed(lab.result(name, kind), undisturbed)
     status = json.loads(kubectl(lab.layout, "get", kind, name, f"--namespace={TEAM}", "--output=json").stdout)["status"]
     assert not (status.get("failed") or status.get("restartsCountTowardsMax")), "no retry was spent"

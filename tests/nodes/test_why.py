@@ -26,7 +26,7 @@ def spec(tmp_path):
 
 def test_a_borrower_is_told_for_which_team_it_was_preempted_and_the_owner_that_quota_is_coming_back(lab, scientist):
     biologist = lab.member("biologist")
-    slow_to_stop = shell_job("trap '' TERM; until [ -e /tmp/saved ]; do sleep 0.2; done; exit 143")
+    slow_to_stop = shell_job("trap 'until [ -e /tmp/saved ]; do sleep 0.2; done; exit 143' TERM; sleep 600 & wait")
     biologist.run("job", "borrower", "--submit", *slow_to_stop)
     biologist.reaches("borrower", "running")
     lab.submit("owner", "--nodes=2", "--launcher=none", *SLEEP)

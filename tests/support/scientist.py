@@ -59,7 +59,7 @@ class Member:
             return answer["cause"] == cause and saying in answer["sentence"] and answer
 
         try:
-            return eventually(given, timeout=180)
+            return eventually(given, timeout=120)
         except AssertionError as error:
             raise AssertionError(f"never {cause} with {saying!r}, but {seen[-1:]}") from error
 

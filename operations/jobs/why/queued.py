@@ -8,7 +8,7 @@ from gpuyard.kube.conditions import find_condition, is_true
 from gpuyard.operations.jobs.queue import Queue, job_name, queues, wanted, workloads
 from gpuyard.operations.jobs.team import Quota
 from gpuyard.operations.jobs.why.answer import Answer, Case, Cause
-from gpuyard.operations.jobs.why.room import no_whole_node, nodes_out
+from gpuyard.operations.jobs.why.room import no_whole_node, nodes_out, reclaiming
 from gpuyard.operations.jobs.words import clause, counted, joined, ordinal, since
 
 # A ClusterQueue is called TEAM.POOL.
@@ -66,8 +66,7 @@ def _obstacle(case: Case, workload: Json, queue: Queue, place: int) -> Answer:
     in_line = f"{name} is {ordinal(place)} of {max(len(queue.waiting), 1)} in your team's queue for {pool_name}"
     short = _SHORT_OF.search(message)
     if "Pending the preemption" in message:
-        advice = f"They have at most {team.info['maxGraceSeconds']} s to save a checkpoint."
-        return Answer(cause="reclaiming", sentence=f"{name} starts once the jobs that it preempts end.", help=advice)
+        return reclaiming(name, team.info["maxGraceSeconds"])
     if quota and (need > quota.limit or (short and not short[1])):
         what = f"needs {counted(need, unit)}, but your team can hold at most {quota.limit}"
         if need <= quota.limit and short:
@@ -93,8 +92,9 @@ def _obstacle(case: Case, workload: Json, queue: Queue, place: int) -> Answer:
         if need > devices.free and (answer := nodes_out(name, pool_name, pool)):
             return answer
         most = devices.most_on_one_node
-        if _NO_PLACE.search(message) or (most is not None and 0 < most < need / count <= devices.free):
-            return no_whole_node(name, pool_name, pool, resource, need / count, count)
+        no_place = _NO_PLACE.search(message) or (most is not None and most < need / count)
+        if no_place and (answer := no_whole_node(name, pool_name, pool, resource, need / count, count)):
+            return answer
     said = f", and Kueue says: {clause(message)}" if message else ""
     return Answer(cause="queue", sentence=f"{in_line}{said}.")
 

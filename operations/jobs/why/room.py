@@ -27,20 +27,27 @@ def nodes_out(name: str, pool_name: str, pool: PoolSummary) -> Answer | None:
 
 
 def no_whole_node(
-    name: str, pool_name: str, pool: PoolSummary, resource: str, per_pod: float, pods: int, own: float = 0
-) -> Answer:
-    """The answer for a job that the pool has enough free devices for, but not on few enough nodes.
-
-    `own` are the devices that Kueue has reserved for the job, which the pool does not count as free.
-    """
+    name: str, pool_name: str, pool: PoolSummary, resource: str, per_pod: float, pods: int
+) -> Answer | None:
+    """The answer for a job that fits on no nodes, although the pool has enough free devices. None if it has not."""
     devices, unit = pool.devices[resource], pool.shape.units[resource]
+    if not 0 < per_pod * pods <= devices.unheld:
+        return None
     needed = f"{counted(pods, 'node')} with {counted(per_pod, f'free {unit}')}{' each' if pods > 1 else ''}"
     most = devices.most_on_one_node
     if most is not None and most < per_pod:
         scattered = f"but at most {most} on any one node"
         advice = f"It starts when other jobs end on one node. A job with at most {counted(most, unit)} a node fits now."
     else:
-        scattered = "but too few nodes have that many, with the CPU and memory that it asks for"
+        scattered = "but too few nodes have that many, with the CPU, memory and labels that it asks for"
         advice = "It starts when other jobs end. A job on fewer nodes, or with less `--cpu` or `--memory`, may fit now."
-    sentence = f"{name} needs {needed}: {pool_name} has {devices.free + own:g} free, {scattered}."
+    sentence = f"{name} needs {needed}: {pool_name} has {devices.unheld} free, {scattered}."
     return Answer(cause="no-whole-node", sentence=sentence, help=advice)
+
+
+def reclaiming(name: str, grace_seconds: int) -> Answer:
+    """The answer for a job whose devices are still held by the pods of jobs that have been stopped."""
+    sentence = f"{name} waits for the pods of jobs that were preempted or cancelled to end."
+    return Answer(
+        cause="reclaiming", sentence=sentence, help=f"They have at most {grace_seconds} s to save their work."
+    )

@@ -8,7 +8,7 @@ from gpuyard.kube.client import Json
 from gpuyard.kube.conditions import find_condition
 from gpuyard.operations.jobs.pods import container_statuses, title_of
 from gpuyard.operations.jobs.why.answer import Answer, Case
-from gpuyard.operations.jobs.why.room import no_whole_node, nodes_out
+from gpuyard.operations.jobs.why.room import no_whole_node, nodes_out, reclaiming
 from gpuyard.operations.jobs.words import clause, counted, since
 
 _PULL_FAILED = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "ImageInspectError")
@@ -81,13 +81,16 @@ def _unplaced(case: Case, pods: list[Json]) -> Answer:
         sentence = f"{name} waits for a volume: {clause(message.partition(' preemption:')[0])}."
         return Answer(cause="volume", sentence=sentence, help=_FIX_VOLUME)
     if (pool := case.team.pools.get(pool_name)) and not pod["spec"].get("schedulerName", "").startswith("volcano"):
+        resource, per_pod = max(requested(pod["spec"], pool.devices).items(), key=lambda item: item[1])
+        is_full = "Insufficient" in message
+        # Kueue gives a job's quota to the next as soon as its pods have been told to stop.
+        if is_full and pool.devices[resource].ending:
+            return reclaiming(name, case.team.info["maxGraceSeconds"])
         if pool.shape.grows:
             return _growing(case, pod, pool_name, pool)
-        resource, per_pod = max(requested(pod["spec"], pool.devices).items(), key=lambda item: item[1])
-        if answer := nodes_out(name, pool_name, pool):
+        scattered = no_whole_node(name, pool_name, pool, resource, per_pod, len(pods)) if is_full else None
+        if answer := scattered or nodes_out(name, pool_name, pool):
             return answer
-        if per_pod and "Insufficient" in message:
-            return no_whole_node(name, pool_name, pool, resource, per_pod, len(pods), own=per_pod * len(pods))
     sentence = f"{name} has no node to run on: {clause(message.partition(' preemption:')[0])}."
     return Answer(cause="unschedulable", sentence=sentence, help="It starts when other jobs end, if any node suits it.")
 
