@@ -75,7 +75,7 @@ def delete(lab, *names, cascade="background"):
 
 SHOW = [f"--image={PYTHON_IMAGE}", "--", "python", "proj/run/show.py"]
 SHOW_INSIDE = [*SHOW[:-1], "run/show.py"]
-SLEEP = [f"--image={BUSYBOX}", "--", "timeout 1h sleep inf; true"]
+SLEEP = [f"--image={BUSYBOX}", "--", "sleep inf; true"]
 
 
 def test_a_project_of_50_mb_runs_and_is_stored_once_and_goes_with_its_last_job(lab, tmp_path):

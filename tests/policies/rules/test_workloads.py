@@ -137,3 +137,8 @@ def test_the_stack_files_workloads_are_checked_by_the_same_rules():
 def test_volcanos_pool_takes_nothing_that_only_kueue_can_do():
     edits = {"pools": {"gangs": {"dra": True}}, "teams": {"research": {"lendingLimit": {"gangs": 1}}}}
     assert errors_with(edits) == [("volcano", "pools.gangs.dra"), ("volcano", "teams.research.lendingLimit.gangs")]
+
+
+def test_a_declared_job_cannot_wait_for_another():
+    declared = {"teams": {"research": {"workloads": {"a": JOB, "b": JOB | {"after": "a"}}}}}
+    assert errors_with(declared) == [("job", "teams.research.workloads.b.after")]
