@@ -74,8 +74,8 @@ def is_gated(lab, name):
 
 
 def test_the_examples_script_trains_on_two_nodes(lab):
-    files = ["--sbatch", TRAINING / "train.sbatch", "--file", TRAINING / "train.py"]
-    followed = lab.gpuyard("job", *files, IMAGE, "--submit", "--follow", "--", "--steps=150")
+    files = ["--sbatch", "train.sbatch", "--file", "train.py"]
+    followed = lab.gpuyard("job", *files, IMAGE, "--submit", "--follow", "--", "--steps=150", cwd=TRAINING)
     assert followed.returncode == 0, followed.stdout + followed.stderr
     result = lab.result("spirals")
     assert result["ranks"] == 2
@@ -153,7 +153,8 @@ def test_tasks_save_at_sigterm_and_the_script_resumes(lab, undisturbed, sbatch, 
     (tmp_path / "project/src").mkdir(parents=True)
     shutil.copy(TRAINING / "train.py", tmp_path / "project/src")
     sbatch(ONE_TASK_FOR_EACH_GPU, "--file", tmp_path / "project", how)
-    eventually(lab.checkpoint(how).exists, timeout=300)
+    eventually(lambda: lab.checkpoint(how).exists() or is_true(job(lab, how), "Failed"), timeout=300)
+    assert lab.checkpoint(how).exists()
     if how == "preempted":
         after(lab, "urgent", "--priority=training-high")
     else:
@@ -172,7 +173,7 @@ def test_a_later_job_of_the_same_name_does_not_stand_in_for_a_cancelled_one(lab)
     until_told(lab, "first")
     after(lab, "second", "--after=first")
     after(lab, "third", "--after=second")
-    after(lab, "anyway", "--after=first:end", "--launcher=jobset")
+    lab.submit("anyway", IMAGE, "--after=first:end", "--launcher=jobset", "--", "true")
     scale(0)
     try:
         eventually(lambda: not lab.items("/api/v1/namespaces/gpuyard-agent/pods"))
@@ -205,6 +206,23 @@ def test_the_agent_can_change_only_its_annotations_and_a_held_job_stays_suspende
 
 
 @pytest.mark.long
+def test_jobs_that_go_on_waiting_cost_the_agent_no_request(lab):
+    until_told(lab, "first")
+    for name in ("second", "third"):
+        after(lab, name, "--after=first")
+    view = ClusterView(KubeClient.local(lab.layout.admin_kubeconfig))
+    step = dependencies.start(view, dependencies.Settings(paths=[JOB.path()]))
+    eventually(lambda: not view.problem())
+    # The watches keep the client that they were started with.
+    view.kube = counted = KubeClient.local(lab.layout.admin_kubeconfig)
+    step(0)
+    assert counted.calls == 0
+    kubectl(lab.layout, "annotate", "job/third", f"--namespace={TEAM}", "gpuyard.io/after=not JSON", "--overwrite")
+    assert "is not a list of jobs" in eventually(lambda: note(lab, "third", "stopped"))
+    assert note(lab, "second", "waiting") == "It waits for first to succeed."
+
+
+@pytest.mark.long
 def test_a_kueue_that_ignores_the_gate_does_not_start_the_job_and_gets_its_quota_back(lab):
     def restart_kueue(change):
         deployment = ["deployment/kueue-controller-manager", "--namespace=kueue-system"]
@@ -225,20 +243,3 @@ def test_a_kueue_that_ignores_the_gate_does_not_start_the_job_and_gets_its_quota
         assert (lab.pods("second"), job(lab, "second")["spec"]["suspend"]) == ([], True)
     finally:
         restart_kueue(change | {"value": arguments})
-
-
-@pytest.mark.long
-def test_jobs_that_go_on_waiting_cost_the_agent_no_request(lab):
-    until_told(lab, "first")
-    for name in ("second", "third"):
-        after(lab, name, "--after=first")
-    view = ClusterView(KubeClient.local(lab.layout.admin_kubeconfig))
-    step = dependencies.start(view, dependencies.Settings(paths=[JOB.path()]))
-    eventually(lambda: not view.problem())
-    # The watches keep the client that they were started with.
-    view.kube = counted = KubeClient.local(lab.layout.admin_kubeconfig)
-    step(0)
-    assert counted.calls == 0
-    kubectl(lab.layout, "annotate", "job/third", f"--namespace={TEAM}", "gpuyard.io/after=not JSON", "--overwrite")
-    assert "is not a list of jobs" in eventually(lambda: note(lab, "third", "stopped"))
-    assert note(lab, "second", "waiting") == "It waits for first to succeed."
