@@ -50,7 +50,8 @@ def notes(placed: Placed, submitted: Submitted) -> list[str]:
     """Sentences on when the workload starts and when it will be stopped."""
     spec, said = placed.spec, []
     if not submitted.queue_runs:
-        said.append(f"It will wait and not start: {NO_KUEUE}.")
+        # Without Kueue nothing holds a job back but the policy that refuses its pods' GPUs.
+        said.append(f"It will {'wait and not start' if placed.gpus else 'not run in its pool'}: {NO_KUEUE}.")
     if isinstance(spec, JobSpec) and spec.after:
         conditions = " and ".join(f"{each.job} {_CONDITIONS[each.on]}" for each in spec.after)
         said.append(f"It joins the queue once {conditions}.")

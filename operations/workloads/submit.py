@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from http import HTTPStatus
 from typing import NamedTuple
 
 from gpuyard.agent.job_kinds import find_job, kind_of, outcome
@@ -28,7 +29,12 @@ class Submitted(NamedTuple):
 
 def team_in_cluster(kube: KubeClient, team: str) -> TeamInfo:
     """The team's pools and volumes, from the ConfigMap that gpuyard puts in its namespace."""
-    found = kube.find(f"/api/v1/namespaces/{team}/configmaps/{TEAM_CONFIG_MAP}") or {}
+    try:
+        found = kube.find(f"/api/v1/namespaces/{team}/configmaps/{TEAM_CONFIG_MAP}") or {}
+    except ApiError as error:
+        if error.status != HTTPStatus.FORBIDDEN:
+            raise
+        raise ApiError(f"You are not a member of a team called {team}. Check --team, and your kubeconfig.") from None
     try:
         return TeamInfo.model_validate_json(found.get("data", {}).get(TEAM_CONFIG_MAP_KEY, ""))
     except ValueError:

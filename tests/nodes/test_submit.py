@@ -192,6 +192,8 @@ def test_a_refused_job_leaves_no_code(lab, tmp_path):
     project(folder := tmp_path / "proj", 2, 10)
     viewer = submit(lab, "viewed", folder, *SHOW, user="viewer")
     assert viewer.returncode == 1 and "Your role does not allow this" in viewer.stderr
+    stranger = submit(lab, "strange", folder, f"--team={OTHER_TEAM}", *SHOW)
+    assert stranger.returncode == 1 and f"not a member of a team called {OTHER_TEAM}" in stranger.stderr
     # The job's own ConfigMap is in the way, which shows only after the code is sent.
     kubectl(lab.layout, "create", "configmap", "clash.torchrun", f"--namespace={TEAM}")
     try:
