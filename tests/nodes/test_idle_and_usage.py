@@ -9,6 +9,7 @@ import pytest
 from gpuyard.kube.conditions import is_true
 from gpuyard.sandbox.cluster.fields import dig
 from gpuyard.sandbox.environment import environment
+from gpuyard.spec.accelerators.nvidia.images import NVIDIA_TORCH_IMAGE
 from support.nodes.cluster import CONTEXT
 from support.nodes.images import BUSYBOX
 from support.nodes.lab import GPUYARD, KUEUE, OTHER_TEAM, TEAM
@@ -86,11 +87,13 @@ def test_an_idle_job_gives_its_gpu_to_the_next_and_one_that_wakes_up_is_spared(l
 
 
 @pytest.mark.long
-def test_a_job_set_is_stopped_for_good_only_when_all_ranks_are_idle_even_if_the_agent_is_killed(lab, gpus):
+def test_a_job_set_is_stopped_for_good_only_when_all_ranks_are_idle_even_if_the_agent_is_killed(lab, gpus, tmp_path):
     def marks():
         return annotations(lab, "ranks", "jobset.x-k8s.io/v1alpha2", "jobsets")
 
-    sleeper(lab, "ranks", "--nodes=2", "--launcher=jobset")
+    (script := tmp_path / "waits.py").write_text("import time\ntime.sleep(900)\n")
+    ranks = ["--pool=gpu", "--nodes=2", "--launcher=jobset", f"--image={NVIDIA_TORCH_IMAGE}", "--file", script]
+    lab.submit("ranks", *ranks, "--", "python", script)
     pods = gpus("ranks", 0, count=2)
     eventually(lambda: WARNING in marks())
     lab.cluster.nodes[pods[1]["spec"]["nodeName"]].report()
@@ -110,7 +113,7 @@ def test_a_job_set_is_stopped_for_good_only_when_all_ranks_are_idle_even_if_the_
 
     assert lab.gpuyard("cancel", "ranks").returncode == 0
     eventually(lambda: len(lab.items(f"{KUEUE}/workloads")) == 1)
-    sleeper(lab, "ranks", "--launcher=jobset")
+    lab.submit("ranks", *ranks, "--", "python", script)
 
 
 @pytest.mark.long
@@ -149,4 +152,3 @@ def test_usage_is_what_a_job_held_by_the_clock_and_each_user_sees_only_their_par
     assert OTHER_TEAM not in lab.gpuyard("usage").stdout
     refused = lab.gpuyard("usage", f"--team={OTHER_TEAM}")
     assert (refused.returncode, refused.stdout) == (1, "")
-    print(seconds, after, lab.gpuyard("usage", user="biologist").stdout)
