@@ -5,6 +5,7 @@ Importing the official client takes as long as five calls of kubectl, so this on
 
 import json
 import os
+import shutil
 import ssl
 import subprocess
 import tempfile
@@ -25,6 +26,8 @@ from gpuyard.kube.kubeconfig import Context
 
 _CONNECT_SECONDS, _READ_SECONDS = 5, 60
 _RENEW_EARLY_SECONDS = 30
+_KUBELOGIN = "kubectl-oidc_login"
+"""The plugin that `kubectl oidc-login` would run. It works without kubectl."""
 
 
 class UserClient(KubeClient):
@@ -127,6 +130,8 @@ def _private_file(text: str) -> Iterator[str]:
 def _log_in(plugin: Json) -> Json:
     """Runs a kubeconfig's exec plugin. It keeps standard error and input, through which it may ask its user."""
     command = [str(plugin.get("command")), *map(str, plugin.get("args") or ())]
+    if command[:2] == ["kubectl", "oidc-login"] and shutil.which(_KUBELOGIN):
+        command[:2] = [_KUBELOGIN]
     request = {"apiVersion": plugin.get("apiVersion"), "kind": "ExecCredential", "spec": {"interactive": os.isatty(0)}}
     variables = {each["name"]: each["value"] for each in plugin.get("env") or ()}
     variables["KUBERNETES_EXEC_INFO"] = json.dumps(request)

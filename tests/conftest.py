@@ -37,6 +37,7 @@ SLOWEST_FIRST = (
     "stacks/test_services_lifecycle.py",
     "components/cluster/queues/test_on_kueue.py",
     "health/test_on_kueue.py",
+    "jobs/test_on_kueue.py",
     "health/test_lifecycle.py",
     "stacks/test_dev_lifecycle.py",
     "cli/test_rehearse_drill.py",

@@ -92,6 +92,15 @@ def test_the_login_command_runs_again_only_when_its_token_expires(tmp_path, expi
     assert len((tmp_path / "count").read_text()) == logins
 
 
+def test_an_oidc_login_needs_the_plugin_but_not_kubectl(tmp_path, monkeypatch):
+    (plugin := tmp_path / "kubectl-oidc_login").write_text("""#!/bin/sh\necho '{"status": {"token": "'$1'"}}'""")
+    plugin.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    user = {"exec": {"command": "kubectl", "args": ["oidc-login", "get-token"]}}
+    client = UserClient(Context("c", None, "c", {"server": "https://127.0.0.1:1"}, user))
+    assert ("Authorization", "Bearer get-token") in client.headers()
+
+
 @pytest.mark.parametrize("command", ["status", "jobs", "why x"])
 def test_the_quick_commands_import_none_of_the_slow_libraries(with_files, command):
     variables = with_files(printed("prod", "a")).variables

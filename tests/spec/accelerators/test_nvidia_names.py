@@ -7,7 +7,19 @@ from gpuyard.spec.accelerators.nvidia.accelerator import ACCELERATOR
 
 ROOT = Path(__file__).parents[3]
 # The sandbox is left out: it spells the names itself, as an independent check.
-FOLDERS = ("cli", "components", "health", "kube", "operations", "policies", "scripts", "spec", "stacks", "validation")
+FOLDERS = (
+    "agent",
+    "cli",
+    "components",
+    "health",
+    "kube",
+    "operations",
+    "policies",
+    "scripts",
+    "spec",
+    "stacks",
+    "validation",
+)
 CHARTS = [chart.key for addon in ACCELERATOR.addons for chart in addon.charts]
 NAMES = re.compile("|".join((r"nvidia\W*com\b", "nvidia_com", "DCGM_", "NVIDIA_", *CHARTS)))
 
