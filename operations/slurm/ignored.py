@@ -60,6 +60,9 @@ def report_unread(script: Directives) -> None:
 def report_commands(script: Directives, text: str, nodes: int) -> None:
     """Reports each kind of trouble once. What a variable hides is found only when the script runs."""
     seen = set()
+    if nodes > 1 and not any(re.search(r"srun|mpirun|mpiexec", line) for _, line in _logical_lines(text)):
+        message = "The script runs on the first node, and has no srun that would start anything on the others."
+        script.report("nodes", "warning", message, "Put srun before the command, unless a script that it calls has it.")
     for number, line in _logical_lines(text):
         for command in _COMMAND.finditer(line):
             for certain, path, message, fix in _troubles(command[1], line[command.end() :], nodes):

@@ -149,6 +149,11 @@ def test_directives_end_at_the_first_command(read):
     assert [(each.line, each.severity) for each in job.findings] == [(6, "warning"), (8, "warning")]
 
 
+def test_a_script_that_would_leave_nodes_idle_is_warned(read):
+    (finding,) = read(script("-p train --gres=gpu:8", "-N4", body="# srun\ntorchrun train.py")).findings
+    assert (finding.line, finding.severity, "no srun" in finding.message) == (3, "warning", True)
+
+
 def test_commands_that_will_not_work_are_named_before_the_job_waits_in_a_queue(read):
     body = "module load cuda\nsrun \\\n --mpi=pmix app\n# srun --bcast\nsrun --multi-prog tasks.conf"
     found = [(each.line, each.severity, each.path) for each in read(script("-p train -G1", body=body)).findings]
