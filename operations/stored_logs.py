@@ -64,9 +64,9 @@ def _objects(kube: KubeClient, team: str, name: str, after: str | None) -> Itera
             query = {"token": token, "job": name, "after": after}
             page = kube.request("POST", f"{_SERVICE}/services/{names.READER_PROXY}/proxy/read", query)
         except ApiError as error:
-            if error.status == HTTPStatus.FORBIDDEN:
-                raise OperationError(f"Only the groups of the team {team} may read its stored logs: {error}") from error
-            raise OperationError(f"The stored logs of {name} cannot be read now: {error}") from error
+            refused = error.status == HTTPStatus.FORBIDDEN
+            problem = f"are only for the groups of the team {team}" if refused else "cannot be read now"
+            raise OperationError(f"The stored logs of {name} {problem}: {str(error).rstrip('.')}.") from error
         for each in page["objects"]:
             yield _Object(each["key"], base64.b64decode(each["data"]))
         after = page["next"]
@@ -99,4 +99,4 @@ def _rows(stored: _Object) -> Iterator[tuple[object, ...]]:
             seen[identity] += 1
             yield *identity, seen[identity], line.get("rank")
     except (OSError, EOFError, zlib.error, ValueError, LookupError, TypeError) as error:
-        raise OperationError(f"The stored object {stored.key} is damaged, or is not Vector's: {error!r}") from error
+        raise OperationError(f"The stored object {stored.key} is damaged, or is not Vector's: {error!r}.") from error
