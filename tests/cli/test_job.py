@@ -1,6 +1,7 @@
 """`gpuyard job`, without a cluster."""
 
 import json
+import subprocess
 
 import pytest
 import yaml
@@ -193,3 +194,12 @@ def test_an_sbatch_script_names_the_job_takes_the_arguments_and_yields_to_option
     (run,) = yaml.safe_load_all(result.stdout)
     assert (run["metadata"]["name"], run["spec"]["parallelism"]) == (called, 2)
     assert (run["spec"]["activeDeadlineSeconds"], container(run)["workingDir"]) == (7200, "/code")
+
+
+def test_a_sweep_is_refused_before_its_script_is_too_long_for_linux():
+    def sweep(count):
+        return [*WHAT, f"--sweep=seed={','.join(map(str, range(count)))}", "--", "echo"]
+
+    command = [word.replace("$$", "$") for word in container(printed(*sweep(3900)))["command"]]
+    assert subprocess.check_output(command, env={"JOB_COMPLETION_INDEX": "3899"}) == b"--seed=3899\n"
+    assert headings(job(*WHERE, *sweep(4200))) == ["--sweep"]

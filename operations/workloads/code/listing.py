@@ -62,7 +62,7 @@ def listed(places: Mapping[Path, str]) -> Listing:
 
 
 def megabytes(size: int) -> str:
-    return f"{size / 10**6:,.1f} MB" if size >= 10**5 else f"{size / 1000:.1f} kB"
+    return f"{size / 10**6:,.1f} MB" if size >= 10**5 else f"{-(-size // 1000)} kB"
 
 
 def _file(source: Path, status: os.stat_result) -> Entry:

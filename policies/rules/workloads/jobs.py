@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from typing import TYPE_CHECKING
 
 from gpuyard.policies.registry import Problem, Problems, cluster_rule
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from gpuyard.spec.workloads.placement import Placed
 
 _MOST_TRIALS = 10_000
+_MOST_WORD_BYTES = 128 * 1024
 
 
 @workload_rule("job")
@@ -43,6 +45,9 @@ def keys_go_together(workload: Placed) -> Problems:
     if not 0 < job.trials <= _MOST_TRIALS:
         count = f"{job.trials:,}" if job.trials <= 10**9 else "over a billion"
         yield Problem("sweep", f"The sweep makes {count} trials.", f"List values for 1 to {_MOST_TRIALS:,} trials.")
+    elif _sweep_bytes(job) > _MOST_WORD_BYTES:
+        message = "The sweep's values, with the script that picks one, exceed what Linux lets one argument hold."
+        yield Problem("sweep", message, "Split it into several jobs, or into two options that combine.")
     if not job.command[0].strip():
         yield Problem("command", "The command's first word, the program to run, is empty.", "Name a program.")
     if job.parallel and not job.sweep:
@@ -57,6 +62,12 @@ def keys_go_together(workload: Placed) -> Problems:
     for name, source in job.stage.items():
         if source.startswith("hf://"):
             yield Problem(f"stage.{name}", "Only volumes and S3 are staged.", "Download it in the job, or to a volume.")
+
+
+def _sweep_bytes(job: JobSpec) -> int:
+    """The length of the script that picks a trial's values, rounded up: a `case` for each option."""
+    words = (shlex.quote(f"--{option}={value}") for option, values in job.sweep.items() for value in values)
+    return sum(len(word.encode()) + 22 for word in words) + 80 * len(job.sweep)
 
 
 def _plain_only(job: JobSpec) -> list[str]:
