@@ -15,7 +15,7 @@ from support.nodes.images import BUSYBOX
 from support.nodes.lab import GPUYARD, KUEUE, OTHER_TEAM, TEAM
 from support.sandbox_fixtures import eventually, kubectl
 
-pytestmark = pytest.mark.nodes
+pytestmark = [pytest.mark.nodes, pytest.mark.long]
 
 WARNING, STOPPED = "gpuyard.io/warning", "gpuyard.io/stopped"
 STOPPED_BECAUSE = "All of its GPUs were idle for 35s, which is the limit in the pool gpu."
@@ -86,7 +86,6 @@ def test_an_idle_job_gives_its_gpu_to_the_next_and_one_that_wakes_up_is_spared(l
     assert (row["team"], row["pool"], row["costUsd"]) == (TEAM, "gpu", pytest.approx(36 * row["gpuHours"], abs=0.001))
 
 
-@pytest.mark.long
 def test_a_job_set_is_stopped_for_good_only_when_all_ranks_are_idle_even_if_the_agent_is_killed(lab, gpus, tmp_path):
     def marks():
         return annotations(lab, "ranks", "jobset.x-k8s.io/v1alpha2", "jobsets")
@@ -116,7 +115,6 @@ def test_a_job_set_is_stopped_for_good_only_when_all_ranks_are_idle_even_if_the_
     lab.submit("ranks", *ranks, "--", "python", script)
 
 
-@pytest.mark.long
 def test_usage_is_what_a_job_held_by_the_clock_and_each_user_sees_only_their_part(lab, gpus):
     def settled():
         """The administrator's report, once it includes the present moment."""
