@@ -24,6 +24,8 @@ TEAM_NAMESPACES = {"matchExpressions": [{"key": TEAM_LABEL, "operator": "Exists"
 
 (_CHART,) = ADDON.charts
 _IMAGE = "registry.k8s.io/kueue/kueue"
+# Without this gate, teams take their guarantees back one at a time, each after the last one's victims have stopped.
+_FEATURE_GATES = ("RecomputeAssignmentUponPreemptionTargetsOverlap",)
 
 
 class Kueue(Component):
@@ -78,6 +80,8 @@ def chart_values(cluster: Cluster, system_selector: Mapping[str, str]) -> dict[s
             "topologySpreadConstraints": [apart],
             "podDisruptionBudget": {"enabled": True},
             "nodeSelector": dict(system_selector),
+            # Not in the configuration: Kueue would refuse to start if a stack file also set this value.
+            "featureGates": [{"name": gate, "enabled": True} for gate in _FEATURE_GATES],
         },
         "managerConfig": {
             "controllerManagerConfigYaml": yaml.safe_dump(configuration(cluster.spec.queues, frameworks))

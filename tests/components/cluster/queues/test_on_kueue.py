@@ -187,6 +187,34 @@ def test_a_team_borrows_idle_gpus_and_their_owner_takes_them_back(users, pool):
     users.runs(evicted)
 
 
+def test_an_owner_does_not_wait_for_the_job_that_another_owner_preempted_to_stop(users):
+    """A Workload without a job never stops, so it stands for a job that uses a long grace period."""
+    names = [f"slow-{index}" for index in range(3)]
+    pods = [{"name": "main", "count": 1, "template": {"spec": pod_spec({GPU: 2})}}]
+    common = {"apiVersion": "kueue.x-k8s.io/v1beta2", "kind": "Workload"}
+    common["spec"] = {"queueName": "spare", "podSets": pods}
+    borrowers = [common | {"metadata": {"name": name, "namespace": "alpha"}} for name in names]
+
+    def count(kind):
+        return sum(users.condition(name, kind).get("status") == "True" for name in names)
+
+    try:
+        for body in borrowers:
+            users.api.apply(body, "test")
+        eventually(lambda: count("Admitted") == 3)
+        users.submit("wary", job("kept", "spare", 2))
+        users.runs("kept")
+
+        users.submit("strict", job("first", "spare", 2))
+        eventually(lambda: count("Evicted") == 1)
+        users.submit("wary", job("second", "spare", 2))
+        eventually(lambda: count("Evicted") == 2)
+        assert count("Admitted") == 3
+    finally:
+        for body in borrowers:
+            users.api.delete(users.api.path(body))
+
+
 def test_a_team_with_borrow_false_keeps_to_its_quota_in_an_idle_pool(users):
     users.submit("strict", job("within", "spare", 2))
     users.runs("within")
