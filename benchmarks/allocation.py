@@ -19,7 +19,7 @@ ALLOCATED, USEFUL, RECLAIM_SECONDS = 0.95, 0.9, 15
 # Passing a GPU on takes seconds however long jobs are, so short jobs measure little else. Real jobs are longer still.
 STRETCH = 4
 # The seeds of the reported traces. Tune settings on seeds below 100, so that these stay unseen.
-SEEDS = (101, 102)
+SEEDS = (101, 102, 103)
 
 FIGURES: dict[str, Callable[[Sequence[Replay]], float]] = {
     "allocated while work waits, %": lambda replays: 100 * fmean(each.allocated for each in replays),
