@@ -58,6 +58,13 @@ def seconds(commands: list[list[str]], variables: dict[str, str]) -> float:
     return time.perf_counter() - began
 
 
+def calls_of(commands: list[list[str]], variables: dict[str, str], layout: Layout) -> int:
+    """How many requests for objects the commands make. It also fills Python's and kubectl's caches."""
+    before = audited_calls(layout)
+    seconds(commands, variables)
+    return (audited_calls(layout) - before).total()
+
+
 def measure(nodes: int, runs: int, cache: str) -> None:
     cluster, jobs = stack(nodes), nodes * JOBS_PER_NODE
     with audited_control_plane(users=["admin"], verbs=["get", "list"]) as sandbox:
@@ -79,11 +86,8 @@ def measure(nodes: int, runs: int, cache: str) -> None:
                 ([[GPUYARD, *command.split()]], scientist),
                 ([["kubectl", f"--namespace={TEAM}", *each.split()] for each in calls], admin),
             ]
-            counts = []
-            for side in sides:  # this also fills Python's and kubectl's caches
-                before = audited_calls(layout)
-                seconds(*side)
-                counts.append((audited_calls(layout) - before).total())
+            # The control plane's own controllers log in as the administrator too, and now and then add a call.
+            counts = [min(calls_of(*side, layout) for _ in range(2)) for side in sides]
             ours, theirs = map(median, zip(*([seconds(*side) for side in sides] for _ in range(runs)), strict=True))
             print(
                 f"{command.split()[0]:8}{ours:12.2f}{theirs:12.2f}{ours / theirs:7.2f}{counts[0]:7}{counts[1]:15}",

@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from gpuyard.cli.jobs import jobs_table
-from gpuyard.cli.plain_table import printable
+from gpuyard.cli.plain_table import number, printable
 from gpuyard.cli.status_tables import device_name, nodes_text
 from gpuyard.operations.jobs.listing import JobRow
 from gpuyard.operations.jobs.status import PoolRow, Status
@@ -43,7 +43,14 @@ class Screen:
             notes.insert(0, Text(printable(f"This is {age} old. {self.problem}"), "red"))
         height = options.height or console.height
         pools = self.status.pools[: max(height // 3, 1)] if self.live else self.status.pools
-        above = [heading, *notes, Text(), _pools(pools, options.max_width), Text("  ").join(legend), Text()]
+        above: list[Text | Table] = [
+            heading,
+            *notes,
+            Text(),
+            _pools(pools, options.max_width),
+            Text("  ").join(legend),
+            Text(),
+        ]
         yield from above
         taken = sum(len(console.render_lines(each, options.reset_height())) for each in above)
         room = max(height - taken - 2, 0) if self.live else _MOST_JOBS
@@ -71,13 +78,15 @@ def _group(job: JobRow) -> int:
 
 def _pools(rows: list[PoolRow], width: int) -> Table:
     table = Table(box=None, pad_edge=False)
-    for heading in ("Pool", "Device", "", "Free", "Yours", "Nodes"):
-        table.add_column(heading, no_wrap=True, justify="right" if heading in ("Free", "Yours") else "left")
+    for heading in ("Pool", "Device", "", "Free", "Yours", "Guaranteed", "Nodes"):
+        table.add_column(
+            heading, no_wrap=True, justify="right" if heading in ("Free", "Yours", "Guaranteed") else "left"
+        )
     for row in rows:
         free = "?" if row.free is None else f"{row.free} of {row.total}"
-        own = f"{row.used}" + ("" if row.guaranteed is None else f" of {row.guaranteed}")
-        bar = _bar(row, min(max(width - 68, 10), 40))
-        table.add_row(Text(row.pool), Text(device_name(row)), bar, free, own, nodes_text(row))
+        own = str(row.used), number(row.guaranteed).text
+        bar = _bar(row, min(max(width - 74, 10), 40))
+        table.add_row(Text(row.pool), Text(device_name(row)), bar, free, *own, nodes_text(row))
     return table
 
 

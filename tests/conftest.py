@@ -37,6 +37,8 @@ SLOWEST_FIRST = (
     "stacks/test_services_lifecycle.py",
     "components/cluster/queues/test_on_kueue.py",
     "health/test_on_kueue.py",
+    "agent/gpus/test_idle.py",
+    "agent/gpus/test_usage.py",
     "jobs/test_on_kueue.py",
     "health/test_lifecycle.py",
     "stacks/test_dev_lifecycle.py",

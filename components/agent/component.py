@@ -17,7 +17,7 @@ from gpuyard.components.pull_secrets import pull_secrets
 from gpuyard.components.python_controller import SETTINGS, code_config_map, controller_deployment
 from gpuyard.components.services.manifests import RBAC, rule, service_account
 from gpuyard.components.services.service import Service
-from gpuyard.spec.addons.core.agent import ADDON
+from gpuyard.spec.addons.core.gpuyard_agent import ADDON
 from gpuyard.spec.names import AGENT
 from gpuyard.spec.resolved import Cluster
 

@@ -50,7 +50,10 @@ def _add_tree(pod: Pod, job: JobSpec, tree: Tree) -> None:
         for index, name in enumerate(tree.parts)
     ]
     pod.volumes["code-parts"] = {"projected": {"sources": sources}}
-    mounts = [{"name": "code", "mountPath": ROOT}, {"name": "code-parts", "mountPath": _PARTS, "readOnly": True}]
+    mounts: list[dict[str, Any]] = [
+        {"name": "code", "mountPath": ROOT},
+        {"name": "code-parts", "mountPath": _PARTS, "readOnly": True},
+    ]
     pod.run_first("code", pod.image, ["sh", "-ec", _UNPACK], mounts)
     pod.env["GPUYARD_CODE"] = ROOT
     if job.launched_by == "ray":

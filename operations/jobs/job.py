@@ -147,7 +147,7 @@ class Job(NamedTuple):
 def _term(expression: Json) -> str:
     key, values = expression["key"], ",".join(expression.get("values", []))
     forms = {"In": f"{key} in ({values})", "NotIn": f"{key} notin ({values})", "Exists": key, "DoesNotExist": f"!{key}"}
-    return forms[expression["operator"]]
+    return str(forms[expression["operator"]])
 
 
 def _templates(spec: Json, copies: int) -> Iterator[tuple[Json, int]]:
@@ -155,7 +155,8 @@ def _templates(spec: Json, copies: int) -> Iterator[tuple[Json, int]]:
     if "containers" in spec:
         yield spec, copies
         return
-    copies *= min(count := spec.get("replicas", spec.get("parallelism", 1)), spec.get("completions") or count)
+    count: int = spec["replicas"] if "replicas" in spec else spec.get("parallelism", 1)
+    copies *= min(count, spec.get("completions") or count)
     for key in ("template", "jobTemplate"):
         yield from _templates(spec[key].get("spec", {}), copies) if key in spec else ()
     for key in ("rayClusterSpec", "headGroupSpec"):

@@ -1,6 +1,7 @@
 """The table of `gpuyard jobs`."""
 
 from gpuyard.agent import job_kinds as kinds
+from gpuyard.kube.client import Json
 from gpuyard.operations.jobs.finding import all_objects, is_submitted
 from gpuyard.operations.jobs.job import Form, Job, State
 from gpuyard.operations.jobs.session import TeamSession
@@ -40,7 +41,7 @@ def job_rows(session: TeamSession, team: TeamView) -> list[JobRow]:
 
 def _server_of(pod: Job) -> str | None:
     """The name of the server that a pod is a replica of. A ReplicaSet's name is its Deployment's and a hash."""
-    owner = next(iter(pod.body["metadata"].get("ownerReferences", [])), {})
+    owner: Json = next(iter(pod.body["metadata"].get("ownerReferences", [])), {})
     by_owner = owner["name"].rpartition("-")[0] if owner.get("kind") == "ReplicaSet" else owner.get("name")
     return pod.label(WORKLOAD_LABEL) or by_owner
 

@@ -80,7 +80,8 @@ class JobLog:
                     readers[key] = threading.Thread(target=self._follow, args=(key, pods, found, tail), daemon=True)
                     readers[key].start()
 
-        informer = Informer(self._session.kube, POD.path(self._session.team), changed, **self.job.pod_selector())
+        path, selector = POD.path(self._session.team), self.job.pod_selector()
+        informer = Informer(self._session.kube, path, changed, lambda pod: pod, **selector)
         checked, ended, lost = 0.0, None, None
         while True:
             with suppress(queue.Empty):

@@ -23,7 +23,8 @@ class Queue(NamedTuple):
 
 
 def workloads(session: TeamSession, **selectors: str) -> list[Json]:
-    return listed(session, f"{KUEUE}/namespaces/{session.team}/workloads", **selectors)
+    """The team's Workloads, from the API server's cache: decoding thousands of them from etcd takes seconds."""
+    return listed(session, f"{KUEUE}/namespaces/{session.team}/workloads", resourceVersion="0", **selectors)
 
 
 def queues(all_workloads: list[Json]) -> defaultdict[str, Queue]:

@@ -57,7 +57,7 @@ class Prepared(NamedTuple):
 def prepare(request: Request, team: TeamInfo | None) -> Prepared:
     """The request's workload. Without a `team`, it only finds what is wrong with the options themselves."""
     in_file = keys_in(request.spec) if request.spec else {}
-    name, keys, shell_line, script_findings = request.name, overridden(in_file, request.keys), False, []
+    name, keys, shell_line, script_findings = request.name, overridden(in_file, request.keys), False, list[Finding]()
     if request.sbatch:
         if not team:
             return Prepared(None, None, [])

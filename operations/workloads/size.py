@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from gpuyard.operations.errors import OperationError
-from gpuyard.operations.workloads.inputs import read_text
 from gpuyard.spec.workloads.fits import Fit
 from gpuyard.spec.workloads.model_size import nested_too_deeply
 from gpuyard.spec.workloads.sizing import Estimate, SizedModel
@@ -42,7 +41,7 @@ def model_keys(model: str) -> dict[str, Any]:
         return {"parameters": model}
     path = Path(model, "config.json") if os.path.isdir(model) else Path(model)  # noqa: PTH112
     try:
-        config = json.loads(read_text(path))
+        config = json.loads(_read_text(path))
     except ValueError as error:
         raise OperationError(f"{path} is not JSON: {error}.") from error
     except RecursionError:
@@ -76,3 +75,13 @@ def _fit_report(fit: Fit) -> FitReport:
         "availableBytes": fit.device.gpu_bytes,
         "usdPerHour": fit.usd_per_hour and round(fit.usd_per_hour, 2),
     }
+
+
+def _read_text(path: Path) -> str:
+    """A UTF-8 file's text, without a byte order mark. Raises `OperationError` if it cannot be read."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise OperationError(f"{path} cannot be read: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise OperationError(f"{path} is not UTF-8 text.") from error

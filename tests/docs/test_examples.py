@@ -108,7 +108,8 @@ def misuse(line, whole, root=typer.main.get_command(app)):  # noqa: B008
 
     A mention in a sentence need not be `whole`: it may leave out arguments and values.
     """
-    lexer = shlex.shlex(re.split(r" (?:\d?>|\||&&|;)", line)[0], posix=True)
+    unquoted = re.sub(r"'[^']*'", "WORD", line)
+    lexer = shlex.shlex(re.split(r" (?:\d?>|\||&&|;)", unquoted)[0], posix=True)
     lexer.whitespace_split = True
     command, words = root, list(lexer)
     while words and hasattr(command, "get_command") and not words[0].startswith("-"):

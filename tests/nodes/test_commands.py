@@ -7,6 +7,7 @@ import urllib.request
 
 import pytest
 
+from gpuyard.spec.accelerators.nvidia.images import NVIDIA_TORCH_IMAGE
 from support.nodes.images import BUSYBOX
 from support.nodes.lab import OTHER_TEAM, SLEEP, TEAM, shell_job
 from support.nodes.preinstalled import apply
@@ -195,11 +196,12 @@ def test_a_sweep_a_job_set_and_a_scheduled_job_are_listed_read_and_cancelled(lab
     assert scientist.jobs()["grid"]["note"] == "3 of 3 trials succeeded."
     assert scientist.run("logs", "grid", "--rank=1").stdout == "[trial 1] --lr=2\n"
 
-    lab.train("set", "--nodes=2", "--launcher=jobset", pause=0.5)
+    greet = [f"--image={NVIDIA_TORCH_IMAGE}", "--", "sh", "-c", "echo I am $RANK; exec sleep 600"]
+    lab.submit("set", "--nodes=2", "--launcher=jobset", *greet)
     assert scientist.reaches("set", "running")["devices"] == 2
     assert set(scientist.jobs()) == {"grid", "set"}
-    eventually(lambda: "[rank 0] " in scientist.run("logs", "set", "--no-follow").stdout)
-    eventually(lambda: scientist.why("set", "running", "in 2 pods"))
+    eventually(lambda: "[rank 1] I am 1" in scientist.run("logs", "set", "--no-follow").stdout)
+    scientist.why("set", "running", "in 2 pods")
     assert scientist.run("shell", "set", "--rank=1", "--", "hostname", input="").stdout == "set-node-0-1\n"
     scientist.run("cancel", "set")
 

@@ -72,7 +72,7 @@ def test_the_integrations_are_those_that_kueues_chart_lists(upstream_files):
 
 
 def test_the_three_stacks_get_the_addons_that_their_pools_and_stores_need():
-    everywhere = {"gpu-operator", "kueue", "kube-prometheus-stack"}
+    everywhere = {"gpu-operator", "gpuyard-agent", "kueue", "kube-prometheus-stack"}
     on_eks = everywhere | {"aws-ebs-csi-driver", "gpu-isolation", "cluster-autoscaler", "aws-efs-csi-driver"}
     assert cluster("onprem").addons.keys() == everywhere | {"network-operator"}
     assert cluster("dev").addons.keys() >= on_eks and "karpenter" not in cluster("dev").addons

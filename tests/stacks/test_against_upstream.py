@@ -30,6 +30,8 @@ def test_the_pins_are_upstreams(upstream_files):
     # Istio retires its repository at Google in December 2026: istio.io/latest/blog/2026/retirement-of-gcp.
     for key in ("istio-base", "istiod"):
         listed[key]["repository"] = "https://blob.istio.io/istio-release/charts"
+    # Vector shares its namespace with gpuyard's reader of logs.
+    listed["vector"]["namespace"] = "gpuyard-logs"
     for key in CHARTS.keys() & listed.keys():
         assert pin(key).items() <= listed[key].items()
 

@@ -26,7 +26,7 @@ _SANDBOX = (
 
 def explain(session: TeamSession, team: TeamView, job: Job) -> Answer:
     """Why the job is in the state that it is in."""
-    if answer := _from_the_job_alone(job):
+    if answer := _from_the_job_alone(job, team):
         return answer
     if job.kind == kinds.CRON_JOB:
         return explain(session, team, find(session, team, job.status["active"][-1]["name"]))
@@ -49,7 +49,7 @@ def explain(session: TeamSession, team: TeamView, job: Job) -> Answer:
     return _admitted(case, live)
 
 
-def _from_the_job_alone(job: Job) -> Answer | None:
+def _from_the_job_alone(job: Job, team: TeamView) -> Answer | None:
     name, state = job.name, job.state
     if state == "succeeded":
         started, ended = job.status.get("startTime"), job.ended
@@ -61,7 +61,8 @@ def _from_the_job_alone(job: Job) -> Answer | None:
         return Answer(cause="stopped", sentence=sentence, help=f"`gpuyard cancel {name}` frees its name.")
     if state == "held":
         sentence = f"{name} is not in the queue yet. {job.annotation(WAITING_ANNOTATION)}"
-        return Answer(cause="dependency", sentence=sentence)
+        advice = team.unknown and f"Nothing may release it, since {team.unknown}. Tell the cluster's administrators."
+        return Answer(cause="dependency", sentence=sentence, help=advice)
     if state == "cancelled":
         return Answer(cause="cancelled", sentence=f"{name} has been cancelled, and its pods are ending.")
     if state == "paused":

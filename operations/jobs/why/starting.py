@@ -13,6 +13,8 @@ from gpuyard.operations.jobs.words import clause, counted, since
 
 _PULL_FAILED = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "ImageInspectError")
 _ABOUT_VOLUME = re.compile(r"persistentvolume|volume node affinity|volume zone", re.IGNORECASE)
+# A busy kubelet reports this as a failed mount, and succeeds at its next try.
+_PASSING = re.compile(r"failed to sync \w+ cache")
 _FIX_VOLUME = "Check that each volume, Secret and ConfigMap that it names exists. If so, tell the administrators."
 _ASK = "Tell the cluster's administrators, or submit to another pool."
 
@@ -51,7 +53,9 @@ def pending(case: Case, pods: list[Json]) -> Answer:
     pod = pods[0]
     events = case.events_of(pod)
     running = [each["name"] for each in pod["status"].get("initContainerStatuses", []) if "running" in each["state"]]
-    latest = next((each for each in events if each["reason"] != "Scheduled"), {})
+    latest = next(
+        (each for each in events if each["reason"] != "Scheduled" and not _PASSING.search(each["message"])), {}
+    )
     if not running and latest.get("reason") in ("FailedMount", "FailedAttachVolume"):
         sentence = f"{name} cannot mount a volume: {clause(latest['message'])}."
         return Answer(cause="volume", sentence=sentence, help=_FIX_VOLUME)
@@ -64,10 +68,11 @@ def pending(case: Case, pods: list[Json]) -> Answer:
 
 def _image(case: Case, status: Json) -> Answer:
     waiting = status["state"]["waiting"]
-    cause = clause(waiting.get("message", waiting["reason"])).removeprefix("Back-off pulling image ")
+    # The kubelet and containerd each repeat the image's name in quotes, before the cause.
+    cause = clause(waiting.get("message", waiting["reason"])).rpartition('": ')[2]
     return Answer(
         cause="image",
-        sentence=f"{case.job.name} cannot pull the image {status['image']}: {cause.rpartition('ErrImagePull: ')[2]}.",
+        sentence=f"{case.job.name} cannot pull the image {status['image']}: {cause}.",
         help="Check its name and tag, and that the cluster may pull it. Cancel the job: it holds quota while it tries.",
     )
 

@@ -109,7 +109,7 @@ def test_quota_counts_its_resource(outcomes):
 
 
 def test_a_server_runs_its_image_on_its_gpu(outcomes):
-    (deployment,) = of_kind(outcomes["alone"], "Deployment")
+    (deployment,) = (d for d in of_kind(outcomes["alone"], "Deployment") if d["metadata"]["name"] != "gpuyard-agent")
     (container,) = deployment["spec"]["template"]["spec"]["containers"]
     assert container["image"] == "ghcr.io/acme/vllm:1"
     assert container["resources"]["limits"].keys() == {"memory", "acme.example/gpu"}

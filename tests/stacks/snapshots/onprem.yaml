@@ -224,6 +224,8 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:Kueue$kubernetes:helm.sh/v3:Release::la
     timeout: 900
     values:
       controllerManager:
+        featureGates:
+        - {enabled: true, name: RecomputeAssignmentUponPreemptionTargetsOverlap}
         manager:
           image: {pullPolicy: IfNotPresent, repository: registry.k8s.io/kueue/kueue, tag: v0.19.2}
           priorityClassName: system-cluster-critical
@@ -2383,6 +2385,390 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:Validation$pulumi-python:dynamic/gpuyar
 gpuyard:stacks:AiCluster$gpuyard:cluster:Validation$pulumi-python:dynamic/gpuyard:Validation::lab-validation.platform:
   inputs: {basis: '25737999', context: lab, extent: '', part: gpuyard.platform, plan: '{"image":"public.ecr.aws/docker/library/python:3.12.11-slim","pullSecrets":[],"tolerations":[{"key":"nvidia.com/gpu","operator":"Exists","effect":"NoSchedule"}],"waitSeconds":1800,"deadlineSeconds":300,"cluster":"lab","onAws":false,"stores":{"datasets":"write"},"ownLustre":[],"storageClasses":[],"queues":[{"team":"language","pool":"dgx","device":"nvidia.com/gpu","guaranteed":true},{"team":"language","pool":"infer","device":"nvidia.com/gpu.shared","guaranteed":true},{"team":"vision","pool":"dgx","device":"nvidia.com/gpu","guaranteed":true},{"team":"vision","pool":"infer","device":"nvidia.com/gpu.shared","guaranteed":true}],"closedTeam":"language","gpuPools":["dgx","infer"],"maintenance":[],"monitoringNamespace":"monitoring","skip":[],"healthPools":[]}'}
 gpuyard:stacks:AiCluster$gpuyard:cluster:Validation::lab-validation: {}
+? gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicy::lab-service-gpuyard-agent.held-jobs
+: aliases: ['gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicy::lab-service-gpuyard-agent.held-jobs',
+    'gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicy::lab-service-gpuyard-agent.held-jobs']
+  inputs:
+    apiVersion: admissionregistration.k8s.io/v1
+    kind: ValidatingAdmissionPolicy
+    metadata: {name: gpuyard-held-jobs}
+    spec:
+      failurePolicy: Fail
+      matchConditions:
+      - {expression: 'object.metadata.?annotations[?"kueue.x-k8s.io/admission-gated-by"].orValue('''').split('','').exists(
+          gate, gate.trim() == "gpuyard.io/after")', name: applies}
+      matchConstraints:
+        namespaceSelector:
+          matchExpressions:
+          - {key: gpuyard.io/team, operator: Exists}
+        resourceRules:
+        - apiGroups: [batch]
+          apiVersions: ['*']
+          operations: [UPDATE]
+          resources: [jobs]
+          scope: '*'
+        - apiGroups: [trainer.kubeflow.org]
+          apiVersions: ['*']
+          operations: [UPDATE]
+          resources: [trainjobs]
+          scope: '*'
+        - apiGroups: [jobset.x-k8s.io]
+          apiVersions: ['*']
+          operations: [UPDATE]
+          resources: [jobsets]
+          scope: '*'
+        - apiGroups: [ray.io]
+          apiVersions: ['*']
+          operations: [UPDATE]
+          resources: [rayjobs]
+          scope: '*'
+      validations:
+      - {expression: 'dyn(object).spec.?suspend.orValue(false) == true', message: 'This job waits for other jobs, and stays
+          suspended until they end.', reason: Forbidden}
+? gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicy::lab-service-gpuyard-agent.job-annotations
+: aliases: ['gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicy::lab-service-gpuyard-agent.job-annotations',
+    'gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicy::lab-service-gpuyard-agent.job-annotations']
+  inputs:
+    apiVersion: admissionregistration.k8s.io/v1
+    kind: ValidatingAdmissionPolicy
+    metadata: {name: gpuyard-agent-job-annotations}
+    spec:
+      failurePolicy: Fail
+      matchConditions:
+      - {expression: 'request.userInfo.username == ''system:serviceaccount:gpuyard-agent:gpuyard-agent''', name: applies}
+      matchConstraints:
+        resourceRules:
+        - apiGroups: [batch]
+          apiVersions: ['*']
+          operations: [UPDATE]
+          resources: [jobs]
+          scope: '*'
+        - apiGroups: [trainer.kubeflow.org]
+          apiVersions: ['*']
+          operations: [UPDATE]
+          resources: [trainjobs]
+          scope: '*'
+        - apiGroups: [jobset.x-k8s.io]
+          apiVersions: ['*']
+          operations: [UPDATE]
+          resources: [jobsets]
+          scope: '*'
+        - apiGroups: [ray.io]
+          apiVersions: ['*']
+          operations: [UPDATE]
+          resources: [rayjobs]
+          scope: '*'
+      validations:
+      - {expression: '"gpuyard.io/team" in namespaceObject.metadata.?labels.orValue({}) && object.metadata.?labels == oldObject.metadata.?labels
+          && object.metadata.?finalizers == oldObject.metadata.?finalizers && object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences
+          && dyn(object).spec == dyn(oldObject).spec && object.metadata.?annotations.orValue({}).all(key, key.startsWith(''gpuyard.io/'')
+          || key == "kueue.x-k8s.io/admission-gated-by" || oldObject.metadata.?annotations[?key] == object.metadata.?annotations[?key])
+          && oldObject.metadata.?annotations.orValue({}).all(key, key.startsWith(''gpuyard.io/'') || key == "kueue.x-k8s.io/admission-gated-by"
+          || object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key])', message: The agent may change
+          only its annotations on teams' jobs., reason: Forbidden}
+? gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicy::lab-service-gpuyard-agent.ledgers
+: aliases: ['gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicy::lab-service-gpuyard-agent.ledgers',
+    'gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicy::lab-service-gpuyard-agent.ledgers']
+  inputs:
+    apiVersion: admissionregistration.k8s.io/v1
+    kind: ValidatingAdmissionPolicy
+    metadata: {name: gpuyard-agent-ledgers}
+    spec:
+      failurePolicy: Fail
+      matchConditions:
+      - {expression: 'request.userInfo.username == ''system:serviceaccount:gpuyard-agent:gpuyard-agent''', name: applies}
+      matchConstraints:
+        resourceRules:
+        - apiGroups: ['']
+          apiVersions: [v1]
+          operations: [DELETE]
+          resources: [configmaps]
+          scope: '*'
+      validations:
+      - {expression: 'oldObject.metadata.?labels[?"gpuyard.io/usage"].hasValue() && !has(oldObject.immutable)', message: The
+          agent may delete only its ledgers., reason: Forbidden}
+? gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicy::lab-service-gpuyard-agent.usage
+: aliases: ['gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicy::lab-service-gpuyard-agent.usage',
+    'gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicy::lab-service-gpuyard-agent.usage']
+  inputs:
+    apiVersion: admissionregistration.k8s.io/v1
+    kind: ValidatingAdmissionPolicy
+    metadata: {name: gpuyard-agent-usage}
+    spec:
+      failurePolicy: Fail
+      matchConditions:
+      - {expression: '(request.operation == ''DELETE'' ? oldObject : object).metadata.name == "gpuyard-usage" && !( request.userInfo.username
+          == ''system:kube-controller-manager'' || ["system:serviceaccounts:kube-system", "system:serviceaccounts:kueue-system"].exists(
+          group, group in request.userInfo.groups))', name: applies}
+      matchConstraints:
+        namespaceSelector:
+          matchExpressions:
+          - {key: gpuyard.io/team, operator: Exists}
+        resourceRules:
+        - apiGroups: ['']
+          apiVersions: [v1]
+          operations: [CREATE, UPDATE, DELETE]
+          resources: [configmaps]
+          scope: '*'
+      validations:
+      - {expression: 'request.userInfo.username == ''system:serviceaccount:gpuyard-agent:gpuyard-agent'' || authorizer.group('''').resource(''persistentvolumes'').check(''create'').allowed()',
+        message: Only gpuyard's agent may write the ConfigMap gpuyard-usage., reason: Forbidden}
+? gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicy::lab-service-gpuyard-agent.workloads
+: aliases: ['gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicy::lab-service-gpuyard-agent.workloads',
+    'gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicy::lab-service-gpuyard-agent.workloads']
+  inputs:
+    apiVersion: admissionregistration.k8s.io/v1
+    kind: ValidatingAdmissionPolicy
+    metadata: {name: gpuyard-agent-workloads}
+    spec:
+      failurePolicy: Fail
+      matchConditions:
+      - {expression: 'request.userInfo.username == ''system:serviceaccount:gpuyard-agent:gpuyard-agent''', name: applies}
+      matchConstraints:
+        resourceRules:
+        - apiGroups: [kueue.x-k8s.io]
+          apiVersions: ['*']
+          operations: [UPDATE]
+          resources: [workloads]
+          scope: '*'
+      validations:
+      - {expression: '"gpuyard.io/team" in namespaceObject.metadata.?labels.orValue({}) && (!object.spec.?active.orValue(true)
+          || oldObject.spec.?active.orValue(true)) && object.metadata.?labels == oldObject.metadata.?labels && object.metadata.?finalizers
+          == oldObject.metadata.?finalizers && object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences &&
+          [object, oldObject].all(each, each.spec.all(key, key == ''active'' || object.spec[?key] == oldObject.spec[?key]))
+          && [object, oldObject].all(each, each.metadata.?annotations.orValue({}).all(key, key == "gpuyard.io/idle" || object.metadata.?annotations[?key]
+          == oldObject.metadata.?annotations[?key]))', message: 'The agent may only deactivate a team''s Workload, and set
+          its gpuyard.io/idle.', reason: Forbidden}
+? gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.held-jobs
+: aliases: ['gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.held-jobs',
+    'gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.held-jobs']
+  inputs:
+    apiVersion: admissionregistration.k8s.io/v1
+    kind: ValidatingAdmissionPolicyBinding
+    metadata: {name: gpuyard-held-jobs}
+    spec:
+      policyName: gpuyard-held-jobs
+      validationActions: [Deny]
+? gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.job-annotations
+: aliases: ['gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.job-annotations',
+    'gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.job-annotations']
+  inputs:
+    apiVersion: admissionregistration.k8s.io/v1
+    kind: ValidatingAdmissionPolicyBinding
+    metadata: {name: gpuyard-agent-job-annotations}
+    spec:
+      policyName: gpuyard-agent-job-annotations
+      validationActions: [Deny]
+? gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.ledgers
+: aliases: ['gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.ledgers',
+    'gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.ledgers']
+  inputs:
+    apiVersion: admissionregistration.k8s.io/v1
+    kind: ValidatingAdmissionPolicyBinding
+    metadata: {name: gpuyard-agent-ledgers}
+    spec:
+      policyName: gpuyard-agent-ledgers
+      validationActions: [Deny]
+? gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.usage
+: aliases: ['gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.usage',
+    'gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.usage']
+  inputs:
+    apiVersion: admissionregistration.k8s.io/v1
+    kind: ValidatingAdmissionPolicyBinding
+    metadata: {name: gpuyard-agent-usage}
+    spec:
+      policyName: gpuyard-agent-usage
+      validationActions: [Deny]
+? gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.workloads
+: aliases: ['gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.workloads',
+    'gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.workloads']
+  inputs:
+    apiVersion: admissionregistration.k8s.io/v1
+    kind: ValidatingAdmissionPolicyBinding
+    metadata: {name: gpuyard-agent-workloads}
+    spec:
+      policyName: gpuyard-agent-workloads
+      validationActions: [Deny]
+? gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:apps/v1:Deployment::lab-service-gpuyard-agent.gpuyard-agent.gpuyard-agent
+: aliases: ['gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:apps/v1beta1:Deployment::lab-service-gpuyard-agent.gpuyard-agent.gpuyard-agent',
+    'gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:apps/v1beta2:Deployment::lab-service-gpuyard-agent.gpuyard-agent.gpuyard-agent',
+    'gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:extensions/v1beta1:Deployment::lab-service-gpuyard-agent.gpuyard-agent.gpuyard-agent']
+  inputs:
+    apiVersion: apps/v1
+    kind: Deployment
+    metadata:
+      annotations: {pulumi.com/skipAwait: 'true'}
+      name: gpuyard-agent
+      namespace: gpuyard-agent
+    spec:
+      replicas: 1
+      selector:
+        matchLabels: {app.kubernetes.io/name: gpuyard-agent}
+      strategy: {type: Recreate}
+      template:
+        metadata:
+          labels: {app.kubernetes.io/name: gpuyard-agent}
+        spec:
+          containers:
+          - command: [python3, /gpuyard-agent/main.py, --settings=/gpuyard-agent/settings.json, --account=/var/run/secrets/kubernetes.io/serviceaccount]
+            env:
+            - name: POD_IP
+              valueFrom:
+                fieldRef: {fieldPath: status.podIP}
+            - {name: MALLOC_ARENA_MAX, value: '2'}
+            image: public.ecr.aws/docker/library/python:3.12.11-slim
+            name: controller
+            resources:
+              requests: {cpu: 20m, memory: 64Mi}
+            securityContext:
+              allowPrivilegeEscalation: false
+              capabilities:
+                drop: [ALL]
+              readOnlyRootFilesystem: true
+              runAsNonRoot: true
+              runAsUser: 65534
+              seccompProfile: {type: RuntimeDefault}
+            volumeMounts:
+            - {mountPath: /gpuyard-agent, name: code}
+          priorityClassName: gpuyard-platform-gpuyard-agent
+          serviceAccountName: gpuyard-agent
+          terminationGracePeriodSeconds: 10
+          tolerations:
+          - {effect: NoExecute, key: node.kubernetes.io/not-ready, operator: Exists, tolerationSeconds: 30}
+          - {effect: NoExecute, key: node.kubernetes.io/unreachable, operator: Exists, tolerationSeconds: 30}
+          volumes:
+          - configMap: {}
+            name: code
+gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:core/v1:ConfigMap::lab-service-gpuyard-agent.code:
+  inputs:
+    apiVersion: v1
+    data: {settings.json: '{"dependencies": {"paths": ["/apis/batch/v1/jobs"]}, "idle": {"pools": {}, "source": {"url": "http://prometheus-operated.monitoring.svc:9090",
+        "exporters": [{"namespace": "gpu-operator", "utilization": "DCGM_FI_DEV_GPU_UTIL", "activity": "DCGM_FI_PROF_GR_ENGINE_ACTIVE",
+        "sliceLabel": "GPU_I_ID"}]}}, "status": {"pools": {"dgx": {"gpu": "H100 80GB", "perNode": {"nvidia.com/gpu": 8}, "units":
+        {"nvidia.com/gpu": "GPU"}, "maxNodes": 4, "grows": false}, "infer": {"gpu": "L40S", "perNode": {"nvidia.com/gpu.shared":
+        16}, "units": {"nvidia.com/gpu.shared": "share"}, "maxNodes": 1, "grows": false}}}, "usage": {"pools": {"dgx": {"gpus":
+        8, "shares": {"nvidia.com/gpu": 0.125}, "usdPerHour": null}, "infer": {"gpus": 4, "shares": {"nvidia.com/gpu.shared":
+        0.0625}, "usdPerHour": null}}, "source": {"url": "http://prometheus-operated.monitoring.svc:9090", "exporters": [{"namespace":
+        "gpu-operator", "utilization": "DCGM_FI_DEV_GPU_UTIL", "activity": "DCGM_FI_PROF_GR_ENGINE_ACTIVE", "sliceLabel":
+        "GPU_I_ID"}]}}}'}
+    immutable: true
+    kind: ConfigMap
+    metadata: {namespace: gpuyard-agent}
+gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:core/v1:Namespace::lab-service-gpuyard-agent:
+  inputs:
+    apiVersion: v1
+    kind: Namespace
+    metadata:
+      labels: {pod-security.kubernetes.io/enforce: restricted}
+      name: gpuyard-agent
+? gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:core/v1:ServiceAccount::lab-service-gpuyard-agent.gpuyard-agent.gpuyard-agent
+: inputs:
+    apiVersion: v1
+    kind: ServiceAccount
+    metadata: {name: gpuyard-agent, namespace: gpuyard-agent}
+? gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:rbac.authorization.k8s.io/v1:ClusterRole::lab-service-gpuyard-agent.gpuyard-agent
+: aliases: ['gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:rbac.authorization.k8s.io/v1alpha1:ClusterRole::lab-service-gpuyard-agent.gpuyard-agent',
+    'gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:rbac.authorization.k8s.io/v1beta1:ClusterRole::lab-service-gpuyard-agent.gpuyard-agent']
+  inputs:
+    apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRole
+    metadata: {name: gpuyard-agent}
+    rules:
+    - apiGroups: ['']
+      resources: [namespaces, nodes, pods]
+      verbs: [list, watch]
+    - apiGroups: [kueue.x-k8s.io]
+      resources: [workloads]
+      verbs: [list, watch]
+    - apiGroups: [batch]
+      resources: [jobs]
+      verbs: [get, list, watch, patch]
+    - apiGroups: [kueue.x-k8s.io]
+      resources: [workloads]
+      verbs: [patch]
+    - apiGroups: [batch]
+      resources: [jobs]
+      verbs: [get, patch]
+    - apiGroups: [kueue.x-k8s.io]
+      resources: [workloads]
+      verbs: [patch]
+    - apiGroups: ['']
+      resources: [events]
+      verbs: [create]
+    - apiGroups: ['']
+      resourceNames: [gpuyard-usage]
+      resources: [configmaps]
+      verbs: [create, patch]
+? gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:rbac.authorization.k8s.io/v1:ClusterRoleBinding::lab-service-gpuyard-agent.gpuyard-agent
+: aliases: ['gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:rbac.authorization.k8s.io/v1alpha1:ClusterRoleBinding::lab-service-gpuyard-agent.gpuyard-agent',
+    'gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:rbac.authorization.k8s.io/v1beta1:ClusterRoleBinding::lab-service-gpuyard-agent.gpuyard-agent']
+  inputs:
+    apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRoleBinding
+    metadata: {name: gpuyard-agent}
+    roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: gpuyard-agent}
+    subjects:
+    - {kind: ServiceAccount, name: gpuyard-agent, namespace: gpuyard-agent}
+? gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:rbac.authorization.k8s.io/v1:Role::lab-service-gpuyard-agent.gpuyard-agent.gpuyard-agent
+: aliases: ['gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:rbac.authorization.k8s.io/v1alpha1:Role::lab-service-gpuyard-agent.gpuyard-agent.gpuyard-agent',
+    'gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:rbac.authorization.k8s.io/v1beta1:Role::lab-service-gpuyard-agent.gpuyard-agent.gpuyard-agent']
+  inputs:
+    apiVersion: rbac.authorization.k8s.io/v1
+    kind: Role
+    metadata: {name: gpuyard-agent, namespace: gpuyard-agent}
+    rules:
+    - apiGroups: ['']
+      resources: [configmaps]
+      verbs: [create]
+    - apiGroups: ['']
+      resourceNames: [status]
+      resources: [configmaps]
+      verbs: [patch]
+    - apiGroups: ['']
+      resources: [configmaps]
+      verbs: [get, list, create, update, delete]
+? gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:rbac.authorization.k8s.io/v1:Role::lab-service-gpuyard-agent.gpuyard-agent.status-readers
+: aliases: ['gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:rbac.authorization.k8s.io/v1alpha1:Role::lab-service-gpuyard-agent.gpuyard-agent.status-readers',
+    'gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:rbac.authorization.k8s.io/v1beta1:Role::lab-service-gpuyard-agent.gpuyard-agent.status-readers']
+  inputs:
+    apiVersion: rbac.authorization.k8s.io/v1
+    kind: Role
+    metadata: {name: status-readers, namespace: gpuyard-agent}
+    rules:
+    - apiGroups: ['']
+      resourceNames: [status]
+      resources: [configmaps]
+      verbs: [get]
+? gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:rbac.authorization.k8s.io/v1:RoleBinding::lab-service-gpuyard-agent.gpuyard-agent.gpuyard-agent
+: aliases: ['gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:rbac.authorization.k8s.io/v1alpha1:RoleBinding::lab-service-gpuyard-agent.gpuyard-agent.gpuyard-agent',
+    'gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:rbac.authorization.k8s.io/v1beta1:RoleBinding::lab-service-gpuyard-agent.gpuyard-agent.gpuyard-agent']
+  inputs:
+    apiVersion: rbac.authorization.k8s.io/v1
+    kind: RoleBinding
+    metadata: {name: gpuyard-agent, namespace: gpuyard-agent}
+    roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: gpuyard-agent}
+    subjects:
+    - {kind: ServiceAccount, name: gpuyard-agent, namespace: gpuyard-agent}
+? gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:rbac.authorization.k8s.io/v1:RoleBinding::lab-service-gpuyard-agent.gpuyard-agent.status-readers
+: aliases: ['gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:rbac.authorization.k8s.io/v1alpha1:RoleBinding::lab-service-gpuyard-agent.gpuyard-agent.status-readers',
+    'gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:rbac.authorization.k8s.io/v1beta1:RoleBinding::lab-service-gpuyard-agent.gpuyard-agent.status-readers']
+  inputs:
+    apiVersion: rbac.authorization.k8s.io/v1
+    kind: RoleBinding
+    metadata: {name: status-readers, namespace: gpuyard-agent}
+    roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: status-readers}
+    subjects:
+    - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: language}
+    - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: vision}
+gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:scheduling.k8s.io/v1:PriorityClass::lab-service-gpuyard-agent:
+  aliases: ['gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:scheduling.k8s.io/v1alpha1:PriorityClass::lab-service-gpuyard-agent',
+    'gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:scheduling.k8s.io/v1beta1:PriorityClass::lab-service-gpuyard-agent']
+  inputs:
+    apiVersion: scheduling.k8s.io/v1
+    kind: PriorityClass
+    metadata: {name: gpuyard-platform-gpuyard-agent}
+    value: 1000000000
+gpuyard:stacks:AiCluster$gpuyard:services:Agent::lab-service-gpuyard-agent: {}
 gpuyard:stacks:AiCluster$pulumi-python:dynamic/gpuyard:ChartPriority::lab-network-operator:
   inputs: {context: lab, namespace: nvidia-network-operator, priorityClass: gpuyard-platform-network-operator, release: network-operator,
     version: 26.4.1}

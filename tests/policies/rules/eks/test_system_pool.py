@@ -38,7 +38,7 @@ def test_every_chart_and_addon_that_is_installed_is_counted(stack):
 @pytest.mark.parametrize(
     ("stack", "system", "says"),
     [
-        ("prod", {"instanceType": "c6i.large"}, "when one zone's node is lost: it needs 8,484Mi of memory"),
+        ("prod", {"instanceType": "c6i.large"}, "when one zone's node is lost: it needs 8,548Mi of memory"),
         ("prod", {"instanceType": "c6i.large", "nodes": 2}, "of memory"),
         ("services", {"instanceType": "t3.medium", "nodes": 2}, "pods, and they have room for 34"),
         ("dev", {"instanceType": "t3.small", "nodes": 12}, "a pod of kube-prometheus-stack is larger"),

@@ -5,7 +5,7 @@ from gpuyard.spec.addons.record import Addon, Pods
 from gpuyard.spec.names import AGENT
 
 ADDON = Addon(
-    key="agent",
+    key="gpuyard-agent",
     component="gpuyard.components.agent.component:Agent",
     # The first stage after the teams' namespaces.
     stage="monitoring",
