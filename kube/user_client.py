@@ -59,7 +59,12 @@ class UserClient(KubeClient):
         user = self._context.user
         token = user.get("token") or user.get("auth-provider", {}).get("config", {}).get("id-token")
         if not token and user.get("tokenFile"):
-            token = Path(user["tokenFile"]).read_text(encoding="ascii").strip()
+            try:
+                token = Path(user["tokenFile"]).read_text(encoding="ascii", errors="replace").strip()
+            except OSError as error:
+                raise ApiError(
+                    f"The kubeconfig's tokenFile {error.filename} cannot be read: {error.strerror}."
+                ) from None
         token = token or self._credential().get("token")
         headers = [
             ("User-Agent", "gpuyard"),

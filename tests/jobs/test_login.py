@@ -75,6 +75,12 @@ def test_a_cluster_that_does_not_answer_is_named(with_files, command):
         ([printed("prod", "a", ["no-such-cli"])], "", 1, "logs in with `no-such-cli`, which cannot be run"),
         ([printed("prod", "a", ["false"])], "", 1, "`false` exited with 1"),
         ([printed("prod", "a", ["echo"])], "", 1, "printed no credential"),
+        (
+            [printed("prod", "a") | {"users": [{"name": "prod.a", "user": {"tokenFile": "no"}}]}],
+            "",
+            1,
+            "cannot be read",
+        ),
         ([["a list"]], "", 1, "is a list, but must be a map"),
     ],
 )

@@ -1,7 +1,9 @@
 """`status`, `top`, `jobs`, `logs`, `shell` and `cancel`, with a team's kubeconfig and nothing else."""
 
 import json
+import os
 import signal
+import subprocess
 import urllib.error
 import urllib.request
 
@@ -12,6 +14,7 @@ from support.nodes.images import BUSYBOX
 from support.nodes.lab import OTHER_TEAM, SLEEP, TEAM, shell_job
 from support.nodes.preinstalled import apply
 from support.sandbox_fixtures import eventually
+from support.scientist import GPUYARD
 
 pytestmark = pytest.mark.nodes
 
@@ -95,6 +98,12 @@ def test_following_a_submitted_job_ends_with_its_exit_status(scientist, tmp_path
     assert ("exited with status 7" if status else "short succeeded") in result.stderr
     assert sorted(scientist.run("logs", "short").stdout.splitlines()) == lines
     assert json.loads(scientist.run("logs", "short", "--json", "--tail=1").stdout)["source"] == "rank 0"
+    unread, pipe = os.pipe()
+    os.close(unread)
+    for command in (["logs", "short"], ["jobs"]):
+        options = {"env": scientist.variables, "stdout": pipe, "stderr": subprocess.PIPE}
+        assert subprocess.run([GPUYARD, *command], **options).stderr == b"", "as after `| head`"
+    os.close(pipe)
     assert "already ended" in scientist.run("cancel", "short").stdout
 
 
@@ -112,7 +121,7 @@ def test_shell_reaches_the_chosen_rank_from_a_pipe_or_a_terminal(lab, scientist)
         terminal.shows("$ ")
         terminal.type("stty size\n")
         terminal.shows("30 110")
-        terminal.type("echo $((6*7)); sleep 600\n")
+        terminal.type("sh -c 'echo $((6*7)); exec sleep 600'\n")
         terminal.shows("42")
         terminal.type("\x03")
         terminal.shows("$ ")

@@ -15,10 +15,10 @@ pytestmark = pytest.mark.nodes
 
 @pytest.fixture
 def spec(tmp_path):
-    """Gives the option for a file with these keys, and no retries."""
+    """Gives the option for a file with these keys, and by default no retries."""
 
-    def written(keys=""):
-        (file := tmp_path / "job.yaml").write_text(f"retries: 0\n{keys}")
+    def written(keys="", retries=0):
+        (file := tmp_path / "job.yaml").write_text(f"retries: {retries}\n{keys}")
         return f"--spec={file}"
 
     return written
@@ -58,11 +58,13 @@ def test_an_image_that_will_not_pull_and_a_volume_that_will_not_mount(lab, scien
 
 
 def test_running_out_of_memory_and_out_of_time(lab, scientist, spec):
-    hungry = [f"--image={NVIDIA_TORCH_IMAGE}", "--", "python", "-c", "print('loading', flush=True); b'x' * 2**30"]
+    # containerd can miss the kernel's report if the container ends in the same instant.
+    script = """echo loading; python -c "b'x' * 2**30"; status=$?; sleep 1; exit $status"""
+    hungry = [f"--image={NVIDIA_TORCH_IMAGE}", "--", "sh", "-c", script]
     lab.submit("hungry", spec(), "--memory=128Mi", *hungry)
     lab.submit("slow", "--time=0:05", *SLEEP)
     answer = scientist.why("hungry", "out-of-memory", "hungry failed: rank 0 ran out of memory at its limit of 128Mi")
-    assert (answer["lines"], answer["exitStatus"]) == (["loading"], 137)
+    assert (answer["lines"][0], answer["exitStatus"]) == ("loading", 137)
     scientist.why("slow", "time-limit", "of 5 s")
 
 
@@ -89,10 +91,29 @@ def test_the_rank_that_failed_first_is_named_and_not_the_one_that_lost_it(
         dist.all_reduce(torch.ones(1))
     """
     (script := tmp_path / "crash.py").write_text(textwrap.dedent(program))
-    arguments = [spec(), "--nodes=2", f"--image={NVIDIA_TORCH_IMAGE}", f"--file={script}", "--", "python", "crash.py"]
+    # With no retry, Kubernetes would delete the second pod to fail if it were a second slower than the first.
+    arguments = [
+        spec(retries=1),
+        "--nodes=2",
+        f"--image={NVIDIA_TORCH_IMAGE}",
+        f"--file={script}",
+        "--",
+        "python",
+        "crash.py",
+    ]
     scientist.run("job", "crash", "--submit", "--follow", *arguments, status=status)
     answer = scientist.why("crash", cause, "crash failed: rank 1 ")
     assert said in answer["lines"][-1]
+
+
+@pytest.mark.long
+def test_a_sweep_names_the_trial_that_failed_for_good_and_not_one_that_recovered(scientist, spec):
+    script = """mkdir -p $CHECKPOINT_DIR; [ $JOB_COMPLETION_INDEX = 1 ] && sleep 2 && exit 4
+        [ -e $CHECKPOINT_DIR/tried ] && exit 0; touch $CHECKPOINT_DIR/tried; exit 3"""
+    scientist.run(
+        "job", "uneven", "--submit", "--follow", spec(retries=1), "--sweep=n=0,1", *shell_job(script), status=4
+    )
+    scientist.why("uneven", "failed", "uneven failed in the trials 1: trial 1 exited with status 4.")
 
 
 def by_hand(lab, name, pods=1, **pod):

@@ -9,7 +9,7 @@ from gpuyard.kube.client import Json
 from gpuyard.kube.conditions import is_true
 from gpuyard.kube.errors import ApiError
 from gpuyard.operations.jobs.log_lines import moment_and_text
-from gpuyard.operations.jobs.pods import container_statuses, is_leaving, main_container, title_of
+from gpuyard.operations.jobs.pods import container_statuses, index_of, is_leaving, main_container, title_of
 from gpuyard.operations.jobs.team import together
 from gpuyard.operations.jobs.why.answer import Answer, Case
 from gpuyard.operations.jobs.words import clause, unix_time
@@ -59,9 +59,7 @@ def crashes(pods: list[Json]) -> list[Crash]:
 
 def first_failure(case: Case, all_crashes: list[Crash], opening: str) -> Answer:
     """The answer that `opening`, such as `train failed`, begins. When one rank fails, the others soon follow."""
-    first_end = all_crashes[0].end.get("finishedAt") or ""
-    together_with = [each for each in all_crashes if each.pod["metadata"]["creationTimestamp"] <= first_end]
-    suspects = all_crashes[:1] if case.job.form != "job" else together_with[:_MOST_LOGS] or all_crashes[:1]
+    suspects = _suspects(case, all_crashes)
     logs = together(partial(_read_log, case, each) for each in suspects)
     crash, log = min(zip(suspects, logs, strict=True), key=lambda pair: _suspicion(*pair))
     who, code = title_of(case.job, crash.pod), crash.end["exitCode"]
@@ -84,16 +82,38 @@ def first_failure(case: Case, all_crashes: list[Crash], opening: str) -> Answer:
     if crash.end.get("reason") == "StartError":
         sentence = f"{opening}: {who} could not run its command: {clause(crash.end.get('message', '')[-200:])}."
         return answer(cause="failed", sentence=sentence, help="Check that the image has that program.")
+    if case.job.form == "job" and case.job.size([])[0] > 1 and _lost_a_peer(log):
+        sentence = f"{opening}: {who} lost its connection to another rank, which left no error of its own."
+        advice = "That rank may have hung, or lost its node. `gpuyard logs` has what is left of every rank's lines."
+        return answer(cause="failed", sentence=sentence, help=advice)
     ended = f"was killed by {signal.Signals(code - 128).name}" if 128 < code < 160 else f"exited with status {code}"
     sentence = f"{opening}: {who} {ended}{' first' if len(suspects) > 1 else ''}."
     return answer(cause="failed", sentence=sentence, help=f"`gpuyard logs {case.job.name}` has all its lines.")
 
 
+def _suspects(case: Case, all_crashes: list[Crash]) -> list[Crash]:
+    """The crashes among which the cause is."""
+    job = case.job
+    if job.form == "sweep":
+        # A trial that crashed once may have succeeded since.
+        recovered = {index_of(pod) for pod in case.pods if pod["status"]["phase"] == "Succeeded"}
+        return ([each for each in all_crashes if index_of(each.pod) not in recovered] or all_crashes)[-1:]
+    if job.form != "job" or job.size([])[0] == 1:
+        return all_crashes[-1:]
+    # Ranks are restarted one by one, so only their first attempt shows cleanly which took the others with it.
+    first_end = all_crashes[0].end.get("finishedAt") or ""
+    first_attempt = [each for each in all_crashes if each.pod["metadata"]["creationTimestamp"] <= first_end]
+    return first_attempt[:_MOST_LOGS] or all_crashes[:1]
+
+
+def _lost_a_peer(log: _Log) -> bool:
+    return bool(_LOST_PEER.search("\n".join(log.lines[-_LINES_SHOWN * 4 :])))
+
+
 def _suspicion(crash: Crash, log: _Log) -> tuple[bool, bool, float, str]:
     """Sorts the likeliest cause first. Kubernetes knows only to the second when a container ended."""
-    follows = bool(_LOST_PEER.search("\n".join(log.lines[-_LINES_SHOWN * 4 :])))
     when = log.first_error / 1e9 if log.first_error else unix_time(crash.end.get("finishedAt") or _NEVER)
-    return crash.end.get("reason") != "OOMKilled", follows, when, crash.pod["metadata"]["name"]
+    return crash.end.get("reason") != "OOMKilled", _lost_a_peer(log), when, crash.pod["metadata"]["name"]
 
 
 def _read_log(case: Case, crash: Crash) -> _Log:
