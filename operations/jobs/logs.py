@@ -68,6 +68,8 @@ class JobLog:
         found: _Found = queue.Queue(10_000)
         pods: dict[str, Json] = {}
         readers: dict[tuple[str, str], threading.Thread] = {}
+        # A container that starts from now on is shown whole.
+        tails = dict.fromkeys(self._logs, tail)
 
         def changed(pod: Json, gone: bool) -> None:
             name = pod["metadata"]["name"]
@@ -77,7 +79,9 @@ class JobLog:
             pods[name] = pod
             for key in ((name, each["name"]) for each in container_statuses(pod) if _has_started(each)):
                 if key not in self._read_to_the_end and not (key in readers and readers[key].is_alive()):
-                    readers[key] = threading.Thread(target=self._follow, args=(key, pods, found, tail), daemon=True)
+                    readers[key] = threading.Thread(
+                        target=self._follow, args=(key, pods, found, tails.get(key)), daemon=True
+                    )
                     readers[key].start()
 
         path, selector = POD.path(self._session.team), self.job.pod_selector()
