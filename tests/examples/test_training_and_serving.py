@@ -59,9 +59,12 @@ def config_maps(scientist, name):
 
 def test_a_name_that_is_taken_changes_nothing_and_a_jobs_files_go_with_it(scientist):
     arguments = ["--pool=cpu", IMAGE, "--file", str(LAB), "--"]
-    assert "logs --follow" in scientist.job("twice", *arguments, "sleep", "600").stdout
+    assert (
+        "gpuyard logs twice --context lab --team research" in scientist.job("twice", *arguments, "sleep", "600").stdout
+    )
     again = scientist.job("twice", *arguments, "true", check=False)
-    assert (again.returncode, again.stderr) == (1, "The Job twice exists already. Delete it, or choose another name.\n")
+    refusal = "The Job twice exists already. Remove it with `gpuyard cancel twice`, or choose another name.\n"
+    assert (again.returncode, again.stderr) == (1, refusal)
     assert len(config_maps(scientist, "twice")) == 1
     scientist.api.delete(f"/apis/batch/v1{TEAM}/jobs/twice", propagationPolicy="Background")
     eventually(lambda: config_maps(scientist, "twice") == [])

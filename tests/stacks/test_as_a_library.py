@@ -125,7 +125,8 @@ def test_a_new_team_costs_13_resources_and_2_for_each_pool_and_store_and_changes
     before, after = rendered("onprem").by_id, rendered("onprem", {"teams.extra": team}).by_id
     assert 2 * 3 < len(after.keys() - before.keys()) <= 13 + 2 * 3
     changed = [after[urn] for urn in before if after[urn]["inputs"] != before[urn]["inputs"]]
-    assert [each["name"] for each in changed if each["type"] not in GUARDS] == ["lab-validation.platform"]
+    readers = "lab-service-gpuyard-agent.gpuyard-agent.status-readers"
+    assert {each["name"] for each in changed if each["type"] not in GUARDS} == {"lab-validation.platform", readers}
 
 
 def test_the_outputs_that_other_stacks_read_keep_their_keys():

@@ -212,7 +212,8 @@ def test_neither_they_nor_a_newer_gpuyard_replace_a_node(life):
 def test_a_pools_new_disk_replaces_its_nodes_alone_and_on_the_same_image(life):
     group, release, _ = life.machines["serve"]
     assert life.machines_repooled == life.machines | {"serve": (group, release, "3")}
-    assert {op for op, _, _ in changes(life.repooled)} == {"update"}
+    # The agent's ConfigMap is immutable, and holds the pools' sizes.
+    assert {name for op, _, name in changes(life.repooled) if op != "update"} == {"prod-service-gpuyard-agent.code"}
     in_aws = {step.name for step in life.repooled.changes if step.type.startswith("aws:")}
     assert in_aws == {"prod-serve", "prod-models"}  # unprotected, the bucket may be emptied
 
