@@ -1,5 +1,7 @@
 """The long form of test_data_safety.py: every key by itself, longer random walks, and the ways to give data up."""
 
+import copy
+
 import pytest
 
 from gpuyard.operations.plan.changes import changes
@@ -49,3 +51,13 @@ def test_data_is_given_up_in_two_updates_and_handed_over_in_one(tmp_path):
         held = cluster.inventory()
         assert not {stores["datasets"]["id"], stores["home"]["id"], "monitoring"} & held.keys()
         assert stores["models"]["bucket"] in held
+
+
+def test_stored_logs_are_protected_like_other_services_data(tmp_path):
+    with deployed(tmp_path) as cluster:
+        with_logs = copy.deepcopy(BASE)
+        edited(with_logs, {"services.logs": True})
+        (adding := cluster.update("logs added", with_logs)).check()
+        assert adding.update.ok
+        (removing := cluster.update("logs removed", BASE)).check()
+        assert removing.refused and not removing.lost
