@@ -1,11 +1,12 @@
 """Turns a resolved cluster into the plans for its validation."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from gpuyard.spec import versions
 from gpuyard.spec.accelerators.registry import DEFAULT
 from gpuyard.spec.names import PULL_SECRET
-from gpuyard.spec.resolved import Cluster, Pool
+from gpuyard.spec.resolved import Cluster, Pool, Team
 from gpuyard.spec.storage import EbsSpec, LustreSpec, SharedSpec
 from gpuyard.spec.taints import tolerations
 from gpuyard.spec.validation import ValidationSpec
@@ -76,7 +77,7 @@ def platform_plan(cluster: Cluster) -> PlatformPlan:
             for pool in team.pools.values()
             if pool.on_kueue
         ],
-        closed_team=next((team.name for team in teams if not team.spec.ingress), None),
+        closed_team=_closed_team(teams),
         gpu_pools=[pool.name for pool in cluster.gpu_pools],
         maintenance=sorted(node for pool in cluster.pools.values() for node in pool.maintenance),
         monitoring_namespace=monitoring.namespace if monitoring.enabled else None,
@@ -93,3 +94,10 @@ def _queue(team: str, pool: Pool, quota: dict[str, int]) -> Queue:
     most = max(quota, key=quota.__getitem__)
     device = most if pool.gpu and not pool.spec.dra else None
     return Queue(team=team, pool=pool.name, device=device, guaranteed=quota[most] > 0)
+
+
+def _closed_team(teams: Iterable[Team]) -> str | None:
+    """A team that admits no outside traffic. If every node is tainted, the `network` check needs its guarantee too."""
+    closed = [team for team in teams if not team.spec.ingress]
+    guaranteed = (team for team in closed if any(any(devices.values()) for devices in team.quota.values()))
+    return next((team.name for team in (*guaranteed, *closed)), None)

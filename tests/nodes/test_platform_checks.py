@@ -23,6 +23,7 @@ def run(lab, name, **settings):
     """Runs one platform check alone, and returns its result. A check that is to fail gets a short `wait_seconds`."""
     others = set(get_args(get_args(PlatformCheck)[0])) - {name}
     plan = replace(platform_plan(load_cluster(STACK_FILE)), skip=others, **settings)
+    plan = replace(plan, queues=[queue for queue in plan.queues if queue.team == TEAM])
     outcome = stage.run(plan, lab.layout.kubeconfig.read_text(), CONTEXT, print)
     (check,) = (each for each in outcome.checks if each.check not in others)
     assert check.check == name, check
@@ -100,7 +101,7 @@ def test_network_goes_through_an_idle_queue_when_every_node_is_tainted(lab):
         lab.remove_jobs()
         lab.submit("busy", "--pool=gpu", f"--image={BUSYBOX}", "--", "sh", "-c", "trap exit TERM; sleep 600 & wait")
         eventually(lambda: lab.pods("busy"))
-        eventually(lambda: lab.items(f"{KUEUE}/clusterqueues")[0]["status"]["admittedWorkloads"])
+        eventually(lambda: lab.api.find(f"{KUEUE}/clusterqueues/{TEAM}.gpu")["status"]["admittedWorkloads"])
         check = run(lab, "network")
     assert (check.status, check.reason) == (
         "skipped",
