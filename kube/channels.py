@@ -1,9 +1,13 @@
 """Runs a command in a pod, and connects to a pod's port, over the API server's WebSockets."""
 
 import json
+import select
+import socket
+import ssl
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 from urllib.parse import urlencode, urlsplit
 
 import websocket
@@ -14,6 +18,35 @@ from gpuyard.kube.user_client import UserClient
 STDIN, STDOUT, STDERR, STATUS, RESIZE = range(5)
 _CLOSE = 255
 _CONNECT_SECONDS, _PING_SECONDS = 30, 20
+_NOT_READY = (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError)
+
+
+class _SharedSocket:
+    """A TLS socket that one thread may read while another writes, which OpenSSL by itself does not allow."""
+
+    def __init__(self, wrapped: socket.socket) -> None:
+        self._wrapped, self._in_use = wrapped, threading.Lock()
+        wrapped.setblocking(False)
+
+    def gettimeout(self) -> float:
+        return _PING_SECONDS
+
+    def recv(self, size: int) -> bytes:
+        """Raises TimeoutError when it is time for a ping."""
+        while True:
+            with self._in_use, suppress(*_NOT_READY):
+                return self._wrapped.recv(size)
+            if not select.select([self._wrapped], [], [], _PING_SECONDS)[0]:
+                raise TimeoutError
+
+    def send(self, data: bytes) -> int:
+        while True:
+            with self._in_use, suppress(*_NOT_READY):
+                return self._wrapped.send(data)
+            select.select([], [self._wrapped], [])
+
+    def close(self) -> None:
+        """Does nothing. The library calls this as soon as a read fails, while another thread may be writing."""
 
 
 class Channels:
@@ -41,7 +74,9 @@ class Channels:
             raise ApiError.from_response(f"GET {path}", error.status_code, text) from None
         except (OSError, websocket.WebSocketException) as error:
             raise ApiError(f"Could not reach {kube.host}: {error}") from error
-        self._socket.settimeout(_PING_SECONDS)
+        assert self._socket.sock
+        self._tcp = self._socket.sock
+        self._socket.sock = cast(socket.socket, _SharedSocket(self._tcp))
 
     def send(self, channel: int, data: bytes) -> None:
         """Does nothing once the connection has ended, which `received` reports."""
@@ -64,10 +99,15 @@ class Channels:
             if data:
                 yield data[0], data[1:]
 
-    def close(self) -> None:
+    def hang_up(self) -> None:
+        """Ends the connection, which wakes the threads that use it."""
+        # An SSLSocket's own `shutdown` would take its TLS state away from under them.
         with suppress(OSError):
-            self._socket.abort()
-        self._socket.shutdown()
+            socket.socket.shutdown(self._tcp, socket.SHUT_RDWR)
+
+    def close(self) -> None:
+        """Frees the socket. No thread may still use it, since the next socket to be opened gets its number."""
+        self._tcp.close()
 
 
 class Command(Channels):
@@ -94,7 +134,7 @@ class Command(Channels):
                 report += data
             elif data:
                 yield channel, data
-        self.close()
+        self.hang_up()
         if not report:
             raise ApiError(f"The connection to {self._host} broke before the command had ended.")
         status = json.loads(report)

@@ -4,7 +4,7 @@ import json
 import socket
 import threading
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from http import HTTPStatus
 from typing import NamedTuple
 
@@ -110,16 +110,19 @@ class Forwarder:
         )
 
     def _forward(self, connection: socket.socket) -> None:
-        with connection, suppress(ApiError, OSError):
-            remote = Port(self._session.kube, self._path, self._port)
+        with connection, suppress(ApiError), closing(Port(self._session.kube, self._path, self._port)) as remote:
 
             def upwards() -> None:
                 with suppress(OSError):
                     while data := connection.recv(32768):
                         remote.write(data)
-                remote.close()
+                remote.hang_up()
 
-            threading.Thread(target=upwards, daemon=True).start()
-            for data in remote.read():
-                connection.sendall(data)
-            connection.shutdown(socket.SHUT_RDWR)
+            (writer := threading.Thread(target=upwards, daemon=True)).start()
+            with suppress(OSError):
+                for data in remote.read():
+                    connection.sendall(data)
+            remote.hang_up()
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+            writer.join()

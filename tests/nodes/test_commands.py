@@ -170,7 +170,9 @@ def test_a_server_is_listed_explained_read_reached_and_cancelled_by_an_engineer(
         assert len({*lines}) == 2
         assert all(line.startswith("[web-") and line.endswith("] up") for line in lines)
         with scientist.in_background("shell", "web", "--open") as forward:
-            assert DIRECT.open(eventually(lambda: forward.out)[0], timeout=60).read() == b"hello\n"
+            address = eventually(lambda: forward.out)[0]
+            # Each connection reuses the file descriptors of the one that is just closing.
+            assert {DIRECT.open(address, timeout=60).read() for _ in range(50)} == {b"hello\n"}
         assert "only the team's engineers" in scientist.run("cancel", "web", status=1).stderr
         lab.member("engineer").run("cancel", "web")
         assert not scientist.jobs()
