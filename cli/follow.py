@@ -44,9 +44,9 @@ def show_all(items: Iterable[Line | Notice], as_json: bool) -> int:
     return count
 
 
-def follow(session: TeamSession, name: str, *, as_json: bool = False) -> int:
+def follow(session: TeamSession, name: str) -> int:
     """Prints the job's log until it ends, and returns its exit status."""
-    return follow_job(session, find(session, read_team(session), name), as_json=as_json)
+    return follow_job(session, find(session, read_team(session), name))
 
 
 def follow_job(

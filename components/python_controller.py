@@ -3,30 +3,62 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import pulumi
+
 from gpuyard.components.base import digest
 from gpuyard.components.kubernetes import Manifest, manifest
 from gpuyard.components.pull_secrets import pulls
+from gpuyard.health.bundle import ENTRY
 from gpuyard.spec import versions
-from gpuyard.spec.addons.record import Addon
+from gpuyard.spec.addons.record import Addon, Pods
+from gpuyard.spec.charts import ChartSettings
 from gpuyard.spec.resolved import Cluster
 
-ENTRY, SETTINGS = "main.py", "settings.json"
+SETTINGS = "settings.json"
 _ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
 _NOBODY = 65534
 
 
-def code_config_map(namespace: str, files: Mapping[str, str]) -> tuple[Manifest, dict[str, Any]]:
+def code_config_map(
+    namespace: str, files: Mapping[str, str], name: str = "controller"
+) -> tuple[Manifest, dict[str, Any]]:
     """A ConfigMap that holds `files` by their paths, and the source of a volume that lays them out.
 
     Its name includes their digest, so that other files restart the pod.
     """
     data = {_key(path): text for path, text in files.items()}
-    code = manifest("v1", "ConfigMap", f"controller-{digest(data)}", namespace, data=data, immutable=True)
+    code = manifest("v1", "ConfigMap", f"{name}-{digest(data)}", namespace, data=data, immutable=True)
     return code, {"name": code["metadata"]["name"], "items": [{"key": _key(path), "path": path} for path in files]}
 
 
 def _key(path: str) -> str:
     return path.replace("/", ".")
+
+
+def python_container(
+    name: str, settings: ChartSettings, folder: str, arguments: Sequence[pulumi.Input[str]], size: Pods
+) -> dict[str, Any]:
+    """A container without privileges that runs the program in the volume `code`, which it mounts at `folder`."""
+    return {
+        "name": name,
+        "image": settings.mirror.image(versions.PYTHON_IMAGE),
+        "command": ["python3", f"{folder}/{ENTRY}", *arguments],
+        "env": [
+            {"name": "POD_IP", "valueFrom": {"fieldRef": {"fieldPath": "status.podIP"}}},
+            # glibc would give each thread a heap of its own.
+            {"name": "MALLOC_ARENA_MAX", "value": "2"},
+        ],
+        "resources": {"requests": {"cpu": f"{size.millicores}m", "memory": f"{size.mib}Mi"}},
+        "securityContext": {
+            "allowPrivilegeEscalation": False,
+            "capabilities": {"drop": ["ALL"]},
+            "readOnlyRootFilesystem": True,
+            "runAsNonRoot": True,
+            "runAsUser": _NOBODY,
+            "seccompProfile": {"type": "RuntimeDefault"},
+        },
+        "volumeMounts": [{"name": "code", "mountPath": folder}],
+    }
 
 
 def controller_deployment(
@@ -40,33 +72,8 @@ def controller_deployment(
     """The Deployment, which like its ServiceAccount is named after the namespace. `code` is from `code_config_map`."""
     name, (size,) = addon.namespace, addon.pods
     labels = {"app.kubernetes.io/name": name}
-    container = {
-        "name": "controller",
-        "image": cluster.spec.mirror.image(versions.PYTHON_IMAGE),
-        "command": [
-            "python3",
-            f"/{name}/{ENTRY}",
-            f"--settings=/{name}/{SETTINGS}",
-            f"--account={_ACCOUNT}",
-            *arguments,
-        ],
-        "env": [
-            {"name": "POD_IP", "valueFrom": {"fieldRef": {"fieldPath": "status.podIP"}}},
-            # glibc would give each thread a heap of its own.
-            {"name": "MALLOC_ARENA_MAX", "value": "2"},
-        ],
-        **container_fields,
-        "resources": {"requests": {"cpu": f"{size.millicores}m", "memory": f"{size.mib}Mi"}},
-        "securityContext": {
-            "allowPrivilegeEscalation": False,
-            "capabilities": {"drop": ["ALL"]},
-            "readOnlyRootFilesystem": True,
-            "runAsNonRoot": True,
-            "runAsUser": _NOBODY,
-            "seccompProfile": {"type": "RuntimeDefault"},
-        },
-        "volumeMounts": [{"name": "code", "mountPath": f"/{name}"}],
-    }
+    options = [f"--settings=/{name}/{SETTINGS}", f"--account={_ACCOUNT}", *arguments]
+    container = python_container("controller", cluster.spec, f"/{name}", options, size) | container_fields
     lost = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
     pod = {
         **placed,

@@ -27,6 +27,11 @@ class Context(NamedTuple):
     cluster: dict[str, Any]
     user: dict[str, Any]
 
+    @property
+    def is_a_teams(self) -> bool:
+        """Whether it is called CLUSTER.TEAM, as those that `gpuyard kubeconfig` prints are."""
+        return self.name == f"{self.cluster_name}.{self.namespace}"
+
 
 def user_contexts() -> tuple[dict[str, Context], str | None]:
     """The contexts of the user's kubeconfig files by name, and the current one's name. The first file to say wins."""

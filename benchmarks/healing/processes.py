@@ -10,7 +10,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from gpuyard.components.python_controller import ENTRY, SETTINGS
+from gpuyard.components.python_controller import SETTINGS
+from gpuyard.health.bundle import ENTRY
 from gpuyard.kube.client import Json, KubeClient
 from gpuyard.sandbox.control_plane import ControlPlane
 from gpuyard.sandbox.environment import prepare_folder

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 
-from gpuyard.components.python_controller import ENTRY
+from gpuyard.health.bundle import ENTRY
 from gpuyard.spec.accelerators.registry import ACCELERATORS
 
 _IMPORT = re.compile(r"^from (gpuyard[\w.]+) import (\([^)]+\)|.+)", re.MULTILINE)

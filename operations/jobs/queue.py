@@ -4,14 +4,14 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
-from gpuyard.agent.holdings import requested, reserved, total
+from gpuyard.agent.after import GATED_BY
+from gpuyard.agent.holdings import amount, requested, reserved, total
+from gpuyard.agent.view import KUEUE
 from gpuyard.kube.client import Json
 from gpuyard.kube.conditions import find_condition, is_true
 from gpuyard.operations.jobs.session import TeamSession
-from gpuyard.operations.jobs.team import KUEUE, TeamView, listed
+from gpuyard.operations.jobs.team import TeamView, listed
 from gpuyard.spec.names import WORKLOAD_LABEL
-
-_GATED = "kueue.x-k8s.io/admission-gated-by"
 
 
 class Queue(NamedTuple):
@@ -36,7 +36,7 @@ def queues(all_workloads: list[Json]) -> defaultdict[str, Queue]:
             continue
         if is_true(workload, "QuotaReserved"):
             found[spec.get("queueName", "")].holding.append(workload)
-        elif spec.get("active", True) and _GATED not in workload["metadata"].get("annotations", {}):
+        elif spec.get("active", True) and GATED_BY not in workload["metadata"].get("annotations", {}):
             found[spec.get("queueName", "")].waiting.append(workload)
     return found
 
@@ -70,8 +70,7 @@ def wanted(workload: Json, team: TeamView, *, least: bool = False) -> dict[str, 
     for pods in workload["spec"]["podSets"]:
         each = requested(pods["template"]["spec"], resources)
         if pods["name"] in tried and pods["count"] and not any(each.values()):
-            whole = requested({"containers": [{"resources": {"requests": tried[pods["name"]]}}]}, resources)
-            each = {resource: amount / pods["count"] for resource, amount in whole.items()}
+            each = {resource: amount(tried[pods["name"]], resource) / pods["count"] for resource in resources}
         count = pods.get("minCount", pods["count"]) if least else pods["count"]
-        amounts.append({resource: amount * count for resource, amount in each.items()})
+        amounts.append({resource: per_pod * count for resource, per_pod in each.items()})
     return dict(total(amounts))

@@ -54,7 +54,7 @@ def team_session(context: str | None, team: str | None) -> Iterator[TeamSession]
 
 
 def _printed_by_gpuyard(contexts: dict[str, Context]) -> list[Context]:
-    return [each for each in contexts.values() if each.name == f"{each.cluster_name}.{each.namespace}"]
+    return [each for each in contexts.values() if each.is_a_teams]
 
 
 def _choose(contexts: dict[str, Context], current: str | None, context: str | None, team: str | None) -> Context | None:

@@ -3,8 +3,8 @@
 import json
 import socket
 import threading
-from collections.abc import Sequence
-from contextlib import closing, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from http import HTTPStatus
 from typing import NamedTuple
 
@@ -48,8 +48,15 @@ def running_pod(session: TeamSession, team: TeamView, job: Job, rank: int | None
 def run(session: TeamSession, pod: Json, words: Sequence[str], *, terminal: bool = False) -> Command:
     """Starts a command in the pod's main container."""
     path = POD.path(session.team, pod["metadata"]["name"])
-    try:
+    with _unless_a_viewer():
         return Command(session.kube, path, main_container(pod), words, terminal=terminal)
+
+
+@contextmanager
+def _unless_a_viewer() -> Iterator[None]:
+    """Says which roles may reach into a pod, if the API server forbids it."""
+    try:
+        yield
     except ApiError as error:
         if error.status != HTTPStatus.FORBIDDEN:
             raise
@@ -78,12 +85,8 @@ class Forwarder:
     def __init__(self, session: TeamSession, pod: Json, port: int) -> None:
         self._session, self._pod, self._port = session, pod, port
         self._path = POD.path(session.team, pod["metadata"]["name"])
-        try:
+        with _unless_a_viewer():
             Port(session.kube, self._path, port).close()
-        except ApiError as error:
-            if error.status != HTTPStatus.FORBIDDEN:
-                raise
-            raise OperationError("Only the team's scientists and engineers may reach into its pods.") from None
         try:
             self._listener = socket.create_server(("127.0.0.1", port))
         except OSError:

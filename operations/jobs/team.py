@@ -10,13 +10,13 @@ from typing import NamedTuple, TypeVar
 from gpuyard.agent import summary
 from gpuyard.agent.job_kinds import KINDS, Kind
 from gpuyard.agent.summary import PoolSummary, Summary
+from gpuyard.agent.view import KUEUE
 from gpuyard.kube.client import PARALLEL_REQUESTS, Json
 from gpuyard.kube.errors import ApiError
 from gpuyard.operations.errors import OperationError
 from gpuyard.operations.jobs.session import TeamSession
 from gpuyard.spec.names import DRA_GPU, TEAM_CONFIG_MAP, TEAM_CONFIG_MAP_KEY
 
-KUEUE = "/apis/kueue.x-k8s.io/v1beta2"
 NO_KUEUE = "Kueue, which starts queued jobs, does not run in this cluster"
 _STALE_SECONDS = 4 * summary.HEARTBEAT_SECONDS
 

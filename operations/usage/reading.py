@@ -32,7 +32,7 @@ def chosen_month(text: str | None, now: float) -> str:
 
 def read_month(kube: KubeClient, context: Context, team: str | None, month: str) -> tuple[Month, str | None]:
     """The month, and the team to which it is limited. With no team and no team's kubeconfig, it has all teams."""
-    if not team and context.name == f"{context.cluster_name}.{context.namespace}":
+    if not team and context.is_a_teams:
         team = context.namespace
     try:
         try:

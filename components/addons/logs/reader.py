@@ -7,18 +7,17 @@ from typing import Any
 import pulumi
 
 from gpuyard.components.addons.logs.location import Location
-from gpuyard.components.base import digest
 from gpuyard.components.kubernetes import Manifest, manifest
 from gpuyard.components.pull_secrets import pulls
+from gpuyard.components.python_controller import code_config_map, python_container
 from gpuyard.components.services.manifests import tcp
+from gpuyard.health.bundle import ENTRY
 from gpuyard.spec.addons.services.logs import READER_SIZE
 from gpuyard.spec.addons.stored_logs import NAMESPACE, READER, READER_PORT
 from gpuyard.spec.charts import ChartSettings
-from gpuyard.spec.versions import PYTHON_IMAGE
 
 _LABELS = {"app.kubernetes.io/name": READER}
 _CODE = "/gpuyard-reader"
-_NOBODY = 65534
 _MODULES = {
     "components.addons.logs.server": "main s3 store",
     "kube": "client errors in_cluster",
@@ -28,7 +27,7 @@ _MODULES = {
 
 def sources() -> dict[str, str]:
     """Each file's text, by its path in the pod."""
-    found = {"main.py": "from gpuyard.components.addons.logs.server.main import main\n\nmain()\n"}
+    found = {ENTRY: "from gpuyard.components.addons.logs.server.main import main\n\nmain()\n"}
     for package, modules in _MODULES.items():
         for file in (files(f"gpuyard.{package}") / f"{module}.py" for module in modules.split()):
             found[f"gpuyard/{package.replace('.', '/')}/{file.name}"] = file.read_text(encoding="utf-8")
@@ -37,12 +36,7 @@ def sources() -> dict[str, str]:
 
 def code() -> tuple[Manifest, dict[str, Any]]:
     """The ConfigMap that holds the program, and the source of its volume."""
-    texts = sources()
-    keys = {path: path.replace("/", ".") for path in texts}
-    data = {keys[path]: text for path, text in texts.items()}
-    name = f"{READER}-{digest(data)}"
-    volume = {"name": name, "items": [{"key": key, "path": path} for path, key in keys.items()]}
-    return manifest("v1", "ConfigMap", name, NAMESPACE, data=data, immutable=True), volume
+    return code_config_map(NAMESPACE, sources(), READER)
 
 
 def deployment(
@@ -61,30 +55,13 @@ def deployment(
         "--address": "$(POD_IP)",
         **({"--expire-days": str(expire_days)} if expire_days else {}),
     }
-    requests = {"cpu": f"{READER_SIZE.millicores}m", "memory": f"{READER_SIZE.mib}Mi"}
-    container = {
-        "name": READER,
-        "image": settings.mirror.image(PYTHON_IMAGE),
-        "command": ["python3", f"{_CODE}/main.py", *(word for pair in options.items() for word in pair)],
-        "env": [
-            {"name": "POD_IP", "valueFrom": {"fieldRef": {"fieldPath": "status.podIP"}}},
-            # glibc would give each thread a heap of its own.
-            {"name": "MALLOC_ARENA_MAX", "value": "2"},
-        ],
+    arguments = [word for pair in options.items() for word in pair]
+    container: dict[str, Any] = python_container(READER, settings, _CODE, arguments, READER_SIZE) | {
         **({"envFrom": list(location.env_from)} if location.env_from else {}),
         "ports": [{"name": "http", "containerPort": READER_PORT}],
         "readinessProbe": {"httpGet": {"path": "/healthz", "port": "http"}, "periodSeconds": 5, "timeoutSeconds": 5},
-        "resources": {"requests": requests, "limits": {"memory": "512Mi"}},
-        "securityContext": {
-            "allowPrivilegeEscalation": False,
-            "capabilities": {"drop": ["ALL"]},
-            "readOnlyRootFilesystem": True,
-            "runAsNonRoot": True,
-            "runAsUser": _NOBODY,
-            "seccompProfile": {"type": "RuntimeDefault"},
-        },
-        "volumeMounts": [{"name": "code", "mountPath": _CODE}],
     }
+    container["resources"]["limits"] = {"memory": "512Mi"}
     pod = {
         **placed,
         **pulls(settings),
