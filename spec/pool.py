@@ -2,29 +2,18 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt, StringConstraints, model_validator
+from pydantic import Field, NonNegativeInt, StringConstraints, model_validator
 
-from gpuyard.spec.base import AnyCase, Model, OneOrMore, spelled
-from gpuyard.spec.catalog import GPUS
+from gpuyard.spec.base import AnyCase, Model, OneOrMore
 from gpuyard.spec.deferred import BuiltOnUse
 from gpuyard.spec.fabric import FabricSpec
+from gpuyard.spec.hardware import HardwareSpec
 from gpuyard.spec.sharing import SharingSpec
 from gpuyard.spec.sites.eks.ec2 import Ec2Options
-from gpuyard.spec.size import Size
 from gpuyard.spec.taints import LabelKey, LabelValue, TaintText
 from gpuyard.spec.thresholds import Duration
 
-GpuName = Annotated[str, AfterValidator(lambda name: spelled(name, GPUS, "gpu-model", "GPU model"))]
 NodeName = Annotated[str, StringConstraints(pattern=r"^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$")]
-
-
-class HardwareSpec(Model):
-    """One machine of a pool on an existing cluster."""
-
-    gpu: GpuName | None = Field(None, description="The GPU model. Without it, the pool is a CPU pool.")
-    gpus: NonNegativeInt = Field(0, le=1024, description="The number of GPUs in each machine.")
-    cpu: PositiveInt = Field(le=65536, description="The number of logical CPUs in each machine.")
-    memory: Size = Field(description="The memory of each machine.")
 
 
 class NodesSpec(Model):
@@ -65,6 +54,9 @@ class PoolSpec(Ec2Options):
     nodes: Annotated[NodesSpec, BuiltOnUse] = Field(
         description="A count, `{min, max}`, or on an existing cluster a list of node names."
     )
+    selector: dict[LabelKey, LabelValue] = Field(
+        {}, description="On an existing cluster, the labels by which the pool's nodes are found, as they come and go."
+    )
     maintenance: Annotated[tuple[NodeName, ...], OneOrMore] = Field(
         (), description="Nodes to cordon, leave out of validation and take off the quota."
     )
@@ -76,8 +68,9 @@ class PoolSpec(Ec2Options):
     taints: Annotated[tuple[TaintText, ...], OneOrMore] = Field(
         (), description="More node taints, as `key=value:Effect`."
     )
+    tainted: bool = Field(True, description="False leaves out gpuyard's own taint, so that any pod may use the nodes.")
     labels: dict[LabelKey, LabelValue] = Field({}, description="More node labels.")
-    queued: bool = Field(True, description="False opens a CPU pool to every pod, without quota.")
+    queued: bool = Field(True, description="False opens the pool to every pod, without quota.")
     scheduler: Annotated[Literal["kueue", "volcano"], AnyCase] = Field(
         "kueue", description="The system that enforces teams' quota in this pool. `volcano` installs Volcano."
     )

@@ -20,6 +20,7 @@ else:
 
 Role = Annotated[Literal["scientist", "engineer", "viewer"], AnyCase]
 Namespace = Annotated[str, StringConstraints(pattern=r"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$")]
+Mode = Annotated[Literal["enforce", "warn"], AnyCase]
 Amount = int | str
 """A number of devices, or a percentage such as `75%`."""
 
@@ -113,4 +114,12 @@ class TeamSpec(Model):
         default_factory=LimitsSpec, description="Limits on the namespace as a whole."
     )
     workloads: dict[Name, WorkloadSpec] = Field({}, description="The team's jobs, model servers and notebooks.")
+    adopt: bool = Field(False, description="Takes over a namespace that exists. gpuyard never deletes it.")
+    admission: Mode = Field(
+        "enforce",
+        description="`warn` admits, with a warning, what admission policies and Pod Security would refuse.",
+    )
+    network: Mode = Field(
+        "enforce", description="`warn` leaves the NetworkPolicies out. Each preview says what they would cut off."
+    )
     protect: bool | None = Field(None, description="Overrides the cluster's `protect` for the team's namespace.")

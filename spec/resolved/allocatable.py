@@ -1,7 +1,7 @@
 """How much of a node's CPU and memory is left for teams' pods."""
 
 from gpuyard.spec.catalog import InstanceType
-from gpuyard.spec.pool import HardwareSpec
+from gpuyard.spec.hardware import HardwareSpec
 from gpuyard.spec.quantity import MIB
 
 # The kernel and the hypervisor keep 7.5% of the nominal memory, as Karpenter also assumes.

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from gpuyard.spec import names
 from gpuyard.spec.accelerators.record import Accelerator
 from gpuyard.spec.accelerators.registry import accelerator_of
-from gpuyard.spec.catalog import GPUS, GpuModel, InstanceType, instance_type
+from gpuyard.spec.catalog import GpuModel, InstanceType, instance_type
 from gpuyard.spec.health import PoolHealthSpec
 from gpuyard.spec.pool import PoolSpec
 from gpuyard.spec.resolved import allocatable
@@ -67,8 +67,8 @@ class Pool:
 
     @property
     def queued(self) -> bool:
-        """Whether pods need a team's quota to run here. That is always so on a GPU pool."""
-        return self.gpu is not None or self.spec.queued
+        """Whether pods need a team's quota to run here."""
+        return self.spec.queued
 
     @property
     def on_kueue(self) -> bool:
@@ -156,12 +156,12 @@ class Pool:
     @property
     def selector(self) -> dict[str, str]:
         """The node selector for the pool's nodes."""
-        return {names.POOL_LABEL: self.name}
+        return dict(self.spec.selector) or {names.POOL_LABEL: self.name}
 
     @property
     def labels(self) -> dict[str, str]:
         """The nodes' labels: the stack file's, gpuyard's and those that the GPU vendor's software reads."""
-        labels = {**self.spec.labels, **self.selector}
+        labels = {**self.spec.labels, names.POOL_LABEL: self.name}
         if self.gpu and self.accelerator:
             labels |= {names.GPU_LABEL: self.gpu.name, **self.accelerator.node_labels(self)}
             if self.spec.dra:
@@ -172,7 +172,10 @@ class Pool:
     def taints(self) -> tuple[Taint, ...]:
         """The nodes' taints: the stack file's, and one that keeps pods without quota off a queued pool."""
         own = [self.accelerator.taint] if self.accelerator else [QUEUED_TAINT] if self.queued else []
-        return tuple(sorted({*own, *self.spec.taints}, key=str))
+        # A node holds one taint for each key and effect, so the file's value for that one wins.
+        given = {(taint.key, taint.effect) for taint in self.spec.taints}
+        added = [taint for taint in own if self.spec.tainted and (taint.key, taint.effect) not in given]
+        return tuple(sorted({*added, *self.spec.taints}, key=str))
 
     @property
     def tolerations(self) -> list[dict[str, str]]:
@@ -202,7 +205,7 @@ def resolve_pool(name: str, spec: PoolSpec) -> Pool:
             [allocatable.on_eks(each, efa=spec.fabric is not None) for each in types],
         )
     elif spec.hardware:
-        gpu = GPUS[spec.hardware.gpu] if spec.hardware.gpu else None
+        gpu = spec.hardware.gpu_model
         gpus, sizes = spec.hardware.gpus, [allocatable.on_existing(spec.hardware)]
     return Pool(
         name=name,
