@@ -1,0 +1,1 @@
+"""What deploying a stack file would do to those who already use the cluster. These checks only read."""
