@@ -69,7 +69,7 @@ def install(sandbox: Sandbox, cluster: Cluster, existing: ExistingSpec) -> None:
 
 def _chart_values(cluster: Cluster, existing: ExistingSpec) -> dict[str, Any]:
     """The values that gpuyard would give the charts of the installed operators, by chart, before any override."""
-    without = {"existing": existing.model_copy(update={"installed": ()}), **dict(ChartSettings())}
+    without = {"existing": existing.model_copy(update={"installed": {}}), **dict(ChartSettings())}
     ours = resolve(cluster.spec.model_copy(update=without), cluster.region)
     # The rules have checked the user's file. This variant of it is only rendered.
     accept(ours)

@@ -43,7 +43,11 @@ class Cluster:
     @cached_property
     def addons_in_use(self) -> dict[str, Addon]:
         """By key and in order: `addons`, and the add-ons that the cluster has already and gpuyard only uses."""
-        return select(self)
+        existing = self.spec.existing
+        return {
+            key: replace(addon, namespace=moved) if existing and (moved := existing.namespace_of(key)) else addon
+            for key, addon in select(self).items()
+        }
 
     @cached_property
     def addons(self) -> dict[str, Addon]:

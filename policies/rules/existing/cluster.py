@@ -6,9 +6,11 @@ from gpuyard.spec.resolved import Cluster
 
 @cluster_rule("site")
 def containerd_can_be_found(cluster: Cluster) -> Problems:
-    """With `distribution: other`, the file gives containerd's paths."""
+    """With `distribution: other`, the file gives containerd's paths if gpuyard installs the container toolkit."""
     existing = cluster.spec.existing
-    if existing and len(cluster.sites) == 1 and existing.distribution == "other" and not existing.containerd:
+    if not existing or len(cluster.sites) > 1 or existing.distribution != "other" or existing.containerd:
+        return
+    if cluster.site.nodes.toolkit == "operator" and "gpu-operator" in cluster.addons:
         yield Problem(
             "existing.containerd",
             "With `distribution: other`, nothing says where containerd is, and the container toolkit fails without it.",

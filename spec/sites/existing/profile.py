@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from gpuyard.spec.sites.existing.settings import ExistingSpec
 from gpuyard.spec.sites.features import Feature, Unsupported
-from gpuyard.spec.sites.profile import Containerd, NodeSoftware, SiteProfile, Update
+from gpuyard.spec.sites.profile import Containerd, Installer, NodeSoftware, SiteProfile, Update
 
 if TYPE_CHECKING:
     from gpuyard.spec.resolved import Cluster, Pool
@@ -69,16 +69,17 @@ class ExistingProfile(SiteProfile):
 
     @property
     def nodes(self) -> NodeSoftware:
-        settings, paths = self.settings, self.settings.containerd_paths
+        settings, paths = self.settings, self.settings.containerd
+        installer: Installer = "host" if settings.has_only_device_plugin else settings.defaults.installer
         return NodeSoftware(
             distribution=settings.distribution,
-            driver=settings.driver,
-            toolkit=settings.toolkit,
-            nic_driver=settings.nic_driver,
+            driver=settings.driver or installer,
+            toolkit=settings.toolkit or installer,
+            nic_driver=settings.nic_driver or installer,
             decided_by="`existing.{part}` sets it.",
-            containerd=Containerd(paths.socket, paths.config) if paths else None,
+            containerd=Containerd(paths.socket, paths.config) if paths else settings.defaults.containerd,
             has_cdi=False,
-            resets_gpus=True,
+            resets_gpus=settings.defaults.resets_gpus,
         )
 
     @property
@@ -111,7 +112,8 @@ class ExistingProfile(SiteProfile):
         return ()
 
     def validated_settings(self, pool: "Pool") -> list[object]:
-        return [None, [self.settings.driver, self.settings.toolkit, self.settings.nic_driver]]
+        nodes = self.nodes
+        return [None, [nodes.driver, nodes.toolkit, nodes.nic_driver]]
 
     def update(self, base: "Cluster", cluster: "Cluster") -> Update:
         return Update(base, cluster)
