@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, PositiveInt
 
 from gpuyard.spec.base import AnyCase, Model, refuse
+from gpuyard.spec.taints import LabelKey
 
 _SELECTS_GPUS = re.compile(r"\d+|devices|device-?filter|mig-?devices|mig-?enabled|mig-?configs", re.IGNORECASE)
 
@@ -37,6 +38,12 @@ class SharingSpec(Model):
     mps: int | None = Field(None, ge=2, le=48, description="How many pods run at once on each GPU, under MPS.")
     mig: Annotated[dict[Annotated[str, AnyCase], PositiveInt], BeforeValidator(_one_layout)] = Field(
         {}, description="How many MIG slices of each profile every GPU is partitioned into."
+    )
+    existing: bool = Field(
+        False, description="The cluster's own software has divided the GPUs this way, and gpuyard leaves that alone."
+    )
+    resource: LabelKey | None = Field(
+        None, description="With `existing`, the resource name of the slices or shares, if it is not gpuyard's."
     )
 
     @property

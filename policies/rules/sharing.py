@@ -25,6 +25,23 @@ def gpus_can_be_shared(pool: Pool) -> Problems:
         yield Problem("sharing", f"gpuyard cannot share or partition {pool.accelerator.title}'s GPUs.", "Remove it.")
 
 
+@pool_rule("sharing")
+def existing_sharing_is_the_clusters(pool: Pool) -> Problems:
+    """`sharing.existing` needs the cluster's own GPU software, and `resource` one size of slice or share."""
+    sharing = pool.spec.sharing
+    if sharing.existing and pool.gpu and not pool.own_operator:
+        message = "gpuyard installs these nodes' device plugin, so nothing else can have divided their GPUs."
+        yield Problem("sharing.existing", message, "Remove it, or list the GPUs' operator in `existing.installed`.")
+    if not sharing.resource or not pool.accelerator:
+        return
+    if not sharing.existing or pool.whole_gpus or len(sharing.mig) > 1:
+        message = "`resource` names the one size of slice or share that a pool with `existing: true` has."
+        yield Problem("sharing.resource", message, "Remove it.")
+    elif not re.match(pool.accelerator.resource_pattern, sharing.resource):
+        message = f"{sharing.resource} is not a resource of {pool.accelerator.title}'s GPUs."
+        yield Problem("sharing.resource", message, "Write the name that `kubectl describe node` shows.")
+
+
 @pool_rule("mig-profile")
 def gpu_has_the_profiles(pool: Pool) -> Problems:
     """The pool's GPU model supports MIG, and has each profile. Otherwise the node ends up with no slices."""
