@@ -28,6 +28,8 @@ DRA_GPU = "gpuyard.io/dra-gpu"
 VALIDATION = "gpuyard-validation"
 """The name of both the namespace and the PriorityClass of validation's probes."""
 FAULTY_TAINT = "gpuyard.io/faulty"
+CONFLICT_TAINT = "gpuyard.io/in-two-pools"
+"""Keeps new pods off a node that the selector of a second pool matches."""
 
 AGENT = "gpuyard-agent"
 """The name of the agent's namespace, Deployment and ServiceAccount."""

@@ -70,7 +70,7 @@ class PoolSpec(Ec2Options):
     )
     tainted: bool = Field(True, description="False leaves out gpuyard's own taint, so that any pod may use the nodes.")
     labels: dict[LabelKey, LabelValue] = Field({}, description="More node labels.")
-    queued: bool = Field(True, description="False opens the pool to every pod, without quota.")
+    queued: bool = Field(True, description="False opens the pool and its GPUs to every pod, without quota.")
     scheduler: Annotated[Literal["kueue", "volcano"], AnyCase] = Field(
         "kueue", description="The system that enforces teams' quota in this pool. `volcano` installs Volcano."
     )

@@ -34,7 +34,7 @@ def hardware_is_known(pool: Pool) -> Problems:
     """A pool has an instance type or `hardware`, with both a GPU model and a count or neither, and room for pods."""
     hardware = pool.spec.hardware
     if not pool.instance_types and not hardware:
-        if pool.spec.nodes.names:
+        if pool.spec.nodes.names or pool.spec.selector:
             yield Problem(
                 "hardware",
                 "The pool does not describe its nodes' hardware.",
@@ -105,10 +105,11 @@ def size_is_possible(pool: Pool) -> Problems:
 
 
 @pool_rule("queued")
-def gpus_are_queued(pool: Pool) -> Problems:
-    """Only a CPU pool has `queued: false`, which opens it to every pod."""
-    if pool.gpu and not pool.spec.queued:
-        yield Problem("queued", "A GPU pool cannot have `queued: false`.", "Remove it, and give each team a quota.")
+def idle_gpus_need_a_queue(pool: Pool) -> Problems:
+    """A pool with `queued: false` has no `idleGpus`, which stops a job through its queue."""
+    if pool.spec.idle_gpus and pool.gpu and not pool.queued:
+        message = "An idle job is stopped through its queue, and this pool has `queued: false`."
+        yield Problem("idleGpus", message, "Remove `idleGpus` or `queued`.")
 
 
 @pool_rule("reserved-label")
