@@ -33,3 +33,9 @@ class GpuModel:
     """Whether a node's GPUs have an interconnect of their own, such as NVLink, and not only PCIe."""
     mig: Mapping[str, SliceProfile] = field(default_factory=dict)
     """The profiles that `sharing.mig` may name. It is empty if the model cannot be partitioned."""
+    products: tuple[str, ...] = ()
+    """The names that the driver gives to cards of this model, as nvidia-smi prints them."""
+    arm: bool = False
+    """Whether the model comes only in machines with Arm CPUs."""
+    described: bool = False
+    """Whether the stack file describes the model, in which case the catalog cannot be asked about it by name."""

@@ -32,5 +32,5 @@ _VENDORS = {gpu.name: each for each in ACCELERATORS for gpu in each.gpus}
 
 
 def accelerator_of(gpu: str) -> Accelerator:
-    """The vendor of the GPU model with that name."""
-    return _VENDORS[gpu]
+    """The vendor of the GPU model with that name. A card that a stack file describes is the default vendor's."""
+    return _VENDORS.get(gpu, DEFAULT)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from gpuyard.policies.registry import Problem, Problems, cluster_rule, pool_rule
-from gpuyard.spec.accelerators.nvidia import drivers
+from gpuyard.spec.accelerators.nvidia import drivers, images
 from gpuyard.spec.accelerators.nvidia.accelerator import ACCELERATOR
 from gpuyard.spec.accelerators.nvidia.mig import layout_fits, media_engines_suffice
 from gpuyard.spec.accelerators.nvidia.names import is_nvidia, nvidia_pools
@@ -57,8 +57,8 @@ def operators_driver_supports_the_gpus(cluster: Cluster) -> Problems:
         return
     branch = int(match[0])
     for pool in nvidia_pools(cluster):
-        if pool.gpu and not drivers.supports(branch, pool.gpu.name):
-            needs = drivers.needed_instead(pool.gpu.name, branch)
+        if pool.gpu and not drivers.supports(branch, pool.gpu):
+            needs = drivers.needed_instead(pool.gpu, branch)
             yield Problem(
                 f"pools.{pool.name}.hardware.gpu",
                 f"The {pool.gpu.title} needs NVIDIA's driver {needs}, and the GPU Operator would install {branch}.",
@@ -85,7 +85,7 @@ def own_operator_serves_the_pools(cluster: Cluster) -> Problems:
     """A GPU Operator that the cluster has must be set up for each pool's `sharing` and `taints`, and `health`."""
     fix = "Set up your operator that way, then waive this rule. Without `installed`, `gpuyard render` shows how."
     for pool in nvidia_pools(cluster) if cluster.spec.has_own("gpu-operator") else ():
-        if not pool.whole_gpus:
+        if not pool.whole_gpus and not pool.spec.sharing.existing:
             devices = " and ".join(f"{count} {resource}" for resource, count in pool.devices.items())
             layouts = " and ".join(f"{key}={value}" for key, value in pool.labels.items() if key.endswith(".config"))
             message = f"Your GPU Operator must make a node with {layouts} advertise {devices}."
@@ -104,7 +104,7 @@ def own_operator_serves_the_pools(cluster: Cluster) -> Problems:
 
 @cluster_rule("validation-image", "warning")
 def probe_image_runs_on_the_gpus(cluster: Cluster) -> Problems:
-    """The probes' stock images are not built for the V100 or the T4G."""
+    """The probes' stock images are not built for the T4G, or for the V100 and older cards."""
     for pool, gpu in _beyond_the_stock_image(cluster) if cluster.spec.validation.enabled else ():
         if not pool.health:
             message = f"Validation would fail on {pool.name}: its stock image has no kernels for the {gpu}."
@@ -127,6 +127,5 @@ def health_probes_run_on_the_gpus(cluster: Cluster) -> Problems:
 def _beyond_the_stock_image(cluster: Cluster) -> Iterator[tuple[Pool, str]]:
     """The pools whose probes run a stock image that does not support their GPU, each with that GPU's name."""
     for pool in () if cluster.spec.validation.image else nvidia_pools(cluster):
-        # CUDA 13 has dropped the V100, and NVIDIA builds its Arm image for Ampere and later.
-        if pool.gpu and pool.gpu.name.startswith(("V100", "T4G")):
+        if pool.gpu and images.PROBE_BUILD.why_not(pool.gpu):
             yield pool, pool.gpu.name

@@ -1,16 +1,15 @@
 """Which branches of NVIDIA's driver support which GPU models, and which branch a node gets.
 
-A model's oldest branch is the first whose list of devices in awslabs/amazon-eks-ami has that model. That project also
-says that 595 no longer supports the V100 of P3 instances, and its changelog gives the driver of each AMI release.
+A generation's oldest branch is the first whose list of devices in awslabs/amazon-eks-ami has one of its models. That
+project's changelog gives the driver of each AMI release. 580 is the last branch for Maxwell, Pascal and Volta.
 """
 
+import math
 from collections.abc import Mapping
 
 from gpuyard.spec.accelerators.gpu_model import GpuModel
+from gpuyard.spec.accelerators.nvidia.cuda_gpu import CudaGpu
 from gpuyard.spec.accelerators.nvidia.names import MIG_STATE_LABEL, UPGRADE_STATE_LABEL
-
-OLDEST_BRANCH = {"B200": 570, "RTX-PRO-6000": 575, "B300": 580, "RTX-PRO-4500": 595}
-NEWEST_BRANCH = {"V100-SXM-32GB": 580}
 
 OPERATOR_BRANCH = 595
 """The branch of `driver.version` in the pinned chart of the GPU Operator."""
@@ -25,31 +24,39 @@ _AMI_BRANCHES = {
 }
 
 
-def supports(branch: int, gpu: str) -> bool:
+def _branches(gpu: GpuModel) -> tuple[float, float]:
+    """The oldest and the newest branch that support a GPU model, as far as they are known."""
+    if not isinstance(gpu, CudaGpu) or gpu.capability is None:
+        return 0, math.inf
+    oldest = 580 if gpu.capability in (10.3, 12.1) else 570 if gpu.capability >= 10 else 0
+    return gpu.oldest_branch or oldest, 470 if gpu.capability < 5 else 580 if gpu.capability < 7.5 else math.inf
+
+
+def supports(branch: int, gpu: GpuModel) -> bool:
     """Whether that branch of the driver supports the GPU model."""
-    return OLDEST_BRANCH.get(gpu, branch) <= branch <= NEWEST_BRANCH.get(gpu, branch)
+    oldest, newest = _branches(gpu)
+    return oldest <= branch <= newest
 
 
-def needed_instead(gpu: str, branch: int) -> str:
+def needed_instead(gpu: GpuModel, branch: int) -> str:
     """The branches that support a GPU model which `branch` does not, in words such as `580 or later`."""
-    return (
-        f"{OLDEST_BRANCH[gpu]} or later" if branch < OLDEST_BRANCH.get(gpu, 0) else f"{NEWEST_BRANCH[gpu]} or earlier"
-    )
+    oldest, newest = _branches(gpu)
+    return f"{oldest} or later" if branch < oldest else f"{newest} or earlier"
 
 
 def why_not_ami(gpu: GpuModel, release: str) -> str | None:
     """A sentence on why no driver in an AMI release, such as `1.36.2-20260714`, supports the GPU. None if one does."""
     branches = _AMI_BRANCHES[max(first for first in _AMI_BRANCHES if first <= release.rpartition("-")[2])]
-    if any(supports(branch, gpu.name) for branch in branches):
+    if any(supports(branch, gpu) for branch in branches):
         return None
-    needed = needed_instead(gpu.name, branches[-1])
+    needed = needed_instead(gpu, branches[-1])
     return f"The {gpu.title} needs NVIDIA's driver {needed}, and the AMI {release} has {branches[-1]}."
 
 
 def next_ami(gpu: GpuModel, after: str) -> str | None:
     """The date of the first AMI release after `after` that supports the GPU, if one is known."""
     later = (first for first in _AMI_BRANCHES if first > after.rpartition("-")[2])
-    return next((first for first in later if any(supports(each, gpu.name) for each in _AMI_BRANCHES[first])), None)
+    return next((first for first in later if any(supports(each, gpu) for each in _AMI_BRANCHES[first])), None)
 
 
 def node_fault(labels: Mapping[str, str], partitioned: bool) -> str | None:

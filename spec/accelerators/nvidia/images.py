@@ -4,7 +4,7 @@ import math
 from typing import TYPE_CHECKING, NamedTuple
 
 from gpuyard.spec.accelerators.gpu_model import GpuModel
-from gpuyard.spec.accelerators.nvidia.gpus import GPUS
+from gpuyard.spec.accelerators.nvidia.gpus import capability
 from gpuyard.spec.accelerators.record import StockImage
 
 if TYPE_CHECKING:
@@ -16,8 +16,6 @@ DOCA_DRIVER = "doca3.4.1-26.04-1.1.0.0-1"
 
 AWS_TORCH_IMAGE = "public.ecr.aws/deep-learning-containers/pytorch-training:2.10.0-gpu-py313-cu130-ubuntu22.04-ec2"
 NVIDIA_TORCH_IMAGE = "nvcr.io/nvidia/pytorch:25.12-py3"
-
-_ARM_GPUS = ("T4G",)
 
 
 def probe_image(pool: "Pool") -> str:
@@ -35,15 +33,17 @@ class _Build(NamedTuple):
     newest: float = math.inf
 
     def why_not(self, gpu: GpuModel) -> str | None:
-        capability = GPUS[gpu.name].capability
-        oldest = self.oldest_on_arm if gpu.name in _ARM_GPUS else self.oldest
+        oldest = self.oldest_on_arm if gpu.arm else self.oldest
         if oldest is None:
             return f"is not built for Arm, which nodes with the {gpu.title} have"
-        if not oldest <= capability <= self.newest:
-            build = " in its Arm build" if gpu.name in _ARM_GPUS else ""
-            return f"has no kernels{build} for the {gpu.title}, whose compute capability is {capability:.1f}"
+        if (has := capability(gpu)) and not oldest <= has <= self.newest:
+            build = " in its Arm build" if gpu.arm else ""
+            return f"has no kernels{build} for the {gpu.title}, whose compute capability is {has:.1f}"
         return None
 
+
+# CUDA 13 has dropped Volta, and NVIDIA builds its Arm image for Ampere and later.
+PROBE_BUILD = _Build(7.5, 8.0)
 
 # Check an image's range again whenever its pin changes.
 STOCK_IMAGES = {

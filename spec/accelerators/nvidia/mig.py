@@ -4,7 +4,8 @@ Profile names are those of the GPU Operator's default layouts (v26.7.0) and of N
 Placements are those that `nvidia-smi mig -lgipp` lists, as printed in that guide.
 """
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 
 from gpuyard.spec.accelerators.gpu_model import SliceProfile
 
@@ -52,6 +53,31 @@ RTX_PRO_6000 = {
     **_variants("4g.96gb", "+gfx", (0,)),
 }
 RTX_PRO_4500 = {**_variants("1g.16gb", "+gfx +me.all -me", (0, 1)), **_variants("2g.32gb", "+gfx", (0,))}
+
+
+def described(names: Sequence[str]) -> dict[str, SliceProfile]:
+    """The profiles of a card that the catalog lacks, placed as on the known cards with as many compute slices.
+
+    Raises ValueError, with a sentence for the user, if the names are not those of one card.
+    """
+    sizes = {}
+    for name in names:
+        if not (match := re.fullmatch(r"([1-7])g\.([1-9][0-9]{0,3})gb([+-][a-z.]{2,10})?", name)):
+            raise ValueError(f"{name!r} is not the name of a MIG profile.")
+        sizes[name] = int(match[1]), int(match[2])
+    if not sizes:
+        return {}
+    whole, whole_gb = max(sizes.values())
+    if whole not in (2, 4, 7):
+        raise ValueError("The profile that takes the whole card is missing: its name starts with 2g, 4g or 7g.")
+    places = 8 if whole == 7 else whole
+    rows = []
+    for name, (compute, gigabytes) in sizes.items():
+        width = min((1, 2, 4, 8), key=lambda slices: abs(slices / places - gigabytes / whole_gb))
+        if gigabytes > whole_gb or compute > width:
+            raise ValueError(f"A card whose largest profile is {whole}g.{whole_gb}gb has no {name}.")
+        rows.append((name, width, tuple(start for start in range(0, places, width) if start + compute <= whole)))
+    return _profiles(*rows)
 
 
 def media_engines_suffice(layout: Mapping[str, int]) -> bool:

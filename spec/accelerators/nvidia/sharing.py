@@ -31,7 +31,7 @@ def plugin_config(sharing: "SharingSpec") -> str:
 def node_labels(pool: "Pool") -> dict[str, str]:
     """The labels that select a node's device plugin configuration and MIG layout, or switch the plugin off for DRA."""
     # A GPU Operator that the cluster has already lacks gpuyard's configurations, and by default serves whole GPUs.
-    configured = not (pool.own_operator and pool.whole_gpus)
+    configured = not (pool.own_operator and (pool.whole_gpus or pool.spec.sharing.existing))
     labels = {}
     if pool.spec.dra:
         labels[names.RUN_PLUGIN_LABEL] = "false"

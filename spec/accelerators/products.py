@@ -1,0 +1,63 @@
+"""Finds a GPU model by any of its names: the catalog's, the driver's, or one from a node's labels."""
+
+import re
+from functools import cache
+
+from gpuyard.spec.accelerators.gpu_model import GpuModel
+from gpuyard.spec.accelerators.nvidia.data_center import GKE_LABELS
+from gpuyard.spec.accelerators.registry import GPUS
+
+_MOST_GUESSES = 6
+_BRANDS = ("nvidia", "tesla", "geforce")
+# GPU Feature Discovery adds MIG-PROFILE and SHARED to a product's name, and GKE adds vws for a virtual workstation.
+_SUFFIX = re.compile(r"[ -](mig[ -](\d+c\.)?\d+g\.\d+gb.*|shared|vws)$", re.IGNORECASE)
+
+
+def without_suffix(text: str) -> str:
+    """A product's name without what says how the card is partitioned or shared."""
+    return _SUFFIX.sub("", text.strip())
+
+
+def _words(text: str) -> list[str]:
+    return [word for word in re.findall(r"[^\W_]+", without_suffix(text).lower()) if word not in _BRANDS]
+
+
+def product_key(text: str) -> str:
+    """What the spellings of one product's name have in common: no brand, suffix, case or punctuation."""
+    return "".join(_words(text))
+
+
+@cache
+def _by_key() -> dict[str, list[GpuModel]]:
+    models: dict[str, list[GpuModel]] = {}
+    for gpu in GPUS.values():
+        for key in {product_key(name) for name in (gpu.name, *gpu.products)}:
+            models.setdefault(key, []).append(gpu)
+    return models
+
+
+def has_memory(model: GpuModel, mib: int) -> bool:
+    """Whether a card that reports that many MiB has the model's memory, of which ECC and the driver keep a part."""
+    return 0.88 < mib * 2**20 / 1e9 / model.memory_gb < 1.12
+
+
+def gpu_named(text: str, mib: int | None = None) -> GpuModel | None:
+    """The catalog's model with that name, product label, nvidia-smi name or GKE accelerator label, in any case.
+
+    `mib` is the memory that the whole card reports. If it is given, only a model with that memory is returned.
+    """
+    exact = GPUS.get(text) or GPUS.get(GKE_LABELS.get(without_suffix(text).lower(), ""))
+    models = [exact] if exact else _by_key().get(product_key(text), [])
+    return next((model for model in models if mib is None or has_memory(model, mib)), None)
+
+
+def likely_meant(text: str) -> list[str]:
+    """The names of the few models that have all the words of an unknown name, or else of those spelt most like it."""
+    from difflib import get_close_matches
+
+    words = set(_words(text))
+    fuller = [gpu.name for gpu in GPUS.values() if words <= set(_words(" ".join((gpu.name, *gpu.products))))]
+    if 0 < len(fuller) <= _MOST_GUESSES:
+        return sorted(fuller)
+    close = get_close_matches(product_key(text)[:100], _by_key(), n=3, cutoff=0.75)
+    return list(dict.fromkeys(_by_key()[key][0].name for key in close))

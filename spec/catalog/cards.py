@@ -1,0 +1,128 @@
+"""A GPU as a stack file gives it: by one of its names, or described in a map."""
+
+import re
+from dataclasses import replace
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field, PositiveFloat, ValidatorFunctionWrapHandler, WrapValidator
+
+from gpuyard.spec.accelerators.gpu_model import GpuModel
+from gpuyard.spec.accelerators.nvidia import mig
+from gpuyard.spec.accelerators.nvidia.cuda_gpu import FIRST_WITH_BF16, CudaGpu
+from gpuyard.spec.accelerators.products import gpu_named, likely_meant, product_key, without_suffix
+from gpuyard.spec.accelerators.registry import GPUS
+from gpuyard.spec.base import AnyCase, Model, OneOrMore, refuse
+from gpuyard.spec.quantity import GIB
+from gpuyard.spec.size import Size
+
+_OTHER_VENDORS = re.compile(r"\b(amd|radeon|instinct|mi\d{2,3}[ax]?|intel|gaudi\d?|ascend)\b", re.IGNORECASE)
+_DESCRIBE = "For a card that the catalog lacks, write `gpu: {name: ITS NAME IN nvidia-smi, memory: 48Gi}`."
+
+
+def _refuse_other_vendors(name: str) -> None:
+    if _OTHER_VENDORS.search(name.replace("_", " ")):
+        refuse("gpu-model", f"{name!r} is not a GPU of NVIDIA's, and gpuyard sets up no other.", "Leave the pool out.")
+
+
+def _product(text: str) -> str:
+    name = without_suffix(text)
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9 ._()-]{0,62}", name) or not product_key(name):
+        refuse(
+            "gpu-model",
+            f"{text!r} cannot be a GPU's name, which becomes a node label.",
+            "Use what `nvidia-smi -L` prints: at most 63 letters, digits, spaces, brackets, dots and hyphens.",
+        )
+    _refuse_other_vendors(name)
+    return name
+
+
+def _memory(size: int) -> int:
+    if not 10**9 <= size <= 2048 * GIB:
+        refuse("size", "A GPU's memory is between 1Gi and 2Ti.", "Give the memory of one card, such as 48Gi.")
+    return size
+
+
+def _profiles(names: tuple[str, ...]) -> tuple[str, ...]:
+    try:
+        mig.described(names)
+    except ValueError as error:
+        refuse("mig-profile", str(error), "List all the profiles that `nvidia-smi mig -lgip` prints, such as 1g.10gb.")
+    return names
+
+
+class CardSpec(Model):
+    """An NVIDIA card that the catalog lacks. If the catalog has its name, keys that are left out come from there."""
+
+    name: Annotated[str, AfterValidator(_product)] = Field(
+        description="The card's name in nvidia-smi or in the label `nvidia.com/gpu.product`. Validation compares it."
+    )
+    memory: Annotated[Size, AfterValidator(_memory)] = Field(description="The memory of one card.")
+    compute_capability: float | None = Field(
+        None, ge=3, lt=30, description="Such as 8.9. With it, `check` tells which drivers and images do not work."
+    )
+    nvlink: bool | None = Field(None, description="Whether NVLink joins all the GPUs of a node.")
+    multi_node_nvlink: bool | None = Field(None, description="Whether NVLink also joins nodes, as in an NVL72 rack.")
+    cpu_architecture: Annotated[Literal["amd64", "arm64"], AnyCase] | None = Field(
+        None, description="`arm64` if the card's machines have Arm CPUs, for which some images are not built."
+    )
+    mig: Annotated[tuple[Annotated[str, AnyCase], ...], OneOrMore, AfterValidator(_profiles)] = Field(
+        (), max_length=64, description="The card's MIG profiles, including the one that takes the whole card."
+    )
+    tflops: PositiveFloat | None = Field(
+        None, description="The data sheet's dense BF16 or FP16 TFLOP/s, from which validation derives a floor."
+    )
+    memory_bandwidth: PositiveFloat | None = Field(
+        None, description="The data sheet's memory bandwidth in GB/s, from which validation derives a floor."
+    )
+
+    @property
+    def gpu_model(self) -> GpuModel:
+        # Data sheets say GB for GiB, so 48G and 48Gi are the same card.
+        gigabytes = self.memory // 10**9 if self.memory % 10**9 == 0 else round(self.memory / GIB)
+        known = gpu_named(self.name, gigabytes * 1000) or gpu_named(self.name)
+        base = known if isinstance(known, CudaGpu) else CudaGpu("", "", 0, None, None, capability=None)
+        given: dict[str, Any] = {
+            "capability": self.compute_capability,
+            "bf16": self.compute_capability and self.compute_capability >= FIRST_WITH_BF16,
+            "linked": self.multi_node_nvlink or self.nvlink,
+            "multi_node_nvlink": self.multi_node_nvlink,
+            "arm": self.cpu_architecture and self.cpu_architecture == "arm64",
+            "mig": mig.described(self.mig) or None,
+            "tflops": self.tflops,
+            "memory_gb_per_s": self.memory_bandwidth,
+        }
+        return replace(
+            base,
+            name="-".join(re.sub(r"[()]", "", self.name).split()).rstrip("._-"),
+            title=self.name,
+            memory_gb=gigabytes,
+            products=(self.name, *base.products),
+            described=True,
+            **{key: value for key, value in given.items() if value is not None},
+        )
+
+
+def _catalog_name(text: str) -> str:
+    if model := gpu_named(text):
+        return model.name
+    _refuse_other_vendors(text)
+    guess = (
+        f"Did you mean {' or '.join(near)}?" if (near := likely_meant(text)) else "docs/hardware.md lists the names."
+    )
+    refuse("gpu-model", f"{text!r} is not a known GPU model.", f"{guess} {_DESCRIBE}")
+
+
+def _name_or_card(value: Any, _: ValidatorFunctionWrapHandler) -> "str | CardSpec":
+    """Chooses by the value's shape, because a union would report the errors of both alternatives."""
+    if isinstance(value, dict | CardSpec):
+        return CardSpec.model_validate(value)
+    return _catalog_name(str(value))
+
+
+Gpu = Annotated[str | CardSpec, WrapValidator(_name_or_card)]
+"""The catalog's name of a GPU model, which a stack file may give by any of its names, or a card's description."""
+
+
+def gpu_model(gpu: str | CardSpec | None) -> GpuModel | None:
+    """The model that a value of `Gpu` stands for."""
+    return gpu.gpu_model if isinstance(gpu, CardSpec) else GPUS[gpu] if gpu else None
