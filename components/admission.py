@@ -8,8 +8,14 @@ import pulumi
 
 from gpuyard.components.base import Component
 from gpuyard.components.kubernetes import Manifest, declare, manifest
+from gpuyard.spec.team import WARN_LABEL
 
 _API = "admissionregistration.k8s.io/v1"
+
+((_KEY, _VALUE),) = WARN_LABEL.items()
+WARNING_ONLY = {"key": _KEY, "operator": "In", "values": [_VALUE]}
+"""The requirement of a label selector for the namespaces of teams with `admission: warn`."""
+ENFORCING = WARNING_ONLY | {"operator": "NotIn"}
 
 
 class Check(NamedTuple):
@@ -70,9 +76,25 @@ def policy(
     )
 
 
-def declare_policy(name: str, bodies: tuple[Manifest, Manifest], parent: Component) -> pulumi.CustomResource:
-    """Declares a policy and its binding. Returns the binding, after which the policy is in force."""
-    return declare(name, bodies[1], parent.child(declare(name, bodies[0], parent.child())))
+def declare_policy(
+    name: str, bodies: tuple[Manifest, Manifest], parent: Component, *, some_warn: bool = False
+) -> pulumi.CustomResource:
+    """Declares a policy and its binding. Returns the binding, after which the policy is in force.
+
+    With `some_warn`, a second binding makes the policy only warn in the namespaces of teams with `admission: warn`.
+    """
+    body, binding = bodies
+    after = [declare(name, body, parent.child())]
+    if some_warn and binding["spec"]["validationActions"] == ["Deny"]:
+        spec = binding["spec"] | {"validationActions": ["Warn"], "matchResources": _where(WARNING_ONLY)}
+        warning = manifest(_API, binding["kind"], f"{binding['metadata']['name']}-warn", spec=spec)
+        after.append(declare(f"{name}-warn", warning, parent.child(*after)))
+        binding = binding | {"spec": binding["spec"] | {"matchResources": _where(ENFORCING)}}
+    return declare(name, binding, parent.child(*after))
+
+
+def _where(requirement: Mapping[str, Any]) -> dict[str, Any]:
+    return {"namespaceSelector": {"matchExpressions": [requirement]}}
 
 
 def _validation(check: Check) -> dict[str, str]:

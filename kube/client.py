@@ -135,6 +135,12 @@ class KubeClient:
         """Changes an object with a JSON merge patch."""
         return self.request("PATCH", path, patch, "merge-patch+json")
 
+    def warnings_for(self, path: str, patch: Json) -> list[str]:
+        """The warnings that the server gives for a dry run of a JSON merge patch. Nothing is changed."""
+        with self._slots:
+            response = self._send("PATCH", path, patch, "merge-patch+json", {"dryRun": "All"})
+        return [json.loads(each.removeprefix("299 - ")) for each in response.headers.getlist("Warning")]
+
     def apply(self, body: Json, manager: str, **query: str) -> Json:
         """Creates or changes an object by server-side apply. An unknown field is an error, unless `query` says not."""
         query = {"fieldManager": manager, "fieldValidation": "Strict", **query}
@@ -161,6 +167,10 @@ class KubeClient:
         resource, metadata = self.resource(body["apiVersion"], body["kind"]), body["metadata"]
         scope = f"/namespaces/{metadata.get('namespace') or 'default'}" if resource["namespaced"] else ""
         return f"{_root(body['apiVersion'])}{scope}/{resource['name']}/{quote(metadata['name'], safe='')}"
+
+    def collection(self, api_version: str, kind: str) -> str:
+        """The URL path of all objects of a kind, in every namespace."""
+        return f"{_root(api_version)}/{self.resource(api_version, kind)['name']}"
 
     def resource(self, api_version: str, kind: str) -> Json:
         """The entry for a kind in the server's discovery document, which holds its plural and its scope."""

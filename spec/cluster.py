@@ -59,8 +59,13 @@ class ClusterSpec(ChartSettings, Guardrails):
         """The registries that teams' images may come from, the mirror among them."""
         return sorted({*self.security.registries, *([self.mirror.images.rstrip("/")] if self.mirror.images else [])})
 
+    @property
+    def some_teams_warn(self) -> bool:
+        """Whether any team has `admission: warn`."""
+        return any(team.admission == "warn" for team in self.teams.values())
+
     def has_own(self, addon: str) -> bool:
         """Whether the cluster has the add-on of that key already, so that gpuyard uses it and does not install it."""
         if addon == "kube-prometheus-stack":
             return self.monitoring.existing is not None
-        return bool(self.existing and addon in self.existing.installed)
+        return bool(self.existing and self.existing.brings(addon))

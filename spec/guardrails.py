@@ -33,7 +33,7 @@ class Guardrails(Model):
     )
     budget: BudgetSpec | None = Field(None, description="A cluster that can cost more than this is refused.")
     waivers: dict[Annotated[str, AnyCase], str] = Field(
-        {}, description="Rules to waive, each with a reason. Only warnings and a model's estimate can be waived."
+        {}, description="Rules to waive, each with a reason. Only warnings, estimates and conflicts can be waived."
     )
 
     def usd_per_node_hour(self, pool: "Pool") -> float | None:

@@ -18,6 +18,11 @@ if TYPE_CHECKING:
 else:
     WorkloadSpec = imported_on_use(lambda: import_module("gpuyard.spec.workloads").WorkloadSpec)
 
+WARN_LABEL = {"gpuyard.io/admission": "warn"}
+"""The label of a namespace in which the admission policies only warn."""
+ORIGINAL = "gpuyard.io/original"
+"""The annotation of an adopted namespace. It holds what gpuyard's labels and annotations replaced, as JSON."""
+
 Role = Annotated[Literal["scientist", "engineer", "viewer"], AnyCase]
 Namespace = Annotated[str, StringConstraints(pattern=r"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$")]
 Mode = Annotated[Literal["enforce", "warn"], AnyCase]

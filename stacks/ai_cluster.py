@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import pulumi
 
+from gpuyard.components.adoption_guard import AdoptionGuard
 from gpuyard.components.cluster.volume_guard import VolumeGuard
 from gpuyard.components.preflight import cluster_from_config, require
 from gpuyard.components.rename_guard import RenameGuard
@@ -42,9 +43,10 @@ class AiCluster(pulumi.ComponentResource):
         self.cluster = cluster = _resolved(name, spec, region or pulumi.Config("aws").get("region"), addons)
         require(cluster)
         _refuse(conflicts_in(cluster))
-        volumes, renames = VolumeGuard(), RenameGuard()
-        super().__init__("gpuyard:stacks:AiCluster", name, None, renames.watching(volumes.watching(opts)))
-        with volumes.collecting(), renames.collecting(name, self):
+        volumes, renames, adoption = VolumeGuard(), RenameGuard(), AdoptionGuard(cluster)
+        opts = adoption.watching(renames.watching(volumes.watching(opts)))
+        super().__init__("gpuyard:stacks:AiCluster", name, None, opts)
+        with volumes.collecting(), renames.collecting(name, self), adoption.collecting(name, self):
             site: Site = resolve_name(cluster.site.builder).build(name, cluster, self)
             self.provider = site.provider
             self.outputs = {**describe(cluster), **site.outputs, **build_platform(site, self)}

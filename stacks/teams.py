@@ -47,9 +47,17 @@ def build_teams(
             flavors=flavors,
             openings=openings,
             more=workload_prerequisites(team, team_info(cluster, team)),
+            access=platform.access,
             # The storage driver must outlive a namespace, to delete the volumes of its PersistentVolumeClaims.
+            # If an adopted team cannot be released yet, its nodes must stay in their pools.
             opts=after.merge(
-                pulumi.ResourceOptions(depends_on=[*platform.storage_class_ready, *site.identities.get(team.name, ())])
+                pulumi.ResourceOptions(
+                    depends_on=[
+                        *platform.storage_class_ready,
+                        *site.identities.get(team.name, ()),
+                        *(site.labelled if team.spec.adopt else ()),
+                    ]
+                )
             ),
         )
         for team in teams

@@ -6,6 +6,7 @@ from typing import Any
 
 import pulumi
 
+from gpuyard.components.admission import ENFORCING
 from gpuyard.components.cluster.kueue import TEAM_NAMESPACES
 from gpuyard.components.kubernetes import Manifest, chart_pull_secret, manifest
 from gpuyard.components.services.cloud import CloudService
@@ -48,6 +49,8 @@ class Kyverno(CloudService[KyvernoSpec]):
     def _policy(self, name: str, signer: SignerSpec) -> Manifest:
         pods = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["pods"]}
         message = f"Images from {signer.registry} must be signed by {name}."
+        spared = [ENFORCING] if self.spec.enforce and self.cluster.spec.some_teams_warn else []
+        namespaces = [*TEAM_NAMESPACES["matchExpressions"], *spared]
         spec: dict[str, Any] = {
             "validationActions": ["Deny" if self.spec.enforce else "Warn"],
             "failurePolicy": "Fail" if self.spec.enforce else "Ignore",
@@ -55,7 +58,7 @@ class Kyverno(CloudService[KyvernoSpec]):
             "evaluation": {"background": {"enabled": False}},
             # Only pods are checked: Pulumi, Argo CD or an operator would undo a digest written into a template.
             "autogen": {"podControllers": {"controllers": []}},
-            "matchConstraints": {"namespaceSelector": TEAM_NAMESPACES, "resourceRules": [pods]},
+            "matchConstraints": {"namespaceSelector": {"matchExpressions": namespaces}, "resourceRules": [pods]},
             "matchImageReferences": [{"glob": glob} for glob in globs(signer.registry)],
             "attestors": [{"name": "signer", "cosign": _cosign(signer)}],
             "validations": [{"expression": _SIGNED.strip(), "message": message}],

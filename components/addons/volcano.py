@@ -32,7 +32,11 @@ class Volcano(Operator):
             for team in self.cluster.teams.values()
             if pool.name in team.pools
         ]
-        return [declare_policy(f"{name}-volcano", scheduler_policy(self.cluster), self.group), *queues]
+        some_warn = self.cluster.spec.some_teams_warn
+        return [
+            declare_policy(f"{name}-volcano", scheduler_policy(self.cluster), self.group, some_warn=some_warn),
+            *queues,
+        ]
 
 
 def queue(team: Team, pool: Pool) -> Manifest:

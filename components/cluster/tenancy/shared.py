@@ -38,5 +38,9 @@ class Tenancy(Component):
             "platform": platform_policy(queues, openings),
             "priorities": priority_policy(queues, openings),
         }
-        self.bindings = [declare_policy(f"{name}-{key}", bodies, self) for key, bodies in policies.items()]
+        # `kept` guards only gpuyard's own objects, so enforcing it shuts nobody out.
+        self.bindings = [
+            declare_policy(f"{name}-{key}", bodies, self, some_warn=cluster.spec.some_teams_warn and key != "kept")
+            for key, bodies in policies.items()
+        ]
         self.register_outputs({"policies": [body["metadata"]["name"] for body, _ in policies.values()]})

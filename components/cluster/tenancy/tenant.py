@@ -4,18 +4,22 @@ from collections.abc import Mapping, Sequence
 
 import pulumi
 
-from gpuyard.components.base import Component
+from gpuyard.components.base import Component, KubeAccess
 from gpuyard.components.cluster.queues import cluster_queue, local_queue
 from gpuyard.components.cluster.tenancy.admin_only import admin_only
 from gpuyard.components.cluster.tenancy.namespace import limit_range, namespace, resource_quota
 from gpuyard.components.cluster.tenancy.network import network_policies
 from gpuyard.components.cluster.tenancy.roles import role_bindings, service_accounts
 from gpuyard.components.cluster.volumes import SharedStore, on_volume, team_volume
+from gpuyard.components.dynamic.adopted_namespace import AdoptedNamespace, NamespaceRelease
 from gpuyard.components.kubernetes import Manifest, declare, manifest
 from gpuyard.components.preflight import require
 from gpuyard.components.pull_secrets import pull_secrets, pulls
 from gpuyard.spec.addons.opening import Opening
 from gpuyard.spec.resolved import Cluster, Team
+from gpuyard.spec.team import WARN_LABEL
+
+_ENFORCED_LEVEL = "pod-security.kubernetes.io/enforce"
 
 
 class Tenant(Component):
@@ -26,6 +30,8 @@ class Tenant(Component):
 
     A queue or volume cannot be deleted while a pod uses it. So the namespace is created after them and deleted before
     them, with its contents: removing a team ends its jobs first.
+
+    A team with `adopt` needs `access`. Its namespace is only labelled, and its contents are deleted one by one.
     """
 
     def __init__(
@@ -38,12 +44,15 @@ class Tenant(Component):
         flavors: Mapping[str, Sequence[pulumi.Resource]] | None = None,
         openings: Sequence[Opening] = (),
         more: Sequence[Manifest] = (),
+        access: KubeAccess | None = None,
         opts: pulumi.ResourceOptions | None = None,
     ) -> None:
         require(team)
         stores, flavors = stores or {}, flavors or {}
         if missing := sorted(team.spec.volumes.keys() - stores.keys()):
             raise pulumi.RunError(f"The team {team.name} names volumes that are not in `stores`: {', '.join(missing)}.")
+        if team.spec.adopt and not access:
+            raise pulumi.RunError(f"The team {team.name} adopts its namespace, so its Tenant needs `access`.")
         super().__init__("cluster:Tenant", name, opts)
 
         used, claims, contents = [], [], [*_identities(team, cluster)]
@@ -56,27 +65,48 @@ class Tenant(Component):
             used.append(declare(f"{name}.{store}", volume, self.child(*stores[store].ready)))
             claims.append(on_volume(claim, used[-1]))
 
-        self.namespace = declare(name, namespace(team), self.child(*used, protect=team.protect))
+        self._adopted = team.spec.adopt
+        self.namespace: pulumi.CustomResource
+        if access and team.spec.adopt:
+            self.namespace = AdoptedNamespace(name, _adopted_metadata(team), access, self.child(*used))
+        else:
+            self.namespace = declare(name, namespace(team), self.child(*used, protect=team.protect))
         self.contents = [self._inside(admin_only(body)) for body in (*contents, *more)]
-        quota = self._inside(resource_quota(team, cluster, claims))
+        guards = []
+        if team.spec.admission == "enforce":
+            guards += [self._inside(resource_quota(team, cluster, claims)), self._inside(limit_range(team))]
         # A claim comes after the quota, which is raised to make room for a new store.
-        self.contents += [self._inside(body, quota) for body in claims]
-        egress, *ingress = network_policies(team, cluster, openings)
-        guards = [self._inside(egress), quota, self._inside(limit_range(team))]
-        # In a stack of format 1, an ingress policy holds the egress rules too, so their new policy must exist first.
-        guards += [self._inside(body, guards[0]) for body in ingress]
+        self.contents += [self._inside(body, *guards[:1]) for body in claims]
+        if team.spec.network == "enforce":
+            egress, *ingress = network_policies(team, cluster, openings)
+            # In a stack of format 1, an ingress policy holds the egress rules too, so their new one must exist first.
+            first = self._inside(egress)
+            guards += [first, *(self._inside(body, first) for body in ingress)]
         # Nobody gets access before the quota and the network policies are in place.
         self.contents += [*guards, *(self._inside(body, *guards) for body in role_bindings(team))]
+        if access and team.spec.adopt:
+            queues = [pool.name for pool in team.pools.values() if pool.on_kueue]
+            NamespaceRelease(name, team.name, queues, list(team.spec.volumes), access, self.child(*self.contents))
         self.register_outputs({"namespace": team.name, "queues": list(team.pools), "claims": sorted(team.spec.volumes)})
 
     def _inside(self, body: Manifest, *after: pulumi.Resource) -> pulumi.CustomResource:
-        options = self.child(self.namespace, *after, deleted_with=self.namespace)
+        options = self.child(self.namespace, *after, deleted_with=None if self._adopted else self.namespace)
         return declare(f"{self.component_name}.{body['metadata']['name']}", body, options)
+
+
+def _adopted_metadata(team: Team) -> Manifest:
+    """The labels and annotations for a namespace that exists. With `admission: warn`, it keeps its enforced level."""
+    metadata: Manifest = namespace(team)["metadata"]
+    if team.spec.admission == "enforce":
+        return metadata
+    labels = {key: value for key, value in metadata["labels"].items() if not key.startswith(_ENFORCED_LEVEL)}
+    return metadata | {"labels": labels | WARN_LABEL}
 
 
 def _identities(team: Team, cluster: Cluster) -> list[Manifest]:
     """The team's pull Secret and ServiceAccounts. A pod that names no pull secret gets its ServiceAccount's."""
     accounts = service_accounts(team)
-    if secrets := pull_secrets(cluster.spec, team.name):
+    # The default ServiceAccount of an adopted namespace is its owners', and a patch would replace their pull secrets.
+    if (secrets := pull_secrets(cluster.spec, team.name)) and not team.spec.adopt:
         accounts.append(manifest("v1", "ServiceAccountPatch", "default", team.name))
     return [*secrets, *(account | pulls(cluster.spec) for account in accounts)]

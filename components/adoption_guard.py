@@ -1,0 +1,154 @@
+"""Makes all that a stack does to an existing cluster wait for the check of its conflicts with that cluster."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NoReturn
+
+import pulumi
+
+from gpuyard.components.base import KubeAccess
+from gpuyard.components.cluster.kueue import TEAM_NAMESPACES
+from gpuyard.components.cluster.tenancy.namespace import namespace, resource_quota
+from gpuyard.components.dynamic.adoption_gate import AdoptionGate
+from gpuyard.components.dynamic.leftover_crds import CrdBaseline, CrdMarks
+from gpuyard.components.kubernetes import Manifest
+from gpuyard.policies.adoption.footprint import AdoptedTeam, Declared, Footprint, PoolFootprint
+from gpuyard.spec.addons.record import Addon
+from gpuyard.spec.resolved import Cluster, Pool, Team
+from gpuyard.spec.resolved.pool import GATE
+
+ADOPTION_GATE = "pulumi-python:dynamic/gpuyard:AdoptionGate"
+ADOPTION_BOOKKEEPING = (
+    ADOPTION_GATE,
+    *(f"pulumi-python:dynamic/gpuyard:{kind}" for kind in ("CrdBaseline", "CrdMarks", "NamespaceRelease")),
+)
+"""The type tokens of the resources that only guard or record an adoption."""
+
+_RELEASE = "kubernetes:helm.sh/v3:Release"
+
+
+class AdoptionGuard:
+    """Collects the Kubernetes objects that a stack declares, and hands them to the AdoptionGate.
+
+    Give `watching(opts)` to the component that holds the whole cluster, and build its children in `collecting`.
+    """
+
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self._objects: dict[Declared, Manifest] = {}
+        self._releases: dict[str, pulumi.Resource] = {}
+        self._first: tuple[AdoptionGate, CrdBaseline] | None = None
+
+    def watching(self, opts: pulumi.ResourceOptions | None) -> pulumi.ResourceOptions:
+        """`opts` with the transformation that collects the objects."""
+        transformations = [self._note] if self._cluster.spec.existing else []
+        return pulumi.ResourceOptions.merge(opts, pulumi.ResourceOptions(transformations=transformations))
+
+    @contextmanager
+    def collecting(self, name: str, parent: pulumi.Resource) -> Iterator[None]:
+        """Declares the gate, and gives it what was declared in the block. A new cluster needs none."""
+        if not (existing := self._cluster.spec.existing):
+            yield
+            return
+        collected: pulumi.Output[Any]
+        resolve: Callable[[pulumi.Output[Any]], None]
+        collected, resolve = pulumi.deferred_output()
+        access, opts = KubeAccess(context=existing.context), pulumi.ResourceOptions(parent=parent)
+        gate = AdoptionGate(name, collected.apply(lambda _: self._footprint().model_dump_json()), access, opts)
+        releases = collected.apply(lambda _: sorted(self._releases))
+        baseline = CrdBaseline(name, releases, access, opts.merge(pulumi.ResourceOptions(depends_on=[gate])))
+        self._first = gate, baseline
+        try:
+            yield
+        except Exception as error:
+            # Pulumi would otherwise wait for the gate's inputs for ever.
+            resolve(pulumi.Output.from_input(None).apply(_raising(error)))
+            raise
+        finally:
+            self._first = None
+        resolve(pulumi.Output.from_input(None))
+        installed = opts.merge(pulumi.ResourceOptions(depends_on=list(self._releases.values())))
+        CrdMarks(name, sorted(self._releases), baseline, access, installed)
+
+    def _note(self, args: pulumi.ResourceTransformationArgs) -> pulumi.ResourceTransformationResult | None:
+        is_provider = isinstance(args.resource, pulumi.ProviderResource)
+        if not self._first or is_provider or not isinstance(args.resource, pulumi.CustomResource):
+            return None
+        first: pulumi.Resource = self._first[0]
+        if args.type_ == _RELEASE:
+            self._releases[args.name], first = args.resource, self._first[1]
+        elif args.type_.startswith("kubernetes:") and not args.type_.endswith("Patch"):
+            _, api_version, kind = args.type_.split(":")
+            metadata = args.props["metadata"]
+            key = Declared(api_version.removeprefix("core/"), kind, metadata.get("namespace", ""), metadata.get("name"))
+            if isinstance(key.name, str):
+                self._objects[key] = dict(args.props)
+        return pulumi.ResourceTransformationResult(
+            args.props, args.opts.merge(pulumi.ResourceOptions(depends_on=[first]))
+        )
+
+    def _footprint(self) -> Footprint:
+        cluster = self._cluster
+        teams = {name: self._team(team) if team.spec.adopt else None for name, team in cluster.teams.items()}
+        return Footprint(
+            pools=[self._pool(pool) for pool in cluster.pools.values()],
+            teams=teams,
+            objects=sorted(self._objects),
+            addons={key: _instead_of(addon) for key, addon in cluster.addons.items()},
+            pod_policies=self._pod_policies() if any(teams.values()) else [],
+            waivers=cluster.spec.waivers,
+        )
+
+    def _pool(self, pool: Pool) -> PoolFootprint:
+        names = {f"{team}.{pool.name}" for team in self._cluster.teams}
+        return PoolFootprint(
+            name=pool.name,
+            nodes=sorted(pool.spec.nodes.names),
+            selector=pool.spec.selector,
+            labels=pool.labels,
+            taints=list(pool.taints),
+            gate=GATE if pool.health else None,
+            devices=sorted({*pool.devices, pool.accelerator.resource}) if pool.accelerator else [],
+            queues=sorted(key for key in self._objects if key.kind in ("ClusterQueue", "Queue") and key.name in names),
+        )
+
+    def _team(self, team: Team) -> AdoptedTeam:
+        return AdoptedTeam(
+            namespace=namespace(team),
+            hard=resource_quota(team, self._cluster)["spec"]["hard"],
+            enforces_admission=team.spec.admission == "enforce",
+            enforces_network=team.spec.network == "enforce",
+            names_ingress="ingress" in team.spec.model_fields_set,
+            names_egress="egress" in team.spec.model_fields_set,
+        )
+
+    def _pod_policies(self) -> list[Manifest]:
+        def specs(kind: str) -> dict[str, Manifest]:
+            return {key.name: self._objects[key]["spec"] for key in sorted(self._objects) if key.kind == kind}
+
+        bindings = specs("ValidatingAdmissionPolicyBinding").values()
+        denying = {binding["policyName"] for binding in bindings if "Deny" in binding["validationActions"]}
+        policies = specs("ValidatingAdmissionPolicy")
+        return [spec for name, spec in policies.items() if name in denying and _checks_teams_new_pods(spec)]
+
+
+def _checks_teams_new_pods(policy: Manifest) -> bool:
+    match = policy["matchConstraints"]
+    return match.get("namespaceSelector") == TEAM_NAMESPACES and any(
+        "pods" in rule["resources"] and "CREATE" in rule["operations"] for rule in match["resourceRules"]
+    )
+
+
+def _instead_of(addon: Addon) -> str:
+    if addon.key == "kube-prometheus-stack":
+        return "Name its namespace under `monitoring.existing`."
+    if addon.adoptable:
+        return f"Add {addon.key} to `existing.installed`, and gpuyard uses yours."
+    return "Switch it off in the stack file, or uninstall yours."
+
+
+def _raising(error: Exception) -> Callable[[object], NoReturn]:
+    def again(_: object) -> NoReturn:
+        raise error
+
+    return again

@@ -1,0 +1,94 @@
+"""Removes from an existing cluster the CRDs that gpuyard's charts brought, which Helm never deletes.
+
+One resource lists the CRDs before the charts are installed, and another marks the new ones afterwards. The first is
+deleted after the charts, and removes the marked CRDs that hold no objects.
+"""
+
+from collections.abc import Sequence
+
+import pulumi
+from pulumi.dynamic import Resource
+
+from gpuyard.components.base import KubeAccess
+from gpuyard.components.dynamic.kube_api import connect
+from gpuyard.components.dynamic.provider import KubeInputs, Outputs, Provider, say
+from gpuyard.kube.client import Json, KubeClient
+from gpuyard.kube.errors import ApiError
+
+_CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+_MARK = "gpuyard.io/installed"
+# Helm writes under the name of the program that it is part of.
+_HELM = "pulumi-resource-kubernetes"
+
+
+class CrdInputs(KubeInputs):
+    releases: list[str]
+
+
+class CrdBaselineProvider(Provider[CrdInputs]):
+    fixed_id = "crds"
+    watched = ("releases", "kubeconfig", "context")
+
+    def on_update(self, old: CrdInputs | None, new: CrdInputs) -> Outputs:
+        return {**new, "known": sorted(each["metadata"]["name"] for each in connect(new).metadata(_CRDS))}
+
+    def on_delete(self, old: CrdInputs) -> None:
+        api = connect(old)
+        for crd in api.items(_CRDS, labelSelector=_MARK):
+            if _is_empty(api, crd):
+                api.delete(f"{_CRDS}/{crd['metadata']['name']}")
+            else:
+                say(f"The CRD {crd['metadata']['name']} stays, because deleting it would delete its objects.")
+
+
+def _is_empty(api: KubeClient, crd: Json) -> bool:
+    spec = crd["spec"]
+    # Only the stored version can be listed without the conversion webhook, which has gone with its chart.
+    version = next(each["name"] for each in spec["versions"] if each["storage"])
+    try:
+        return not api.request("GET", f"/apis/{spec['group']}/{version}/{spec['names']['plural']}", limit="1")["items"]
+    except ApiError:
+        return False
+
+
+class CrdBaseline(Resource, module="gpuyard", name="CrdBaseline"):
+    """The CRDs that the cluster had before `releases` were installed. Every release must depend on it."""
+
+    known: pulumi.Output[list[str]]
+
+    def __init__(
+        self, name: str, releases: pulumi.Input[Sequence[str]], access: KubeAccess, opts: pulumi.ResourceOptions
+    ) -> None:
+        super().__init__(CrdBaselineProvider(), name, {"releases": releases, "known": None, **access.inputs}, opts)
+
+
+class CrdMarksInputs(CrdInputs):
+    known: list[str]
+
+
+class CrdMarksProvider(Provider[CrdMarksInputs]):
+    fixed_id = "crds"
+    watched = ("releases",)
+
+    def on_update(self, old: CrdMarksInputs | None, new: CrdMarksInputs) -> Outputs:
+        api = connect(new)
+        for metadata in (each["metadata"] for each in api.metadata(_CRDS)):
+            by_helm = any(entry.get("manager") == _HELM for entry in metadata.get("managedFields", ()))
+            if by_helm and metadata["name"] not in new["known"]:
+                api.merge(f"{_CRDS}/{metadata['name']}", {"metadata": {"labels": {_MARK: "true"}}})
+        return {"releases": new["releases"]}
+
+
+class CrdMarks(Resource, module="gpuyard", name="CrdMarks"):
+    """Marks the CRDs that Helm has installed since `baseline`. It must depend on every release."""
+
+    def __init__(
+        self,
+        name: str,
+        releases: Sequence[str],
+        baseline: CrdBaseline,
+        access: KubeAccess,
+        opts: pulumi.ResourceOptions,
+    ) -> None:
+        props = {"releases": releases, "known": baseline.known, **access.inputs}
+        super().__init__(CrdMarksProvider(), name, props, opts)

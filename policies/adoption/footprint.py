@@ -1,0 +1,67 @@
+"""What a stack would put into a cluster, in the form that the conflict checks compare with the cluster."""
+
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from gpuyard.kube.client import Json
+from gpuyard.spec.taints import Taint
+
+
+class Declared(NamedTuple):
+    """A Kubernetes object that the stack creates. `namespace` is empty for one that is in no namespace."""
+
+    api_version: str
+    kind: str
+    namespace: str
+    name: str
+
+
+class PoolFootprint(BaseModel):
+    """What a pool does to nodes that exist already."""
+
+    name: str
+    nodes: list[str]
+    selector: dict[str, str]
+    labels: dict[str, str]
+    taints: list[Taint]
+    gate: Taint | None
+    """The health controller's taint, which a node carries from joining the pool until it has been tested."""
+    devices: list[str]
+    """The resource names of its GPUs."""
+    queues: list[Declared]
+    """The queues that promise its GPUs to teams."""
+
+    def has(self, node: Json) -> bool:
+        """Whether a node is, or would become, one of the pool's."""
+        if self.selector:
+            return self.selector.items() <= node["metadata"].get("labels", {}).items()
+        return node["metadata"]["name"] in self.nodes
+
+
+class AdoptedTeam(BaseModel):
+    """What enforcing a team's rules would do in the namespace that it takes over."""
+
+    namespace: Json
+    """The Namespace as gpuyard would have it, with admission enforced."""
+    hard: dict[str, str]
+    """The limits of its ResourceQuota."""
+    enforces_admission: bool
+    enforces_network: bool
+    names_ingress: bool
+    """Whether the stack file has the key `ingress`, even if its list is empty."""
+    names_egress: bool
+
+
+class Footprint(BaseModel):
+    """Everything that a stack would add to its cluster."""
+
+    pools: list[PoolFootprint]
+    teams: dict[str, AdoptedTeam | None]
+    """None for a team whose namespace gpuyard creates."""
+    objects: list[Declared]
+    addons: dict[str, str]
+    """The add-ons that gpuyard installs, each with what to write if the cluster has it already."""
+    pod_policies: list[Json]
+    """The specs of the ValidatingAdmissionPolicies that can refuse a team's new pod."""
+    waivers: dict[str, str]

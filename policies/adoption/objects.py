@@ -1,0 +1,77 @@
+"""Conflicts between what a stack creates, and the namespaces, objects and operators that the cluster has already."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from gpuyard.kube.client import Json
+from gpuyard.kube.errors import UnknownKind
+from gpuyard.policies.adoption.footprint import Declared, Footprint
+from gpuyard.policies.adoption.installed import installed_addons
+from gpuyard.policies.adoption.live import LiveCluster, listed
+from gpuyard.spec.findings import Finding, suggest
+from gpuyard.spec.names import TEAM_LABEL
+from gpuyard.spec.team import ORIGINAL
+
+
+def team_namespaces(footprint: Footprint, live: LiveCluster) -> Iterator[Finding]:
+    """The teams whose `adopt` does not agree with who made their namespace."""
+    for team, adopted in footprint.teams.items():
+        metadata = live.namespaces.get(team, {}).get("metadata", {})
+        made_here = TEAM_LABEL in metadata.get("labels", {}) and ORIGINAL not in metadata.get("annotations", {})
+        if adopted and not metadata:
+            problem = f"The cluster has no namespace {team} to adopt."
+            fix = f"Remove `adopt`, and gpuyard creates it. {suggest(team, live.namespaces)}"
+        elif adopted and made_here:
+            problem = f"gpuyard created the namespace {team}, and with `adopt` this update would delete it."
+            fix = f"Remove `adopt`. If no stack owns the namespace any more, remove its label {TEAM_LABEL}."
+        elif metadata and not adopted and not made_here:
+            problem = f"The namespace {team} exists, and gpuyard did not create it."
+            fix = "Set `adopt: true` to take it over without ever deleting it, or give the team another name."
+        else:
+            continue
+        yield Finding("adoption-namespace", "error", f"teams.{team}", problem, fix)
+
+
+def existing_objects(footprint: Footprint, live: LiveCluster) -> Iterator[Finding]:
+    """The objects that the stack would create, and whose names somebody else has taken."""
+    checked = set(live.before.objects if live.before else ())
+    by_kind: defaultdict[tuple[str, str], set[Declared]] = defaultdict(set)
+    for each in set(footprint.objects) - checked:
+        is_team = each.kind == "Namespace" and each.name in footprint.teams
+        if not is_team and (not each.namespace or each.namespace in live.namespaces):
+            by_kind[each.api_version, each.kind].add(each)
+    for (api_version, kind), wanted in sorted(by_kind.items()):
+        taken = wanted & {
+            Declared(api_version, kind, item["metadata"].get("namespace", ""), item["metadata"]["name"])
+            for item in _all_of(live, api_version, kind)
+            if not live.is_own(item)
+        }
+        if names := listed("/".join(filter(None, (each.namespace, each.name))) for each in taken):
+            fix = (
+                "If an operator runs there, list it under `existing.installed`, or for Prometheus use "
+                "`monitoring.existing`. Otherwise delete the namespace."
+                if kind == "Namespace"
+                else "Rename or delete yours. If it is named after a pool or store, you can rename that instead."
+            )
+            message = f"gpuyard would create a {kind} whose name is taken: {names}."
+            yield Finding("adoption-object", "error", "existing", message, fix)
+
+
+def _all_of(live: LiveCluster, api_version: str, kind: str) -> list[Json]:
+    try:
+        return live.api.metadata(live.api.collection(api_version, kind))
+    except UnknownKind:
+        return []
+
+
+def second_installations(footprint: Footprint, live: LiveCluster) -> Iterator[Finding]:
+    """The add-ons that the update would install, though the cluster runs them already."""
+    if live.before:
+        new = footprint.addons.keys() - live.before.addons.keys()
+    else:
+        new = set(footprint.addons) if live.is_new else set()
+    for key, namespace in sorted(installed_addons(live.api).items()) if new else ():
+        if key in new:
+            where = f" in the namespace {namespace}" if namespace else ""
+            message = f"The cluster runs {key} already{where}. A second one would fight it for the same objects."
+            yield Finding("adoption-addon", "error", "existing.installed", message, footprint.addons[key])
