@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from gpuyard.spec.accelerators.record import Accelerator
 from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.addons.selection import select
 from gpuyard.spec.cluster import ClusterSpec
@@ -61,6 +62,11 @@ class Cluster:
     def addons_serving(self, pool: Pool) -> list[Addon]:
         """The add-ons in use without which the pool's nodes would not advertise their devices."""
         return [addon for addon in self.addons_in_use.values() if addon.serves and addon.serves(pool)]
+
+    def exporter_namespace(self, vendor: Accelerator) -> str:
+        """The only namespace whose series of the vendor's GPUs are trusted, to take out a node or to stop a job."""
+        existing, usual = self.spec.existing, vendor.faults.namespace if vendor.faults else ""
+        return (existing.namespace_of(vendor.operator.key) if existing and vendor.operator else None) or usual
 
     def has_store(self, kind: type) -> bool:
         """Whether any entry of `storage` has that model, such as `EfsSpec`."""

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Set
 from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
 
+from gpuyard.spec.sites.distribution import Containerd, Distribution, Installer
 from gpuyard.spec.sites.features import Feature, Unsupported
 
 if TYPE_CHECKING:
@@ -14,18 +15,8 @@ if TYPE_CHECKING:
     from gpuyard.spec.resolved import Cluster, Pool
     from gpuyard.spec.resolved.cost import Charge
 
-Installer = Literal["operator", "host"]
-"""Who installs a piece of node software: an operator that gpuyard deploys, or whoever builds the node's image."""
-
 Repairer = Literal["eks", "karpenter"]
 """EKS's node repair, which reboots or replaces a faulty node, or Karpenter, which removes one once it is empty."""
-
-
-class Containerd(NamedTuple):
-    """The paths of containerd's socket and configuration file on each node."""
-
-    socket: str
-    config: str
 
 
 class NodeSoftware(NamedTuple):
@@ -47,6 +38,8 @@ class NodeSoftware(NamedTuple):
     """Whether containerd is known to have the Container Device Interface switched on."""
     resets_gpus: bool
     """Whether a node can reset a GPU while it runs. If it cannot, a change of MIG mode needs a reboot."""
+    has_only_device_plugin: bool = False
+    """Whether the nodes offer their GPUs through a device plugin of the cluster's own, without the vendor's operator."""
 
 
 class Update(NamedTuple):
@@ -83,6 +76,11 @@ class SiteProfile(ABC):
         if unclear := [each.name for each in Feature if (each in cls.supported) == (each in cls.unsupported)]:
             names = ", ".join(unclear)
             raise TypeError(f"{cls.__name__} must list in exactly one of `supported` and `unsupported`: {names}.")
+
+    @property
+    def distribution(self) -> Distribution:
+        """How the cluster's Kubernetes differs from the plain one. By default, it does not."""
+        return Distribution("Kubernetes")
 
     @property
     @abstractmethod

@@ -9,6 +9,7 @@ from gpuyard.components.kubernetes import Manifest, manifest
 from gpuyard.spec.addons.opening import Opening
 from gpuyard.spec.names import SERVER_LABEL
 from gpuyard.spec.resolved import Cluster, Team
+from gpuyard.spec.sites.distribution import Dns
 from gpuyard.spec.team import PeerSpec
 
 _OWN_PODS: dict[str, Any] = {"podSelector": {}}
@@ -23,10 +24,11 @@ def network_policies(team: Team, cluster: Cluster, openings: Sequence[Opening] =
     """The team's egress policy, then its ingress policies. Stores need no rule, since the node mounts them."""
     granted = [opening for opening in openings if opening.reaches(team.name)]
     closed = [*_PRIVATE, *cluster.site.closed_networks]
-    dns = _namespace("kube-system", {"k8s-app": "kube-dns"})
-    egress: list[dict[str, Any]] = [{"to": [_OWN_PODS]}, {"to": [dns], "ports": [_port(53, "UDP"), _port(53)]}]
+    distribution = cluster.site.distribution
+    egress: list[dict[str, Any]] = [{"to": [_OWN_PODS]}, *_dns_rules(distribution.dns)]
     if address := cluster.site.credentials_address:
-        egress.append({"to": [{"ipBlock": {"cidr": f"{address}/32"}}], "ports": [_port(80)]})
+        egress.append({"to": [_host(address)], "ports": [_port(80)]})
+    egress += [{"to": [_host(each)], "ports": list(map(_port, ports))} for each, ports in distribution.metadata_server]
     egress += [_rule("to", peer, closed) for peer in chain(team.spec.egress, *(each.egress for each in granted))]
 
     # A load balancer's connections come from private addresses, so ingress rules exclude no private range.
@@ -49,6 +51,16 @@ def network_policies(team: Team, cluster: Cluster, openings: Sequence[Opening] =
 def ingress_rule(peer: PeerSpec) -> dict[str, Any]:
     """The NetworkPolicy ingress rule that lets `peer` in."""
     return _rule("from", peer, [])
+
+
+def _dns_rules(dns: Dns) -> list[dict[str, Any]]:
+    servers = [([_namespace(dns.namespace, dict(pods)) for pods in dns.pods], dns.port)]
+    servers += [([_host(address) for address in dns.addresses], 53)]
+    return [{"to": peers, "ports": [_port(port, "UDP"), _port(port)]} for peers, port in servers if peers]
+
+
+def _host(address: str) -> dict[str, Any]:
+    return {"ipBlock": {"cidr": f"{address}/32"}}
 
 
 def _rule(direction: str, peer: PeerSpec, closed: list[IPv4Network]) -> dict[str, Any]:

@@ -1,8 +1,8 @@
-"""What each Kubernetes distribution brings with it. docs/distributions.md gives the sources."""
+"""The distributions that `existing.distribution` names. docs/distributions.md gives the sources."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
-from gpuyard.spec.sites.profile import Containerd, Installer
+from gpuyard.spec.sites.distribution import Containerd, Distribution, Dns
 
 DistributionName = Literal["kubeadm", "k3s", "rke2", "openshift", "eks", "gke", "aks", "other"]
 
@@ -10,44 +10,53 @@ GPU_OPERATOR = "gpu-operator"
 DEVICE_PLUGIN = "device-plugin"
 """The entry of `existing.installed` for nodes that offer their GPUs without a GPU Operator."""
 
+_OPENSHIFT = Distribution(
+    "OpenShift",
+    gpu_software=GPU_OPERATOR,
+    namespaces={GPU_OPERATOR: "nvidia-gpu-operator", "kueue": "openshift-kueue-operator", "keda": "openshift-keda"},
+    dns=Dns("openshift-dns", ({"dns.operator.openshift.io/daemonset-dns": "default"},), 5353),
+    registries=("image-registry.openshift-image-registry.svc:5000", "registry.access.redhat.com", "registry.redhat.io"),
+    queued_namespace_labels={"kueue.openshift.io/managed": "true"},
+    has_sccs=True,
+    has_prometheus_operator=True,
+)
 
-class Distribution(NamedTuple):
-    """A distribution's defaults, which the stack file's `existing` section can override."""
-
-    title: str
-    installer: Installer = "operator"
-    """Who installs the GPU driver, the container toolkit and the RDMA adapters' driver."""
-    gpu_software: str | None = None
-    """The entry of `existing.installed` that is implied, because gpuyard's GPU Operator is not the usual way there."""
-    namespaces: tuple[tuple[str, str], ...] = ()
-    """The namespaces of the vendor's builds of operators, by add-on, where they differ from gpuyard's."""
-    containerd: Containerd | None = None
-    """None if containerd's paths are its defaults, or the nodes do not run it."""
-    resets_gpus: bool = True
-    """False on virtual machines."""
-
-
-def _rancher(name: str) -> Containerd:
-    return Containerd(
-        "/run/k3s/containerd/containerd.sock", f"/var/lib/rancher/{name}/agent/etc/containerd/config.toml"
-    )
-
-
-DISTRIBUTIONS: dict[str, Distribution] = {
-    "kubeadm": Distribution("kubeadm"),
-    "k3s": Distribution("k3s", containerd=_rancher("k3s")),
-    "rke2": Distribution("RKE2", containerd=_rancher("rke2")),
-    "openshift": Distribution(
-        "OpenShift",
-        gpu_software=GPU_OPERATOR,
-        namespaces=(
-            (GPU_OPERATOR, "nvidia-gpu-operator"),
-            ("kueue", "openshift-kueue-operator"),
-            ("keda", "openshift-keda"),
-        ),
+_GKE = Distribution(
+    "GKE",
+    "host",
+    gpu_software=DEVICE_PLUGIN,
+    resets_gpus=False,
+    # Under Dataplane V2, NodeLocal DNSCache is an ordinary pod. Cloud DNS answers at the metadata server's address.
+    dns=Dns(
+        pods=({"k8s-app": "kube-dns"}, {"k8s-app": "node-local-dns"}), addresses=("169.254.20.10", "169.254.169.254")
     ),
+    # The first is for Dataplane V2, and the second for Calico.
+    metadata_server=(("169.254.169.254", (80, 8080)), ("169.254.169.252", (987, 988))),
+    registries=("*.gcr.io", "*.pkg.dev", "gcr.io"),
+    limits_critical_pods=True,
+)
+
+_AKS = Distribution(
+    "AKS",
+    "host",
+    resets_gpus=False,
+    dns=Dns(addresses=("169.254.10.10", "169.254.10.11")),  # LocalDNS
+    registries=("*.azurecr.io", "mcr.microsoft.com"),
+)
+
+
+def _rancher(title: str) -> Distribution:
+    config = f"/var/lib/rancher/{title.lower()}/agent/etc/containerd/config.toml"
+    return Distribution(title, containerd=Containerd("/run/k3s/containerd/containerd.sock", config))
+
+
+DISTRIBUTIONS = {
+    "kubeadm": Distribution("kubeadm"),
+    "k3s": _rancher("k3s"),
+    "rke2": _rancher("RKE2"),
+    "openshift": _OPENSHIFT,
     "eks": Distribution("EKS", "host", resets_gpus=False),
-    "gke": Distribution("GKE", "host", gpu_software=DEVICE_PLUGIN, resets_gpus=False),
-    "aks": Distribution("AKS", "host", resets_gpus=False),
+    "gke": _GKE,
+    "aks": _AKS,
     "other": Distribution("this distribution"),
 }

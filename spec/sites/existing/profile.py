@@ -1,21 +1,26 @@
 """What an existing cluster answers to the questions of `SiteProfile`, and what gpuyard cannot do in one."""
 
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from ipaddress import IPv4Network
+from typing import TYPE_CHECKING, ClassVar
 
+from gpuyard.spec.sites.distribution import Containerd, Distribution, Installer
 from gpuyard.spec.sites.existing.settings import ExistingSpec
 from gpuyard.spec.sites.features import Feature, Unsupported
-from gpuyard.spec.sites.profile import Containerd, Installer, NodeSoftware, SiteProfile, Update
+from gpuyard.spec.sites.profile import NodeSoftware, Repairer, SiteProfile, Update
 
 if TYPE_CHECKING:
     from gpuyard.spec.resolved import Cluster, Pool
+    from gpuyard.spec.resolved.cost import Charge
 
 _ONLY_ON_EKS = "`{key}` means something only on EKS, where gpuyard creates the nodes."
 _UNSUPPORTED = {
     Feature.INSTANCE_TYPES: Unsupported(_ONLY_ON_EKS, "Use `hardware: {{gpu, gpus, cpu, memory}}`."),
     Feature.EC2_OPTIONS: Unsupported(_ONLY_ON_EKS, "Remove `{key}`."),
     Feature.COUNTED_NODES: Unsupported(
-        "gpuyard creates no nodes in an existing cluster.", "List the nodes' names: [gpu-01, gpu-02]."
+        "gpuyard creates no nodes in an existing cluster.",
+        "List the nodes' names, as in [gpu-01, gpu-02], or add `selector: {{LABEL: VALUE}}`.",
     ),
     Feature.EFA: Unsupported(
         "EFA exists only on AWS, and gpuyard sets it up only with `eks`.",
@@ -49,7 +54,7 @@ class ExistingProfile(SiteProfile):
     settings: ExistingSpec
 
     key = "existing"
-    cloud = None
+    cloud: ClassVar[str | None] = None
     builder = "gpuyard.stacks.sites.existing:ExistingSite"
     operations = "gpuyard.operations.sites.existing:ExistingOperations"
     supported = frozenset(
@@ -64,22 +69,36 @@ class ExistingProfile(SiteProfile):
     unsupported = _UNSUPPORTED
 
     @property
-    def region(self) -> None:
+    def distribution(self) -> Distribution:
+        settings, usual = self.settings, self.settings.defaults
+        return usual._replace(
+            dns=usual.dns._replace(addresses=tuple(sorted({*usual.dns.addresses, *map(str, settings.dns)}))),
+            metadata_server=usual.metadata_server if settings.workload_identity else (),
+            queued_namespace_labels=usual.queued_namespace_labels if settings.brings("kueue") else {},
+        )
+
+    @property
+    def region(self) -> str | None:
         return None
 
     @property
     def nodes(self) -> NodeSoftware:
         settings, paths = self.settings, self.settings.containerd
         installer: Installer = "host" if settings.has_only_device_plugin else settings.defaults.installer
+        # A node image's toolkit goes with its own driver, and GKE's images have no toolkit.
+        needs_toolkit = settings.driver == "operator" or (
+            settings.distribution == "gke" and not settings.has_only_device_plugin
+        )
         return NodeSoftware(
             distribution=settings.distribution,
             driver=settings.driver or installer,
-            toolkit=settings.toolkit or installer,
+            toolkit=settings.toolkit or ("operator" if needs_toolkit else installer),
             nic_driver=settings.nic_driver or installer,
             decided_by="`existing.{part}` sets it.",
             containerd=Containerd(paths.socket, paths.config) if paths else settings.defaults.containerd,
-            has_cdi=False,
+            has_cdi=settings.cdi,
             resets_gpus=settings.defaults.resets_gpus,
+            has_only_device_plugin=settings.has_only_device_plugin,
         )
 
     @property
@@ -91,24 +110,24 @@ class ExistingProfile(SiteProfile):
         return self.settings.storage_class
 
     @property
-    def closed_networks(self) -> tuple[()]:
+    def closed_networks(self) -> tuple[IPv4Network, ...]:
         return ()
 
     @property
-    def credentials_address(self) -> None:
+    def credentials_address(self) -> str | None:
         return None
 
     @property
-    def addons(self) -> frozenset[str]:
+    def addons(self) -> Set[str]:
         return frozenset()
 
-    def disk_gib(self, pool: "Pool") -> None:
+    def disk_gib(self, pool: "Pool") -> int | None:
         return None
 
-    def repairer(self, pool: "Pool") -> None:
+    def repairer(self, pool: "Pool") -> Repairer | None:
         return None
 
-    def charges(self, cluster: "Cluster") -> tuple[()]:
+    def charges(self, cluster: "Cluster") -> "Iterable[Charge]":
         return ()
 
     def validated_settings(self, pool: "Pool") -> list[object]:

@@ -1,21 +1,25 @@
 """The `existing` section of a stack file, for a cluster that gpuyard did not create."""
 
-from typing import Annotated
+from ipaddress import IPv4Address
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
-from gpuyard.spec.base import AnyCase, Model
+from gpuyard.spec.base import AnyCase, Model, OneOrMore
+from gpuyard.spec.deferred import BuiltOnUse, imported_on_use
 from gpuyard.spec.oidc import OidcClient
-from gpuyard.spec.sites.existing.distributions import (
-    DEVICE_PLUGIN,
-    DISTRIBUTIONS,
-    GPU_OPERATOR,
-    Distribution,
-    DistributionName,
-)
+from gpuyard.spec.sites.distribution import Distribution, Installer
+from gpuyard.spec.sites.existing.distributions import DEVICE_PLUGIN, DISTRIBUTIONS, GPU_OPERATOR, DistributionName
 from gpuyard.spec.sites.existing.installed import Installed
-from gpuyard.spec.sites.profile import Installer
 from gpuyard.spec.storage import AbsolutePath
+
+if TYPE_CHECKING:
+    from gpuyard.spec.sites.eks.existing.settings import ExistingEksSpec
+
+    _Eks = ExistingEksSpec | None
+else:
+    _Eks = imported_on_use(lambda: resolve_name("gpuyard.spec.sites.eks.existing.settings:ExistingEksSpec") | None)
 
 Source = Annotated[Installer, AnyCase]
 _BY_DEFAULT = "By default `host` on EKS, GKE and AKS and beside a `device-plugin`, and otherwise `operator`."
@@ -38,6 +42,11 @@ class ExistingSpec(Model):
     containerd: ContainerdSpec | None = Field(
         None, description="containerd's paths. `distribution: other` needs them if gpuyard installs the toolkit."
     )
+    cdi: bool = Field(
+        False,
+        description="With `toolkit: host`, says that containerd has CDI on although its configuration does not show "
+        "it, as containerd 2 has by default. GPU isolation then does not wait for `enable_cdi = true`.",
+    )
     driver: Source | None = Field(None, description=f"Who installs the GPU driver. DGX OS has its own. {_BY_DEFAULT}")
     toolkit: Source | None = Field(None, description=f"Who installs NVIDIA's container toolkit. {_BY_DEFAULT}")
     nic_driver: Source | None = Field(None, description=f"Who installs the RDMA adapters' driver. {_BY_DEFAULT}")
@@ -48,6 +57,17 @@ class ExistingSpec(Model):
         {},
         description="Operators that the cluster already has, as a list or as `NAME: {namespace}`. gpuyard uses them, "
         "and never changes or deletes them. `device-plugin` says that the nodes offer GPUs without a GPU Operator.",
+    )
+    dns: Annotated[tuple[IPv4Address, ...], OneOrMore, BuiltOnUse] = Field(
+        (), description="More DNS servers that teams' pods may ask, such as the address of a cache on each node."
+    )
+    workload_identity: bool = Field(
+        False,
+        description="On GKE, lets teams' pods reach the metadata server. Every node pool must have Workload Identity: "
+        "on one that does not, pods would get the node's own credentials.",
+    )
+    eks: _Eks = Field(
+        None, description="With `distribution: eks`, lets gpuyard create pools, stores and IAM roles in its account."
     )
     oidc: OidcClient | None = Field(
         None, description="The OIDC provider whose tokens the API server accepts, for `gpuyard kubeconfig`."
@@ -83,4 +103,10 @@ class ExistingSpec(Model):
         if name not in self.brought:
             return None
         given = self.installed[name].namespace if name in self.installed else None
-        return given or {DEVICE_PLUGIN: "kube-system", **dict(self.defaults.namespaces)}.get(name)
+        return given or {DEVICE_PLUGIN: "kube-system", **self.defaults.namespaces}.get(name)
+
+    def why_no_gpu_metrics(self, monitoring_namespace: str) -> str | None:
+        """Why Prometheus cannot be expected to answer with GPU metrics, if the cluster is healthy all the same."""
+        if self.defaults.has_prometheus_operator and monitoring_namespace.startswith("openshift-"):
+            return "OpenShift's own Prometheus cannot be asked through the API server"
+        return "the cluster has no GPU Operator, and so may have no exporter" if self.has_only_device_plugin else None

@@ -130,7 +130,7 @@ def _signals_missing(cluster: Cluster) -> Alert:
     problems = {"its queries of Prometheus fail": f"max({health_series('prometheus_up')}) == 0"}
     for vendor in dict.fromkeys(pool.accelerator for pool in cluster.health_pools):
         if vendor and vendor.faults:
-            series, namespace = vendor.metrics.presence, vendor.faults.namespace
+            series, namespace = vendor.metrics.presence, cluster.exporter_namespace(vendor)
             # GpuExporterMissing covers the nodes that have no series at all.
             problems[f"some nodes have {vendor.metrics.source} series, but none from the namespace {namespace}"] = (
                 f'count({node_states()} and on (node) {series} unless on (node) {series}{{namespace="{namespace}"}})'
