@@ -26,7 +26,26 @@ MODELS = {
     "B300": "B300",
     "RTX PRO 4500": "RTX-PRO-4500",
     "RTX PRO Server 6000": "RTX-PRO-6000",
+    "Rubin": "Rubin",
 }
+# The virtual GPU of a fractional type, by its share of the card.
+FRACTIONS = {("L4", 0.125): "L4-3Q", ("L4", 0.25): "L4-6Q", ("L4", 0.5): "L4-12Q"}
+
+# The types that moto lacks, in the catalog's columns. The first three families are as moto 5.1.4 described them.
+# p6e-gb200 is from EC2's user guide, with the EFA layout that it recommends. The guide gives 39 interfaces for all 17
+# cards together. Any figure from 6 up for the first card allows the 250 pods that EKS gives a node.
+NOT_IN_MOTO = """
+dl1.24xlarge,x86_64,96,786432,,0,Gaudi HL-205,0 1 2 3,400,15,50,4,4000,on-demand spot
+g4ad.xlarge,x86_64,4,16384,,0,AMD's Radeon Pro V520,,2,2,4,1,150,on-demand spot
+g4ad.2xlarge,x86_64,8,32768,,0,AMD's Radeon Pro V520,,4.167,2,4,1,300,on-demand spot
+g4ad.4xlarge,x86_64,16,65536,,0,AMD's Radeon Pro V520,,8.333,3,10,1,600,on-demand spot
+g4ad.8xlarge,x86_64,32,131072,,0,AMD's Radeon Pro V520,,15,4,15,1,1200,on-demand spot
+g4ad.16xlarge,x86_64,64,262144,,0,AMD's Radeon Pro V520,,25,8,30,2,2400,on-demand spot
+p3.2xlarge,x86_64,8,62464,V100-SXM-16GB,1,,,2.5,4,15,0,0,on-demand spot
+p3.8xlarge,x86_64,32,249856,V100-SXM-16GB,4,,,10,8,30,0,0,on-demand spot
+p3.16xlarge,x86_64,64,499712,V100-SXM-16GB,8,,,25,8,30,0,0,on-demand spot
+p6e-gb200.36xlarge,arm64,144,983040,GB200,4,,1 5 9 13,1600,6,50,3,22500,capacity-block
+"""
 
 
 def accelerator(described: dict[str, Any]) -> dict[str, Any]:
@@ -37,6 +56,8 @@ def accelerator(described: dict[str, Any]) -> dict[str, Any]:
         model = MODELS.get(gpu["Name"]) or MODELS.get(f"{gpu['Name']} {gpu['MemoryInfo']['SizeInMiB'] // 1024}")
         if model and gpu["Count"]:
             return none | {"gpu": model, "gpus": gpu["Count"]}
+        if part := FRACTIONS.get((gpu["Name"], gpu.get("GpuPartitionSize"))):
+            return none | {"gpu": part, "gpus": gpu["LogicalGpuCount"]}
         return none | {"unsupported_accelerator": gpu["Name"] if gpu["Count"] else f"fractional {gpu['Name']}"}
     if "NeuronInfo" in described:
         return none | {"unsupported_accelerator": described["NeuronInfo"]["NeuronDevices"][0]["Name"]}
@@ -82,6 +103,12 @@ def row(described: dict[str, Any]) -> dict[str, Any]:
 
 def main() -> None:
     rows = [row(described) for name, described in sorted(INSTANCE_TYPES.items()) if not name.startswith("mac")]
+    rows += (
+        each
+        for each in csv.DictReader(NOT_IN_MOTO.splitlines(), list(rows[0]))
+        if each["instance_type"] not in INSTANCE_TYPES
+    )
+    rows.sort(key=lambda each: each["instance_type"])
     writer = csv.DictWriter(sys.stdout, list(rows[0]), lineterminator="\n")
     writer.writeheader()
     writer.writerows(rows)

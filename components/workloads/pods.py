@@ -146,7 +146,8 @@ class Pod:
         pool = self.placed.pool
         user = {"runAsNonRoot": True, "runAsUser": USER} if self.unprivileged else {}
         # Kueue adds the pool's selector and tolerations on admission.
-        place = {"nodeSelector": {POOL_LABEL: pool.name}, "tolerations": list(pool.tolerations)}
+        selector = pool.selector if pool.selector and not pool.scheduler else {POOL_LABEL: pool.name}
+        place = {"nodeSelector": selector, "tolerations": list(pool.tolerations)}
         return _present(
             {
                 "serviceAccountName": self.service_account,

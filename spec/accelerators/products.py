@@ -51,6 +51,26 @@ def gpu_named(text: str, mib: int | None = None) -> GpuModel | None:
     return next((model for model in models if mib is None or has_memory(model, mib)), None)
 
 
+def is_model(model: GpuModel, name: str, mib: int | None) -> bool:
+    """Whether the name that CUDA reports, such as NVIDIA A100-SXM4-80GB, and the memory, if given, fit `model`."""
+    if mib is not None and not has_memory(model, mib):
+        return False
+    if product_key(name) in map(product_key, (model.name, *model.products)):
+        return True
+    if product_key(name) in _by_key():
+        return False
+    # A maker's own board, a virtual GPU or another vendor's card has a name that the catalog lacks.
+    reported, declared = set(_words(name)), set(_words(model.name))
+    family = {word for word in declared if not re.fullmatch(r"sxm|pcie|\d+gb", word)}
+    same_board = not reported & {"pcie", "nvl"} if "sxm" in declared else "pcie" in reported or "pcie" not in declared
+    return family <= reported and same_board
+
+
+def is_virtual(name: str) -> bool:
+    """Whether a GPU's name is that of a vGPU, such as L4-3Q, which shares its card with other machines."""
+    return bool(re.search(r"-\d+[QC]$", name, re.IGNORECASE))
+
+
 def likely_meant(text: str) -> list[str]:
     """The names of the few models that have all the words of an unknown name, or else of those spelt most like it."""
     from difflib import get_close_matches

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NoReturn
 
 from pydantic import AfterValidator, Field, PositiveFloat, ValidatorFunctionWrapHandler, WrapValidator
 
@@ -12,6 +12,7 @@ from gpuyard.spec.accelerators.nvidia.cuda_gpu import FIRST_WITH_BF16, CudaGpu
 from gpuyard.spec.accelerators.products import gpu_named, likely_meant, product_key, without_suffix
 from gpuyard.spec.accelerators.registry import GPUS
 from gpuyard.spec.base import AnyCase, Model, OneOrMore, refuse
+from gpuyard.spec.deferred import BuiltOnUse
 from gpuyard.spec.quantity import GIB
 from gpuyard.spec.size import Size
 
@@ -103,8 +104,10 @@ class CardSpec(Model):
 
 
 def _catalog_name(text: str) -> str:
-    if model := gpu_named(text):
-        return model.name
+    return model.name if (model := gpu_named(text)) else _refuse_unknown(text)
+
+
+def _refuse_unknown(text: str) -> NoReturn:
     _refuse_other_vendors(text)
     guess = (
         f"Did you mean {' or '.join(near)}?" if (near := likely_meant(text)) else "docs/hardware.md lists the names."
@@ -119,10 +122,18 @@ def _name_or_card(value: Any, _: ValidatorFunctionWrapHandler) -> "str | CardSpe
     return _catalog_name(str(value))
 
 
-Gpu = Annotated[str | CardSpec, WrapValidator(_name_or_card)]
+Gpu = Annotated[str | Annotated[CardSpec, BuiltOnUse], WrapValidator(_name_or_card)]
 """The catalog's name of a GPU model, which a stack file may give by any of its names, or a card's description."""
 
 
 def gpu_model(gpu: str | CardSpec | None) -> GpuModel | None:
     """The model that a value of `Gpu` stands for."""
     return gpu.gpu_model if isinstance(gpu, CardSpec) else GPUS[gpu] if gpu else None
+
+
+def described_as(gpu: GpuModel | None) -> dict[str, Any] | None:
+    """What a team's stack must know of a described card, as the values of a `CardSpec`. None for any other GPU."""
+    if not isinstance(gpu, CudaGpu) or not gpu.described:
+        return None
+    facts = {"computeCapability": gpu.capability, "cpuArchitecture": "arm64" if gpu.arm else None}
+    return {"name": gpu.title, "memory": f"{gpu.memory_gb}Gi"} | {key: each for key, each in facts.items() if each}

@@ -1,7 +1,7 @@
 """EC2 instance types. `scripts/generate_catalog.py` writes instances.csv; prices.csv holds AWS's published prices."""
 
 import csv
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -25,7 +25,7 @@ class InstanceType:
     gpu: GpuModel | None
     gpus: int
     unsupported_accelerator: str
-    """The accelerator that the type has, if that is not a whole GPU of a model in the catalog. Otherwise empty."""
+    """The accelerator that the type has, if that is not a GPU of a model in the catalog. Otherwise empty."""
     efa_cards: tuple[int, ...]
     """The indexes of the network cards that take an EFA interface."""
     network_gbps: float
@@ -57,14 +57,26 @@ def _row(file: str, name: str) -> dict[str, str]:
     return next(csv.DictReader((header, lines[name])))
 
 
+_ADDED: dict[str, InstanceType] = {}
+
+
+def add_instance_types(types: Iterable[InstanceType]) -> None:
+    """Adds types to this process's catalog. It is for the sandbox, which plays EC2 and is given only types' names."""
+    _ADDED.update({each.name: each for each in types})
+    instance_type.cache_clear()
+
+
 def instance_type_names() -> Collection[str]:
     """The name of every instance type in the catalog."""
-    return _table("instances.csv")[1].keys()
+    names = _table("instances.csv")[1].keys()
+    return [*names, *(name for name in _ADDED if name not in names)] if _ADDED else names
 
 
 @cache
 def instance_type(name: str) -> InstanceType:
     """The instance type of that name, with its on-demand price if that is known."""
+    if name in _ADDED:
+        return _ADDED[name]
     row = _row("instances.csv", name)
     price = _row("prices.csv", name) if name in _table("prices.csv")[1] else None
     return InstanceType(

@@ -90,7 +90,8 @@ def own_operator_serves_the_pools(cluster: Cluster) -> Problems:
             layouts = " and ".join(f"{key}={value}" for key, value in pool.labels.items() if key.endswith(".config"))
             message = f"Your GPU Operator must make a node with {layouts} advertise {devices}."
             yield Problem(f"pools.{pool.name}.sharing", message, fix)
-        added = (each for each in pool.taints if each != ACCELERATOR.taint and each.effect != "PreferNoSchedule")
+        own = (ACCELERATOR.taint.key, ACCELERATOR.taint.effect)
+        added = (each for each in pool.taints if (each.key, each.effect) != own and each.effect != "PreferNoSchedule")
         if taints := ", ".join(map(str, added)):
             message = f"Your GPU Operator's DaemonSets must tolerate {taints}, or the nodes offer no GPU."
             yield Problem(f"pools.{pool.name}.taints", message, fix)

@@ -31,7 +31,7 @@ def card(name: str, products: str, capability: float, memory_gb: int, gb_per_s: 
         more.pop("tflops", None),
         gb_per_s,
         bf16=capability >= FIRST_WITH_BF16,
-        products=tuple(products.split("|")),
+        products=tuple(filter(None, products.split("|"))),
         capability=capability,
         **more,
     )

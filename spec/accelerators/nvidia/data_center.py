@@ -24,7 +24,9 @@ _blackwell_sxm = partial(_sxm, tflops=2250, all_reduce=500.0)
 _grace_hopper = partial(_sxm, tflops=989, arm=True)
 _nvl72 = partial(_sxm, tflops=2500, all_reduce=500.0, arm=True, multi_node_nvlink=True)
 
-_V100_32 = "Tesla V100-SXM2-32GB|Tesla V100-SXM2-32GB-LS|Tesla V100-SXM3-32GB|Tesla V100-SXM3-32GB-H"
+_V100_32 = "|".join(
+    f"Tesla V100-{form}" for form in ("SXM2-32GB", "SXM2-32GB-LS", "SXM3-32GB", "SXM3-32GB-H", "DGXS-32GB")
+)
 _PRO_4500 = "NVIDIA RTX PRO 4500 Blackwell Server Edition|NVIDIA RTX PRO 4500 Blackwell"
 _PRO_6000 = "|".join(
     f"NVIDIA RTX PRO 6000 Blackwell {edition} Edition" for edition in ("Server", "Workstation", "Max-Q Workstation")
@@ -42,7 +44,6 @@ CARDS = (
     card("V100-FHHL-16GB", "Tesla V100-FHHL-16GB", 7.0, 16, 827),
     _v100_sxm("V100-SXM-16GB", "Tesla V100-SXM2-16GB|Tesla V100-SXM2-16GB-LS", 7.0, 16, 900, title="V100 16GB"),
     _v100_sxm("V100-SXM-32GB", _V100_32, 7.0, 32, 900, title="V100 32GB"),
-    _sxm("V100-DGXS-32GB", "Tesla V100-DGXS-32GB", 7.0, 32, 897),
     card("T4", "Tesla T4", 7.5, 16, 300, tflops=65),
     card("T4G", "NVIDIA T4G", 7.5, 16, None, arm=True),
     card("A2", "NVIDIA A2", 8.6, 16, 200),
@@ -83,6 +84,8 @@ CARDS = (
     _blackwell_sxm("B300", "NVIDIA B300 SXM6 AC", 10.3, 288, 8000, mig=_MIG_269),
     _nvl72("GB200", "NVIDIA GB200|HGX GB200", 10.0, 186, 8000, mig=_MIG_186),
     _nvl72("GB300", "NVIDIA GB300", 10.3, 288, None, mig=_MIG_278),
+    # No driver that gpuyard knows lists it, so its name in the driver is not known either.
+    _sxm("Rubin", "", 10.7, 288, None, oldest_branch=596),
     card("GB10", "NVIDIA GB10", 12.1, 128, 273, arm=True),
     card("RTX-PRO-4500", _PRO_4500, 12.0, 32, None, mig=RTX_PRO_4500, oldest_branch=595),
     card("RTX-PRO-6000", _PRO_6000, 12.0, 96, None, mig=RTX_PRO_6000, oldest_branch=575),

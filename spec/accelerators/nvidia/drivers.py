@@ -41,6 +41,8 @@ def supports(branch: int, gpu: GpuModel) -> bool:
 def needed_instead(gpu: GpuModel, branch: int) -> str:
     """The branches that support a GPU model which `branch` does not, in words such as `580 or later`."""
     oldest, newest = _branches(gpu)
+    if oldest > OPERATOR_BRANCH:
+        return f"later than {OPERATOR_BRANCH}"
     return f"{oldest} or later" if branch < oldest else f"{newest} or earlier"
 
 

@@ -15,18 +15,12 @@ MIG_CONFIG, MIG_STATE = "nvidia.com/mig.config", "nvidia.com/mig.config.state"
 PLUGIN_CONFIG = "nvidia.com/device-plugin.config"
 DEPLOY = "nvidia.com/gpu.deploy."
 CONTROL_PLANE_TOLERATION = {"key": "node-role.kubernetes.io/control-plane", "operator": "Exists"}
-PRODUCTS = {
-    "T4": "Tesla-T4",
-    "A100-SXM-40GB": "NVIDIA-A100-SXM4-40GB",
-    "A100-SXM-80GB": "NVIDIA-A100-SXM4-80GB",
-    "H100-SXM-80GB": "NVIDIA-H100-80GB-HBM3",
-    "H200-SXM-141GB": "NVIDIA-H200",
-}
 
 
 def product(gpu: GpuModel) -> str:
     """The GPU's value for the label `nvidia.com/gpu.product`."""
-    return PRODUCTS.get(gpu.name, f"NVIDIA-{gpu.name}")
+    name = gpu.products[0] if gpu.products else f"NVIDIA {gpu.name}"
+    return "-".join(name.replace("(", "").replace(")", "").split())
 
 
 def require_feature_discovery(node: Node, installed: Installed) -> None:
