@@ -2,6 +2,7 @@
 
 POOL_LABEL = "gpuyard.io/pool"
 GPU_LABEL = "gpuyard.io/gpu"
+INSTANCE_TYPE_LABEL = "node.kubernetes.io/instance-type"
 TEAM_LABEL = "gpuyard.io/team"
 SERVER_LABEL = "gpuyard.io/server"
 DRA_LABEL = "gpuyard.io/dra"

@@ -3,11 +3,12 @@
 Pulumi's state holds the plans as JSON, so their field names must not change.
 """
 
-from dataclasses import field
-from typing import Literal
+from dataclasses import field, replace
+from typing import Any, Literal
 
 from gpuyard.spec.accelerators.record import Accelerator, Dra
 from gpuyard.spec.accelerators.registry import accelerator_of
+from gpuyard.spec.names import INSTANCE_TYPE_LABEL
 from gpuyard.spec.quantity import MIB
 from gpuyard.validation.records import Record
 
@@ -43,6 +44,15 @@ class ProbeSettings(Record):
         return self.tolerations
 
 
+class SizePlan(Record):
+    """What a node of one instance type should have, in a pool whose sizes differ in their GPUs or disks."""
+
+    gpu: str | None
+    gpus: int
+    disk_gib: int | None
+    floors: Floors
+
+
 class PoolPlan(ProbeSettings):
     """What one pool's nodes should look like, and how to test them."""
 
@@ -75,6 +85,22 @@ class PoolPlan(ProbeSettings):
     taint: bool
     health_tolerations: list[dict[str, str]] = field(default_factory=list)
     """The tolerations for the health controller's taints. They are empty if it does not look after the pool."""
+    sizes: dict[str, SizePlan] = field(default_factory=dict)
+    """By instance type, what `of_node` puts in place of the fields above."""
+    one_numa_node: bool = False
+    """Whether the kubelet may refuse a pod that asks for all of a node's GPUs."""
+
+    def to_data(self) -> dict[str, Any]:
+        # A plan that changes has its nodes tested again, so those that do not use these fields leave them out.
+        return {key: value for key, value in super().to_data().items() if value or key not in ("sizes", "oneNumaNode")}
+
+    def of_node(self, node: dict[str, Any]) -> "PoolPlan":
+        """The plan for one node, by its instance type."""
+        if not (size := self.sizes.get(node["metadata"].get("labels", {}).get(INSTANCE_TYPE_LABEL, ""))):
+            return self
+        gpus = dict.fromkeys(self.probed, size.gpus)
+        own: dict[str, Any] = {"advertised": self.advertised | gpus, "probed": gpus, "gpus_per_node": size.gpus}
+        return replace(self, gpu=size.gpu, disk_gib=size.disk_gib, floors=size.floors, **own)
 
     @property
     def probe_tolerations(self) -> list[dict[str, str]]:
@@ -121,6 +147,8 @@ class PlatformPlan(ProbeSettings):
     skip: list[str]
     health_pools: list[str] = field(default_factory=list)
     """The pools that the health controller looks after."""
+    no_gpu_metrics: str | None = None
+    """Why a healthy cluster may give no GPU metrics, in which case their absence skips the check."""
 
 
 def claim_name(store: str, access: str) -> str:

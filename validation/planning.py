@@ -11,7 +11,7 @@ from gpuyard.spec.storage import EbsSpec, LustreSpec, SharedSpec
 from gpuyard.spec.taints import tolerations
 from gpuyard.spec.validation import ValidationSpec
 from gpuyard.validation.floors import floors
-from gpuyard.validation.plan import PlatformPlan, PoolPlan, Queue
+from gpuyard.validation.plan import PlatformPlan, PoolPlan, Queue, SizePlan
 
 
 def pool_plan(pool: Pool, cluster: Cluster) -> PoolPlan:
@@ -45,7 +45,24 @@ def pool_plan(pool: Pool, cluster: Cluster) -> PoolPlan:
         floors=floors(pool, spec.floors.get(pool.name)),
         wake=spec.wake,
         taint=spec.taint,
+        sizes=_sizes(pool, cluster),
+        one_numa_node=pool.one_numa_node,
     )
+
+
+def _sizes(pool: Pool, cluster: Cluster) -> dict[str, SizePlan]:
+    if not pool.mixed or not (pool.gpus_differ or len(pool.parts) > 1):
+        return {}
+    return {
+        each.name: SizePlan(
+            gpu=each.gpu.name if each.gpu else None,
+            gpus=each.gpus,
+            disk_gib=cluster.site.disk_gib(part),
+            floors=floors(pool.of_types([each.name]), cluster.spec.validation.floors.get(pool.name)),
+        )
+        for part in pool.parts.values()
+        for each in part.instance_types
+    }
 
 
 def platform_plan(cluster: Cluster) -> PlatformPlan:
@@ -83,6 +100,9 @@ def platform_plan(cluster: Cluster) -> PlatformPlan:
         monitoring_namespace=monitoring.namespace if monitoring.enabled else None,
         skip=sorted(spec.skip),
         health_pools=[pool.name for pool in cluster.health_pools],
+        no_gpu_metrics=existing.why_no_gpu_metrics(monitoring.namespace)
+        if (existing := cluster.spec.existing)
+        else None,
     )
 
 
@@ -98,6 +118,6 @@ def _queue(team: str, pool: Pool, quota: dict[str, int]) -> Queue:
 
 def _closed_team(teams: Iterable[Team]) -> str | None:
     """A team that admits no outside traffic. If every node is tainted, the `network` check needs its guarantee too."""
-    closed = [team for team in teams if not team.spec.ingress]
+    closed = [team for team in teams if not team.spec.ingress and team.spec.network == "enforce"]
     guaranteed = (team for team in closed if any(any(devices.values()) for devices in team.quota.values()))
     return next((team.name for team in (*guaranteed, *closed)), None)

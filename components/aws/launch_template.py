@@ -84,4 +84,6 @@ def _node_config(pool: Pool, target: EksTarget) -> dict[str, Any]:
         if pool.taints:
             flags.append(f"--register-with-taints={','.join(map(str, pool.taints))}")
         config["kubelet"] = {"flags": flags}
+    if pool.spec.kubelet and (settings := pool.spec.kubelet.config):
+        config.setdefault("kubelet", {})["config"] = settings
     return config

@@ -70,7 +70,7 @@ class ManagedPool(Component):
         after += [efa] if efa else []
 
         arguments = template_arguments(pool, target, efa)
-        tags = target.account.tagged(name, {POOL_LABEL: pool.name})
+        tags = target.account.tagged(name, pool.spec.tags | {POOL_LABEL: pool.name})
         template = aws.ec2.LaunchTemplate(
             name,
             name_prefix=iam.name_prefix(name),
@@ -134,7 +134,7 @@ class ManagedPool(Component):
         prefix = iam.name_prefix(f"{pool.name}-{capacity.block[-5:]}" if capacity.block else pool.name)
         types = None if capacity.block else [each.name for each in pool.instance_types]
         market = "CAPACITY_BLOCK" if capacity.block else "SPOT" if capacity.market == "spot" else "ON_DEMAND"
-        subnets, image = target.subnets_in(pool.spec.zone), self._image()
+        subnets, image = target.subnets_for(pool), self._image()
         immutable = {"amiType": image["ami_type"], "capacityType": market, "nodeRole": role_arn, "subnets": subnets}
         gate = NodeGroupGate(
             name,
@@ -168,7 +168,7 @@ class ManagedPool(Component):
                 # EKS does not put back a taint that has been removed from a node.
                 for taint in (*pool.taints, *([GATE] if pool.health else []))
             ],
-            tags=target.account.tagged(more=autoscaler.resource_tags(pool) if autoscaled else None),
+            tags=target.account.tagged(more=pool.spec.tags | (autoscaler.resource_tags(pool) if autoscaled else {})),
             opts=self.child(
                 gate,
                 *after,
@@ -183,7 +183,7 @@ class ManagedPool(Component):
         """Declares what follows the node group: its bounds, its health check, node repair and Auto Scaling settings."""
         pool, target = self._pool, self._target
         # Tags on the Auto Scaling group reach new instances without a new version of the launch template.
-        tags = {key: value for key, value in target.tags.items() if key != CLUSTER_TAG}
+        tags = {key: value for key, value in target.tags.items() if key != CLUSTER_TAG} | pool.spec.tags
         hints, where = {}, (target.account.region, target.name, group.node_group_name)
         if pool.autoscaled:
             self.ready.append(ScalingBounds(name, *where, (self._min_nodes, pool.max_nodes), self.child()))

@@ -20,7 +20,7 @@ from gpuyard.validation.planning import platform_plan, pool_plan
 from gpuyard.validation.report import REPORT_DIR, Outcome, combine
 
 _MACHINE = {"instance_type", "hardware", "image", "user_data", "disk", "local_disks", "capacity", "provisioner", "zone"}
-_DEVICES = {"sharing", "dra", "fabric", "taints"}
+_DEVICES = {"sharing", "dra", "fabric", "taints", "sizes", "kubelet"}
 
 
 class Validation(Component):

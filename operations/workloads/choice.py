@@ -39,4 +39,8 @@ def _hardware(pool: PoolInfo) -> str:
     devices = [" ".join(filter(None, (f"{each.per_node} x", pool.gpu, each.profile))) for each in pool.devices]
     node = ", ".join(devices) or f"{pool.cpu_millis / 1000:.0f} CPUs"
     divided = f" ({pool.divided})" if pool.divided else ""
+    if pool.sizes:
+        counts = sorted({size.gpus or size.cpu_millis // 1000 for size in pool.sizes})
+        span = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else counts[0]
+        node = f"{span} x {pool.gpu}" if pool.gpu else f"{span} CPUs"
     return f"up to {pool.max_nodes} node{'s' * (pool.max_nodes != 1)} with {node}{divided}"

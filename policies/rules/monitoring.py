@@ -7,7 +7,7 @@ from pydantic.alias_generators import to_camel
 
 from gpuyard.policies.registry import Problem, Problems, cluster_rule
 from gpuyard.spec.findings import suggest
-from gpuyard.spec.names import POOL_LABEL, TEAM_LABEL
+from gpuyard.spec.names import INSTANCE_TYPE_LABEL, POOL_LABEL, TEAM_LABEL
 from gpuyard.spec.quantity import GIB, bytes_quantity
 from gpuyard.spec.resolved import Cluster
 from gpuyard.spec.thresholds import duration_text
@@ -117,7 +117,8 @@ def overrides_keep_alerts_working(cluster: Cluster) -> Problems:
         return
     allowed = _at(cluster.spec.overrides(_CHART), "kube-state-metrics", "metricLabelsAllowlist")
     if isinstance(allowed, list):
-        for kind, label in (("nodes", POOL_LABEL), ("namespaces", TEAM_LABEL)):
+        by_type = [("nodes", INSTANCE_TYPE_LABEL)] if any(pool.gpus_differ for pool in cluster.gpu_pools) else []
+        for kind, label in (("nodes", POOL_LABEL), *by_type, ("namespaces", TEAM_LABEL)):
             entries = [str(entry) for entry in allowed if str(entry).startswith((f"{kind}=", "*="))]
             if not any(label in entry or "[*]" in entry for entry in entries):
                 yield Problem(

@@ -1,7 +1,7 @@
 """What a cluster's nodes and its site's other resources cost."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 
 from gpuyard.spec.resolved.cluster import Cluster
 from gpuyard.spec.resolved.pool import Pool
@@ -17,6 +17,8 @@ class PoolCost:
     """Where `per_node` comes from."""
     reserved: int | None
     """The instances of a reservation that this pool pays for, whether they run or not."""
+    by_type: Mapping[str, float] = field(default_factory=dict)
+    """The price of each instance type, in a pool of several sizes. `per_node` is the highest."""
 
     @property
     def idle(self) -> float | None:
@@ -26,6 +28,8 @@ class PoolCost:
     @property
     def peak(self) -> float | None:
         """The cost at the pool's maximum size."""
+        if self.by_type and self.per_node is not None and self.reserved is None:
+            return self.pool.most(lambda size: self.by_type[size.instance.name])
         return self._with_nodes(self.pool.max_nodes)
 
     def _with_nodes(self, running: int) -> float | None:
@@ -74,7 +78,17 @@ def costs(cluster: Cluster) -> dict[str, PoolCost]:
     """The cost of each of `billed_pools`, by the pool's name."""
     pools = billed_pools(cluster)
     reserved = _reserved_instances(pools)
-    return {pool.name: PoolCost(pool, *_price(cluster, pool), reserved.get(pool.name)) for pool in pools}
+    return {
+        pool.name: PoolCost(pool, *_price(cluster, pool), reserved.get(pool.name), prices_by_type(cluster, pool))
+        for pool in pools
+    }
+
+
+def prices_by_type(cluster: Cluster, pool: Pool) -> dict[str, float]:
+    """The hourly price of each size of a mixed pool, where that is known. The pool's own price counts for each."""
+    own = cluster.spec.prices
+    prices = {each.name: own.get(pool.name, own.get(each.name, each.usd_per_hour)) for each in pool.instance_types}
+    return {name: price for name, price in prices.items() if price is not None and pool.mixed}
 
 
 def _reserved_instances(pools: Iterable[Pool]) -> dict[str, int]:

@@ -52,7 +52,7 @@ class Fabric:
 def resolve_fabric(pool: str, spec: FabricSpec, instance_types: Sequence[InstanceType]) -> Fabric:
     """The fabric of the pool with that name. EFA's figures are the lowest among `instance_types`."""
     if spec.kind == "efa":
-        devices = {EFA: min((len(each.efa_cards) for each in instance_types), default=0)}
+        devices = {EFA: min((len(each.efa_cards) for each in instance_types), default=spec.devices or 0)}
         return Fabric(spec, devices, devices, min((each.network_gbps for each in instance_types), default=None))
 
     # Both device plugins allow only letters, digits and underscores in a resource's name.

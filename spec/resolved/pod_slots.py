@@ -35,6 +35,8 @@ def _on_eks(instance: InstanceType, pool: Pool) -> list[PodSlots]:
     pods = min(instance.max_pods, cap)
     agent_pods, agent_addresses = (_AGENT_PODS, _AGENT_ADDRESSES) if pool.health else (0, 0)
     limits = [_less_daemons(pods - agent_pods, f"EKS runs at most {pods} pods on a {instance.name}")]
+    if pool.spec.kubelet and (own := pool.spec.kubelet.max_pods):
+        limits.append(_less_daemons(own - agent_pods, f"`kubelet.maxPods` is {own}"))
     if pool.fabric and 0 in instance.efa_cards:
         # An interface for EFA alone takes one of the first network card's places, and has no addresses.
         addresses = (instance.interfaces - 1) * (instance.addresses_per_interface - 1)

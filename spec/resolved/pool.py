@@ -1,7 +1,9 @@
 """A pool with its hardware looked up: devices, labels, taints and price."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import cached_property
 
 from gpuyard.spec import names
 from gpuyard.spec.accelerators.record import Accelerator
@@ -11,6 +13,7 @@ from gpuyard.spec.health import PoolHealthSpec
 from gpuyard.spec.pool import PoolSpec
 from gpuyard.spec.resolved import allocatable
 from gpuyard.spec.resolved.fabric import Fabric, resolve_fabric
+from gpuyard.spec.resolved.sizes import NodeSize, limits_of, most, nodes_within, weakest
 from gpuyard.spec.taints import Taint, tolerations
 
 QUEUED_TAINT = Taint(key="gpuyard.io/queued", value="true", effect="NoSchedule")
@@ -24,16 +27,17 @@ BLOCK_DRAIN = timedelta(minutes=40)
 
 @dataclass(frozen=True)
 class Pool:
-    """A group of identical nodes. Node groups, operators, queues, alerts and validation all read this one object."""
+    """A group of nodes. Node groups, operators, queues, alerts and validation all read this one object."""
 
     name: str
     spec: PoolSpec
     instance_types: tuple[InstanceType, ...]
     gpu: GpuModel | None
+    """The GPUs' model, or the weakest of several."""
     accelerator: Accelerator | None
     """The vendor of the pool's GPUs. Like `gpu`, it is None for a CPU pool."""
     gpus_per_node: int
-    """The number of physical GPUs in each node."""
+    """The number of physical GPUs in the pool's largest node."""
     cpu_millis: int
     """The CPU that the pool's smallest node has left for teams' pods. `memory_mib` is the same for memory."""
     memory_mib: int
@@ -42,6 +46,8 @@ class Pool:
     """Whether the cluster has the vendor's operator already, so that gpuyard does not set it up."""
     health: PoolHealthSpec | None = None
     """How the health controller looks after the pool. None if it does not."""
+    sizes: tuple[NodeSize, ...] = ()
+    """Each of `instance_types`, with what it has left for teams' pods."""
 
     @property
     def min_nodes(self) -> int:
@@ -49,11 +55,65 @@ class Pool:
 
     @property
     def max_nodes(self) -> int:
-        return self.spec.nodes.max
+        """`nodes.max`, or as many of the smallest size as `limits` allow."""
+        return max(map(self.nodes_of, self.sizes), default=self.spec.nodes.max)
+
+    def nodes_of(self, size: NodeSize) -> int:
+        """The most nodes that the pool can have if all are of this size."""
+        return nodes_within(size, limits_of(self.spec))
+
+    @property
+    def mixed(self) -> bool:
+        """Whether Karpenter chooses among several sizes. A node group's types all count as the smallest."""
+        return self.karpenter and len(self.sizes) > 1
+
+    @property
+    def gpu_models(self) -> list[GpuModel]:
+        """Every model of GPU that a node may have."""
+        models = {each.gpu.name: each.gpu for each in self.instance_types if each.gpu}
+        return list(models.values()) or ([self.gpu] if self.gpu else [])
+
+    @property
+    def gpus_differ(self) -> bool:
+        """Whether the pool's sizes differ in their number or model of GPUs."""
+        return self.mixed and len({(each.gpus, each.gpu and each.gpu.name) for each in self.instance_types}) > 1
+
+    @property
+    def one_numa_node(self) -> bool:
+        """Whether the kubelet may refuse a pod that asks for all of a node's GPUs."""
+        policy = self.spec.kubelet.topology_manager_policy if self.spec.kubelet else None
+        return policy == "single-numa-node" and self.whole_gpus and self.gpus_per_node > 1 and not self.spec.dra
+
+    def of_types(self, types: Collection[str]) -> "Pool":
+        """The pool as it would be with only these of its instance types."""
+        own = {name: size for name, size in self.spec.sizes.items() if name in types}
+        spec = self.spec.model_copy(update={"instance_type": tuple(sorted(types)), "sizes": own})
+        return replace(resolve_pool(self.name, spec), own_operator=self.own_operator, health=self.health)
+
+    @cached_property
+    def parts(self) -> dict[str, "Pool"]:
+        """The pool's NodePools by name. One has a single weight and disk, so a size with its own needs another."""
+        types, sizes = self.spec.type_names, self.spec.sizes
+        apart = [
+            name for name in sorted(types) if self.mixed and name in sizes and (sizes[name].weight or sizes[name].disk)
+        ]
+        if not apart:
+            return {self.name: self}
+        rest = {self.name: self.of_types(others)} if (others := set(types) - set(apart)) else {}
+        return rest | {f"{self.name}.{name}": self.of_types([name]) for name in apart}
+
+    def most(self, amount: Callable[[NodeSize], float]) -> float:
+        """The most that `amount` can add up to over the pool's EC2 nodes. Each NodePool has the pool's whole limits."""
+        return sum(most(part.sizes, limits_of(self.spec), amount) for part in self.parts.values())
 
     @property
     def fixed_size(self) -> bool:
         return self.min_nodes == self.max_nodes
+
+    @property
+    def created(self) -> bool:
+        """Whether gpuyard creates the pool's nodes. An existing cluster's are named, or found by label."""
+        return bool(self.instance_types) and not self.spec.selector and not self.spec.nodes.names
 
     @property
     def karpenter(self) -> bool:
@@ -92,6 +152,8 @@ class Pool:
 
     def resource(self, profile: str | None = None) -> str:
         """The resource name of one of the pool's GPUs or shares, or of a slice of `profile`. Empty for a CPU pool."""
+        if self.accelerator and self.spec.sharing.resource:
+            return self.spec.sharing.resource
         if self.accelerator and self.accelerator.sharing:
             return self.accelerator.sharing.resource(profile, self.spec.sharing.replicas > 1)
         return self.accelerator.resource if self.accelerator else ""
@@ -104,9 +166,9 @@ class Pool:
 
     @property
     def devices(self) -> dict[str, int]:
-        """What quota counts, for one node: GPUs, slices or shares by resource name, or a CPU pool's whole vCPUs."""
+        """What quota counts, for the largest node: GPUs, slices or shares by resource name, or whole vCPUs."""
         if not self.gpu:
-            return {"cpu": self.cpu_millis // 1000}
+            return {"cpu": max(size.count for size in self.sizes) if self.mixed else self.cpu_millis // 1000}
         if self.spec.dra:
             return {names.DRA_GPU: self.gpus_per_node}
         sharing = self.spec.sharing
@@ -117,6 +179,8 @@ class Pool:
     @property
     def capacity(self) -> dict[str, int]:
         """The devices that quota counts, by resource name, in the whole pool at its maximum size."""
+        if self.mixed:
+            return dict.fromkeys(self.devices, max(size.count * self.nodes_of(size) for size in self.sizes))
         return {resource: count * self.max_nodes for resource, count in self.devices.items()}
 
     @property
@@ -126,9 +190,9 @@ class Pool:
 
     @property
     def in_service(self) -> dict[str, int]:
-        """The pool's `capacity`, less the devices of the nodes in maintenance."""
-        nodes = max(self.max_nodes - len(self.maintenance), 0)
-        return {resource: count * nodes for resource, count in self.devices.items()}
+        """The pool's `capacity`, less the devices of the nodes in maintenance, which are taken to be the largest."""
+        out = len(self.maintenance)
+        return {resource: max(self.capacity[resource] - count * out, 0) for resource, count in self.devices.items()}
 
     def block_is_over(self, now: datetime) -> bool:
         """Whether the pool is on a Capacity Block whose nodes have been drained by that time."""
@@ -163,7 +227,8 @@ class Pool:
         """The nodes' labels: the stack file's, gpuyard's and those that the GPU vendor's software reads."""
         labels = {**self.spec.labels, names.POOL_LABEL: self.name}
         if self.gpu and self.accelerator:
-            labels |= {names.GPU_LABEL: self.gpu.name, **self.accelerator.node_labels(self)}
+            labels |= {names.GPU_LABEL: self.gpu.name} if len(self.gpu_models) == 1 else {}
+            labels |= self.accelerator.node_labels(self)
             if self.spec.dra:
                 labels[names.DRA_LABEL] = "true"
         return dict(sorted(labels.items()))
@@ -196,17 +261,16 @@ class Pool:
 
 def resolve_pool(name: str, spec: PoolSpec) -> Pool:
     """The pool that `spec` declares, with its hardware looked up in the catalog."""
-    types = tuple(instance_type(each) for each in spec.instance_type)
-    gpu, gpus, sizes = None, 0, [(0, 0)]
+    types = tuple(instance_type(each) for each in spec.type_names)
+    efa = spec.fabric is not None
+    sizes = tuple(NodeSize(each, *allocatable.on_eks(each, efa, spec.kubelet)) for each in types)
+    gpu, gpus, left = None, 0, [(0, 0)]
     if types:
-        gpu, gpus, sizes = (
-            types[0].gpu,
-            types[0].gpus,
-            [allocatable.on_eks(each, efa=spec.fabric is not None) for each in types],
-        )
+        gpu = weakest([each.gpu for each in types if each.gpu]) or types[0].gpu
+        gpus, left = max(each.gpus for each in types), [(size.cpu_millis, size.memory_mib) for size in sizes]
     elif spec.hardware:
         gpu = spec.hardware.gpu_model
-        gpus, sizes = spec.hardware.gpus, [allocatable.on_existing(spec.hardware)]
+        gpus, left = spec.hardware.gpus, [allocatable.on_existing(spec.hardware)]
     return Pool(
         name=name,
         spec=spec,
@@ -214,7 +278,8 @@ def resolve_pool(name: str, spec: PoolSpec) -> Pool:
         gpu=gpu,
         accelerator=accelerator_of(gpu.name) if gpu else None,
         gpus_per_node=gpus,
-        cpu_millis=min(millicores for millicores, _ in sizes),
-        memory_mib=min(mib for _, mib in sizes),
+        cpu_millis=min(millicores for millicores, _ in left),
+        memory_mib=min(mib for _, mib in left),
         fabric=resolve_fabric(name, spec.fabric, types) if spec.fabric else None,
+        sizes=sizes,
     )

@@ -10,6 +10,7 @@ from fractions import Fraction
 
 from gpuyard.spec.quantity import MIB, bytes_quantity, count_quantity, cpu_quantity
 from gpuyard.spec.resolved.pool import Pool
+from gpuyard.spec.resolved.sizes import limits_of
 from gpuyard.spec.resolved.team import Team, devices_in
 from gpuyard.spec.team import Amount
 
@@ -41,11 +42,24 @@ def pool_total(pool: Pool) -> Amounts:
 
 
 def in_proportion(pool: Pool, devices: Mapping[str, int]) -> Amounts:
-    """`devices`, with the CPU, memory and fabric of the nodes that they would fill."""
-    per_node = _size(pool, pool.devices)
-    nodes = Fraction(_size(pool, devices), per_node) if per_node else Fraction(0)
-    amounts = {"cpu": int(nodes * pool.cpu_millis), "memory": int(nodes * pool.memory_mib)}
+    """`devices`, with the CPU, memory and fabric of the nodes that they would fill.
+
+    Of several sizes, the one that has the most for each device counts, so that whatever fits a node fits the quota.
+    """
+    wanted = _size(pool, devices)
+    shapes = [(_size(pool, pool.devices), pool.cpu_millis, pool.memory_mib)]
+    if pool.mixed:
+        shapes = [(size.count, size.cpu_millis, size.memory_mib) for size in pool.sizes]
+    filled = [(Fraction(wanted, count) if count else Fraction(0), cpu, mib) for count, cpu, mib in shapes]
+    amounts = {"cpu": max(int(n * cpu) for n, cpu, _ in filled), "memory": max(int(n * mib) for n, _, mib in filled)}
+    if pool.spec.limits:
+        # Kueue must not admit what Karpenter's limits leave no node for.
+        limits = limits_of(pool.spec)
+        amounts = {
+            key: min(amounts[key], limits.get(key, 10**15) * unit) for key, unit in (("cpu", 1000), ("memory", 1))
+        }
     if pool.fabric:
+        nodes = max(nodes for nodes, _, _ in filled)
         # Rounded up, or a team with part of a node could not use its adapter.
         amounts |= {resource: math.ceil(nodes * count) for resource, count in pool.fabric.devices.items()}
     amounts |= devices if pool.gpu else {"cpu": devices["cpu"] * 1000}

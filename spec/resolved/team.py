@@ -50,7 +50,8 @@ def resolve_team(name: str, spec: TeamSpec, pools: Mapping[str, Pool], protect: 
     return Team(
         name=name,
         spec=spec,
-        protect=protect if spec.protect is None else spec.protect,
+        # An adopted namespace is never deleted, so there is nothing to protect.
+        protect=not spec.adopt and (protect if spec.protect is None else spec.protect),
         pools=named,
         quota={pool.name: devices_in(pool, spec.quota[pool.name]) for pool in named.values()},
     )

@@ -7,6 +7,9 @@ from gpuyard.spec.workloads.sizing import SizedModel
 from gpuyard.spec.workloads.splitting import needs_whole_experts, why_indivisible
 from gpuyard.spec.workloads.team_info import Device, PoolInfo
 
+_MOST_NODES = 5000
+"""The most nodes that are tried, in a pool whose maximum stands for no limit."""
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -25,6 +28,8 @@ class Fit:
     @property
     def usd_per_hour(self) -> float | None:
         """The hourly price of the GPUs used. A MIG slice costs its share of the GPU's compute."""
+        if size := next((each for each in self.pool.sizes or () if each.gpus >= self.gpus), None):
+            return size.usd_per_hour and size.usd_per_hour * self.nodes * self.gpus / size.gpus
         if self.pool.usd_per_node_hour is None:
             return None
         return self.pool.usd_per_node_hour * self.nodes * self.gpus * self.device.cpu_millis / self.pool.cpu_millis
@@ -44,7 +49,8 @@ def fits(model: SizedModel, pools: Iterable[PoolInfo], *, train: bool = False) -
 
 def _fitting(model: SizedModel, pool: PoolInfo, device: Device, train: bool) -> Iterator[Fit]:
     counts = [count for count in range(1, device.per_node + 1) if train or _divides(model, count)]
-    most_nodes = pool.max_nodes if train else min(pool.max_nodes, model.shape.layers)
+    nodes = max((size.max_nodes for size in pool.sizes or () if size.gpus >= counts[-1]), default=pool.max_nodes)
+    most_nodes = min(nodes, _MOST_NODES if train else model.shape.layers)
     layouts = [(count, 1) for count in counts] + [(counts[-1], nodes) for nodes in range(2, most_nodes + 1)]
     for gpus, nodes in [(1, 1)] if pool.divided else layouts:
         needed = model.training(gpus * nodes) if train else model.serving(gpus, nodes)

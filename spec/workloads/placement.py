@@ -9,7 +9,7 @@ from gpuyard.spec.names import DRA_GPU
 from gpuyard.spec.quantity import MIB
 from gpuyard.spec.resolved import Cluster
 from gpuyard.spec.workloads import JobSpec, NotebookSpec, ServerSpec
-from gpuyard.spec.workloads.team_info import Device, PoolInfo, TeamInfo, team_info
+from gpuyard.spec.workloads.team_info import Device, PoolInfo, SizeInfo, TeamInfo, team_info
 
 # A pod requests this much of its part of a node by default. The rest is for DaemonSets that the pool's figures omit;
 # without it, a pod that takes a whole node might never fit.
@@ -62,19 +62,36 @@ class Placed:
         return bool(self.device and self.device.resource == DRA_GPU)
 
     @cached_property
+    def sizes(self) -> list[SizeInfo]:
+        """The pool's sizes of node. `gpus` counts the workload's kind of device."""
+        pool, gpus = self.pool, self.device.per_node if self.device else 0
+        node = {"cpu_millis": pool.cpu_millis, "memory_mib": pool.memory_mib, "max_nodes": pool.max_nodes}
+        return list(pool.sizes or [SizeInfo.model_validate({"name": pool.name, "gpus": gpus, **node})])
+
+    def _candidates(self) -> list[SizeInfo]:
+        """The sizes that hold what the workload itself asks for. Its defaults must fit each of them."""
+        cpu, mib = round((self.spec.cpu or 0) * 1000), (self.spec.memory or 0) / MIB
+        with_gpus = [size for size in self.sizes if size.gpus >= self.gpus] or self.sizes
+        return [size for size in with_gpus if size.cpu_millis >= cpu and size.memory_mib >= mib] or with_gpus
+
+    @cached_property
     def amounts(self) -> dict[str, int]:
         """One pod's requests, by resource: CPU in millicores and memory in MiB."""
         spec, pool, device = self.spec, self.pool, self.device
         asked = round(spec.cpu * 1000) if spec.cpu else None
+        sizes = self._candidates()
         if device:
-            cpu, memory = (
-                asked or int(self.gpus * device.cpu_millis * _REQUESTED_SHARE),
-                self.gpus * device.memory_mib * _REQUESTED_SHARE,
-            )
+            cpu_each, memory_each = device.cpu_millis, device.memory_mib
+            if pool.sizes:
+                cpu_each = min(size.cpu_millis // max(size.gpus, 1) for size in sizes)
+                memory_each = min(size.memory_mib // max(size.gpus, 1) for size in sizes)
+            cpu = asked or int(self.gpus * cpu_each * _REQUESTED_SHARE)
+            memory = self.gpus * memory_each * _REQUESTED_SHARE
         else:
-            whole = int(pool.cpu_millis * _REQUESTED_SHARE)
+            node_cpu, node_memory = min(size.cpu_millis for size in sizes), min(size.memory_mib for size in sizes)
+            whole = int(node_cpu * _REQUESTED_SHARE)
             cpu = asked or (whole if self.nodes > 1 else min(whole, 1000))
-            memory = pool.memory_mib * min(cpu / max(pool.cpu_millis, 1), 1) * _REQUESTED_SHARE
+            memory = node_memory * min(cpu / max(node_cpu, 1), 1) * _REQUESTED_SHARE
         amounts = {"cpu": cpu, "memory": math.ceil(spec.memory / MIB) if spec.memory else int(memory)}
         if device:
             amounts[device.resource] = self.gpus
@@ -85,11 +102,16 @@ class Placed:
 
     def pods_within(self, quota: dict[str, int]) -> int:
         """How many of the workload's pods fit both in `quota` and on the pool's nodes."""
-        node = {"cpu": self.pool.cpu_millis, "memory": self.pool.memory_mib}
-        node |= {self.device.resource: self.device.per_node} if self.device else {}
-        per_node = min(room // max(self.amounts[resource], 1) for resource, room in node.items())
         granted = min(quota.get(resource, 0) // max(amount, 1) for resource, amount in self.amounts.items())
-        return min(granted, per_node * self.pool.max_nodes)
+        return min(granted, max(self._pods_on(size) * size.max_nodes for size in self.sizes))
+
+    def room_on(self, size: SizeInfo) -> dict[str, int]:
+        """What a node of that size has of each resource that the pods request, but for the fabric."""
+        devices = {self.device.resource: size.gpus} if self.device else {}
+        return devices | {"cpu": size.cpu_millis, "memory": size.memory_mib}
+
+    def _pods_on(self, size: SizeInfo) -> int:
+        return min(room // max(self.amounts[resource], 1) for resource, room in self.room_on(size).items())
 
     def stock_image(self, key: str) -> str:
         """The vendor's image for Jupyter or an engine, from the mirror if there is one. Empty if it has none."""

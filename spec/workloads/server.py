@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from gpuyard.spec.base import AnyCase, Model, OneOrMore
-from gpuyard.spec.workloads.common import Bounds, Image, ObjectName, PodKeys, Schedule, Source, TimeZone, Words, one
+from gpuyard.spec.schedule import Schedule
+from gpuyard.spec.workloads.common import Bounds, Image, ObjectName, PodKeys, Source, TimeZone, Words, one
 
 
 class CanarySpec(Model):

@@ -47,8 +47,19 @@ class Device(_Info):
     memory_mib: int
 
 
+class SizeInfo(_Info):
+    """One size of node, and how many of it the pool can have."""
+
+    name: str
+    gpus: int
+    cpu_millis: int
+    memory_mib: int
+    max_nodes: int
+    usd_per_hour: float | None = None
+
+
 class PoolInfo(_Info):
-    """One pool as a team sees it. CPU, memory, disk and fabric are those of one node."""
+    """One pool as a team sees it. CPU, memory, disk and fabric are what every one of its nodes has."""
 
     name: str
     gpu: str | None = None
@@ -57,12 +68,16 @@ class PoolInfo(_Info):
     max_nodes: int
     cpu_millis: int
     memory_mib: int
+    sizes: tuple[SizeInfo, ...] | None = None
+    """The sizes among which Karpenter chooses, in the order that it prefers. None if the nodes count as alike."""
     disk_gib: int | None = None
     """The size of the disk that holds a node's images and `emptyDir` volumes. It is known only on EKS."""
     scheduler: Literal["kueue", "volcano"] | None = None
     """The queueing system that admits the pool's pods. None for an unqueued pool, which is open to all teams."""
     packed: bool = False
     tolerations: tuple[dict[str, str], ...] = ()
+    selector: dict[str, str] | None = None
+    """The labels by which the pool finds its nodes. None if pods select it by gpuyard's own label."""
     fabric: dict[str, int] = Field({})
     fabric_annotations: dict[str, str] = Field({})
     usd_per_node_hour: float | None = None
@@ -121,7 +136,8 @@ class TeamInfo(_Info):
 def team_environment(cluster: Cluster, team: str) -> dict[str, str]:
     """The environment variables with which the team's jobs find the cluster's services."""
     sources = (addon.environment for addon in cluster.addons_in_use.values() if addon.environment)
-    return {name: value for source in sources for name, value in source(cluster, team).items()}
+    services = {name: value for source in sources for name, value in source(cluster, team).items()}
+    return {**cluster.site.distribution.job_environment, **services}
 
 
 def caller_name(peer: PeerSpec) -> str:
@@ -141,7 +157,8 @@ def team_info(cluster: Cluster, team: Team) -> TeamInfo:
             for name, access in sorted(team.spec.volumes.items())
             if name in cluster.storage
         },
-        restricted=team.spec.pod_security == "restricted",
+        # OpenShift runs no team's pod as root, so jobs need the home folder and user that restricted pods get.
+        restricted=team.spec.pod_security == "restricted" or cluster.site.distribution.has_sccs,
         callers=tuple(sorted({team.name, *map(caller_name, team.spec.ingress)})),
         https=any(peer.cidr and (not peer.ports or 443 in peer.ports) for peer in team.spec.egress),
         priorities=tuple(spec.queues.all_priorities),
@@ -173,10 +190,12 @@ def pool_info(pool: Pool, cluster: Cluster, team: Team | None = None) -> PoolInf
         max_nodes=pool.max_nodes,
         cpu_millis=pool.cpu_millis,
         memory_mib=pool.memory_mib,
+        sizes=_sizes(pool) if pool.mixed else None,
         disk_gib=cluster.site.disk_gib(pool),
         scheduler=pool.spec.scheduler if pool.queued else None,
         packed=pool.packed,
         tolerations=tuple(pool.tolerations),
+        selector=pool.spec.selector or None,
         fabric=pool.fabric.request if pool.fabric else {},
         fabric_annotations=pool.fabric.annotations if pool.fabric else {},
         usd_per_node_hour=pool.usd_per_node_hour,
@@ -186,6 +205,22 @@ def pool_info(pool: Pool, cluster: Cluster, team: Team | None = None) -> PoolInf
     )
 
 
+def _sizes(pool: Pool) -> tuple[SizeInfo, ...]:
+    weights = {name: size.weight or 0 for name, size in pool.spec.sizes.items()}
+    sizes = [
+        SizeInfo(
+            name=size.instance.name,
+            gpus=size.instance.gpus,
+            cpu_millis=size.cpu_millis,
+            memory_mib=size.memory_mib,
+            max_nodes=pool.nodes_of(size),
+            usd_per_hour=size.instance.usd_per_hour,
+        )
+        for size in pool.sizes
+    ]
+    return tuple(sorted(sizes, key=lambda s: (-weights.get(s.name, 0), s.usd_per_hour or 0, s.cpu_millis, s.name)))
+
+
 def _devices(pool: Pool) -> tuple[Device, ...]:
     if not pool.gpu or not pool.gpus_per_node:
         return ()
@@ -193,6 +228,9 @@ def _devices(pool: Pool) -> tuple[Device, ...]:
     for profile in [None] if pool.spec.dra or not sharing.mig else sorted(sharing.mig):
         resource = DRA_GPU if pool.spec.dra else pool.resource(profile)
         part = in_proportion(pool, {resource: 1})
+        if pool.mixed and pool.whole_gpus:
+            part["cpu"] = min(size.cpu_millis // max(size.count, 1) for size in pool.sizes)
+            part["memory"] = min(size.memory_mib // max(size.count, 1) for size in pool.sizes)
         slice_ = pool.gpu.mig.get(profile or "")
         gigabytes = slice_.memory_gb if slice_ else pool.gpu.memory_gb
         devices.append(

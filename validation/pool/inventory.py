@@ -97,7 +97,7 @@ def diagnose(node: Json | None, plan: PoolPlan, dra_gpus: int = 0) -> Fault | No
     if not is_ready(node):
         message = (find_condition(node, "Ready") or {}).get("message")
         return Fault("ready", f"it is not Ready: {message or 'the kubelet has not reported'}")
-    labels = node["metadata"]["labels"]
+    labels, plan = node["metadata"]["labels"], plan.of_node(node)
     if wrong := [f"{key}={value}" for key, value in plan.labels.items() if labels.get(key) != value]:
         return Fault("labels", f"it lacks the label {', '.join(wrong)}")
     present = {(taint["key"], taint["effect"]) for taint in node["spec"].get("taints", [])}

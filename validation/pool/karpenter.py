@@ -7,7 +7,7 @@ NODE_POOLS = "/apis/karpenter.sh/v1/nodepools"
 
 
 def cannot_launch(kube: KubeClient, pool: str) -> str | None:
-    """Why the pool's NodePool is not Ready, in which case Karpenter launches no node for it. Otherwise None."""
+    """Why one of the pool's NodePools is not Ready, so that Karpenter launches no node for it. Otherwise None."""
     for node_pool in kube.items(NODE_POOLS):
         if node_pool["spec"]["template"].get("metadata", {}).get("labels", {}).get(POOL_LABEL) != pool:
             continue

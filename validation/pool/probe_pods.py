@@ -8,8 +8,11 @@ from gpuyard.validation.plan import PoolPlan
 
 
 def gpu_probes(plan: PoolPlan, node: str) -> list[Probe]:
-    """One probe for all of a node's whole GPUs, or one for each MIG slice or shared GPU."""
-    if plan.division == "whole":
+    """One probe for all of a node's whole GPUs, or one for each MIG slice or shared GPU.
+
+    Where a pod must stay on one NUMA node, each whole GPU gets its own probe too.
+    """
+    if plan.division == "whole" and not plan.one_numa_node:
         return [_with_all_gpus(plan, node, "gpu.py", f"--gpus={plan.gpus_per_node}")]
     # A process sees only one slice, and a container gets only one share. The device plugin spreads shares over GPUs.
     script = ["gpu.py", "--gpus=1", *(["--share"] if plan.division == "shares" else [])]

@@ -36,6 +36,22 @@ class PoolRun:
         self.gpu_ids: dict[str, list[str]] = {}
         """The start of the UUID of each GPU that the probes found, by node."""
 
+    def alike(self) -> Iterator[None]:
+        """Narrows the run to each set of remaining nodes with the same GPUs in turn, under that set's own plan."""
+        evaluator, groups = self.evaluator, dict[tuple[str | None, int], dict[str, Json]]()
+        if not evaluator.plan.sizes:
+            yield
+            return
+        for name, node in self.remaining.items():
+            plan = evaluator.plan.of_node(node)
+            groups.setdefault((plan.gpu, plan.gpus_per_node), {})[name] = node
+        for group in groups.values():
+            self.remaining, self.plan = group, evaluator.plan.of_node(next(iter(group.values())))
+            self.evaluator = replace(evaluator, plan=self.plan)
+            yield
+        self.evaluator, self.plan = evaluator, evaluator.plan
+        self.remaining = {name: node for group in groups.values() for name, node in group.items()}
+
     def set_aside(self, node: str, reason: str) -> None:
         """Stops testing a node, without failing it."""
         self.remaining.pop(node, None)

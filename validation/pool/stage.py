@@ -1,8 +1,10 @@
 """Validates one pool, layer by layer. A node stops at its first failed layer, and the other nodes go on."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
+from gpuyard.kube.client import Json
 from gpuyard.validation.jobs.results import EndedProbe
 from gpuyard.validation.nodes import is_schedulable
 from gpuyard.validation.pool.across_nodes import across_nodes
@@ -19,6 +21,7 @@ from gpuyard.validation.report import Outcome
 
 # A node that the user names gets two partners, so that a failed pair can be traced to one of its nodes.
 _PARTNERS = 2
+_ONE_NUMA_NODE = "the kubelet's topology manager keeps each pod on one NUMA node"
 
 
 def validate_pool(run: PoolRun, earlier: Outcome) -> None:
@@ -27,9 +30,10 @@ def validate_pool(run: PoolRun, earlier: Outcome) -> None:
     nodes = check_inventory(run)
     if run.plan.gpu and nodes:
         run.set_aside_unavailable_nodes()
-        check_single_nodes(run)
-        if run.plan.division == "whole":
-            _check_across_nodes(run, len(nodes))
+        for _ in run.alike():
+            _check_single_nodes(run)
+            if run.plan.division == "whole":
+                _check_across_nodes(run, sum(_has_same_gpus(run, node) for node in nodes.values()))
     uids = {name: node["metadata"]["uid"] for name, node in nodes.items()}
     run.outcome.proven = {name: uids[name] for name in run.remaining}
     report_untested_nodes(run, uids, earlier)
@@ -38,6 +42,16 @@ def validate_pool(run: PoolRun, earlier: Outcome) -> None:
 
 def check_single_nodes(run: PoolRun) -> None:
     """The layers that need no second node: each GPU, and then collectives among a node's whole GPUs."""
+    for _ in run.alike():
+        _check_single_nodes(run)
+
+
+def _has_same_gpus(run: PoolRun, node: Json) -> bool:
+    plan = run.plan.of_node(node)
+    return (plan.gpu, plan.gpus_per_node) == (run.plan.gpu, run.plan.gpus_per_node)
+
+
+def _check_single_nodes(run: PoolRun) -> None:
     if dra := run.plan.dra_driver:
         run.runner.create_claim_template(dra.device_class, run.plan.gpus_per_node)
     _check_each_gpu(run)
@@ -51,7 +65,8 @@ def _check_each_gpu(run: PoolRun) -> None:
     with run.run_probes([[probe] for node in run.remaining for probe in gpu_probes(run.plan, node)]) as results:
         for (end,) in results:
             by_node.setdefault(end.node, []).append(end)
-        run.record(evaluate_gpus(run.evaluator, by_node))
+        each_alone = replace(run.evaluator, plan=replace(run.plan, gpus_per_node=1))
+        run.record(evaluate_gpus(each_alone if run.plan.one_numa_node else run.evaluator, by_node))
         run.gpu_ids |= {node: gpu_ids(ends) for node, ends in by_node.items()}
         for node in sorted(by_node.keys() - run.remaining.keys()):
             # A node may have run many probes. One log is saved: that of a probe that broke, if any did.
@@ -62,8 +77,9 @@ def _check_each_gpu(run: PoolRun) -> None:
 def _check_inside_nodes(run: PoolRun) -> None:
     if run.plan.gpus_per_node == 1:
         return
-    if run.evaluator.simulated:
-        run.record(run.evaluator.skipped("node-all-reduce", [node]) for node in run.remaining)
+    if run.evaluator.simulated or run.plan.one_numa_node:
+        reason = _ONE_NUMA_NODE if run.plan.one_numa_node else None
+        run.record(run.evaluator.skipped("node-all-reduce", [node], reason) for node in run.remaining)
         return
     jobs = _run_collectives(run, "node", [[node] for node in run.remaining])
     usual = usual_bandwidth(jobs)
@@ -74,9 +90,13 @@ def _check_across_nodes(run: PoolRun, pool_size: int) -> None:
     partners = []
     if run.only and run.remaining:
         whole_pool = take_inventory(run.kube, run.plan)
-        partners, pool_size = _partners(run, whole_pool), len({*whole_pool.nodes, *run.only})
-    if pool_size == 1:
-        run.record(run.evaluator.skipped("pair-all-reduce", [node], "the pool has one node") for node in run.remaining)
+        whole_pool.nodes = {name: node for name, node in whole_pool.nodes.items() if _has_same_gpus(run, node)}
+        named = run.remaining if run.plan.sizes else run.only
+        partners, pool_size = _partners(run, whole_pool), len({*whole_pool.nodes, *named})
+    if pool_size == 1 or (run.plan.one_numa_node and run.plan.gpus_per_node > 1):
+        alone = "the pool has one node with these GPUs" if run.plan.sizes else "the pool has one node"
+        reason = alone if pool_size == 1 else _ONE_NUMA_NODE
+        run.record(run.evaluator.skipped("pair-all-reduce", [node], reason) for node in run.remaining)
         return
     found = across_nodes(
         lambda: [*run.remaining, *(name for name in partners if name not in run.untested)],
@@ -85,7 +105,7 @@ def _check_across_nodes(run: PoolRun, pool_size: int) -> None:
     run.untested = {node: reason for node, reason in run.untested.items() if node not in partners}
     run.outcome.checks += found.checks
     run.outcome.faulty_nodes += sorted(found.faulty)
-    run.outcome.rounds = found.rounds
+    run.outcome.rounds = max(run.outcome.rounds, found.rounds)
     in_failed_job = {node for check in found.checks if check.status == "failed" for node in check.nodes}
     for node in list(run.remaining):
         if node in in_failed_job:

@@ -80,7 +80,10 @@ class Karpenter(Component):
     @classmethod
     def for_addon(cls, addon: Addon, platform: Platform, opts: pulumi.ResourceOptions) -> Installed:
         name, settings = f"{platform.name}-karpenter", platform.cluster.spec
-        return Installed.whole(cls(name, target_of(platform), settings, cni_on_nodes=False, opts=opts))
+        if addon.key not in platform.cluster.addons:
+            return Installed()
+        target = target_of(platform)
+        return Installed.whole(cls(name, target, settings, cni_on_nodes=bool(target.added_by), opts=opts))
 
     def _interruption_queue(self, name: str, target: EksTarget) -> aws.sqs.Queue:
         tags = target.account.tagged()

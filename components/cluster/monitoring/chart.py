@@ -5,8 +5,9 @@ from typing import Any
 
 from gpuyard.components.cluster.daemon_sets import CONTROL_PLANE, all_at_once, on_pools
 from gpuyard.components.cluster.monitoring import alertmanager
+from gpuyard.components.cluster.monitoring.rules.sizes import has_sizes
 from gpuyard.components.cluster.priority import priority_class_name
-from gpuyard.spec.names import POOL_LABEL, TEAM_LABEL
+from gpuyard.spec.names import INSTANCE_TYPE_LABEL, POOL_LABEL, TEAM_LABEL
 from gpuyard.spec.quantity import GIB, MIB, bytes_quantity
 from gpuyard.spec.resolved import Cluster
 from gpuyard.spec.thresholds import duration_text
@@ -23,6 +24,7 @@ def chart_values(cluster: Cluster, system_selector: Mapping[str, str], storage_c
     on_system = {"nodeSelector": dict(system_selector)}
     prioritized = {"priorityClassName": priority_class_name(spec.namespace)}
     placed = on_system | prioritized
+    node_labels = [POOL_LABEL, *([INSTANCE_TYPE_LABEL] if has_sizes(cluster) else [])]
     values: dict[str, Any] = {
         # Helm itself installs CRDs once and never upgrades them.
         "crds": {
@@ -56,7 +58,7 @@ def chart_values(cluster: Cluster, system_selector: Mapping[str, str], storage_c
             **placed,
             **_requests("20m", "128Mi"),
             # Rules learn pools and teams from these labels, which is why a new team changes no rule.
-            "metricLabelsAllowlist": [f"nodes=[{POOL_LABEL}]", f"namespaces=[{TEAM_LABEL}]"],
+            "metricLabelsAllowlist": [f"nodes=[{','.join(node_labels)}]", f"namespaces=[{TEAM_LABEL}]"],
             # To count Secrets, kube-state-metrics would be allowed to read them all.
             "collectorsExclude": ["secrets"],
         },

@@ -79,7 +79,7 @@ def _differences(one: Pool, other: Pool) -> list[str]:
     a, b = one.spec.capacity, other.spec.capacity
     differs = {
         # With `fallback`, a pool may list more types than the reserved one.
-        "instance type": not set(one.spec.instance_type) & set(other.spec.instance_type),
+        "instance type": not set(one.spec.type_names) & set(other.spec.type_names),
         "zone": one.spec.zone and other.spec.zone and one.spec.zone != other.spec.zone,
         "placement group": a.placement_group != b.placement_group,
         "kind (`block` or `reservation`)": bool(a.block) != bool(b.block),

@@ -1,7 +1,10 @@
 """What EC2, managed node groups and Karpenter ask of a pool."""
 
+import math
+
 from gpuyard.policies.registry import Problem, Problems, cluster_rule, pool_rule
 from gpuyard.spec.catalog import instance_type, instance_type_names
+from gpuyard.spec.quantity import GIB
 from gpuyard.spec.resolved import Cluster, Pool
 from gpuyard.spec.sites.eks import nodes as eks_nodes
 
@@ -62,8 +65,10 @@ def disks_are_possible(pool: Pool) -> Problems:
     """A root volume is large enough for the AMI and fits gp3, and `localDisks` is set only on types with NVMe disks."""
     if not pool.instance_types:
         return
-    if not _DISK_GIB[0] <= (gib := eks_nodes.disk_gib(pool)) <= _DISK_GIB[1]:
-        yield Problem("disk", f"A node cannot boot from a root volume of {gib}Gi.", f"Use {_DISK_GIB[0]}Gi to 16Ti.")
+    disks = {f"sizes.{name}.disk": size.disk for name, size in pool.spec.sizes.items()} | {"disk": pool.spec.disk}
+    for path, size in disks.items():
+        if size and not _DISK_GIB[0] <= (gib := math.ceil(size / GIB)) <= _DISK_GIB[1]:
+            yield Problem(path, f"A node cannot boot from a root volume of {gib}Gi.", f"Use {_DISK_GIB[0]}Gi to 16Ti.")
     for each in pool.instance_types:
         if pool.spec.local_disks and not each.nvme_disks:
             yield Problem("localDisks", f"{each.name} has no NVMe disks.", "Remove `localDisks`.")

@@ -82,18 +82,21 @@ def fits_the_pool_and_the_quota(workload: Placed) -> Problems:
     pool, device, amounts = workload.pool, workload.device, workload.amounts
     if pool.divided and (workload.gpus > 1 or workload.nodes > 1):
         return
-    node = [("gpus", device.resource, device.per_node)] if device else []
-    for key, resource, room in [*node, ("cpu", "cpu", pool.cpu_millis), ("memory", "memory", pool.memory_mib)]:
-        if amounts[resource] > room:
+    nodes = [workload.room_on(size) for size in workload.sizes]
+    for key, resource in [*([("gpus", device.resource)] if device else []), ("cpu", "cpu"), ("memory", "memory")]:
+        if amounts[resource] > (room := max(node[resource] for node in nodes)):
             asked, has = _amount(resource, amounts[resource]), _amount(resource, room)
-            message = f"Each pod asks for {asked}, and a node of {pool.name} has {has} to give."
+            which = f"a node of {pool.name}"
+            if pool.sizes:
+                which = f"the largest node of {pool.name}{' that holds the rest' * (len(nodes) < len(pool.sizes))}"
+            message = f"Each pod asks for {asked}, and {which} has {has} to give."
             yield Problem(key, message, f"Lower `{key}`, or spread the work over `nodes`.")
             return
+        nodes = [node for node in nodes if node[resource] >= amounts[resource]]
     key, pods = _at_once(workload)
     if pods > (most := workload.pods_within(dict.fromkeys(amounts, 10**15))):
-        message = (
-            f"{pods} such pods must run at once, and the pool {pool.name} holds {most}, on {pool.max_nodes} nodes."
-        )
+        within = " within its limits" if pool.sizes else f", on {pool.max_nodes} nodes"
+        message = f"{pods} such pods must run at once, and the pool {pool.name} holds {most}{within}."
         yield Problem(key, message, "Ask for less, or let the pool grow.")
     elif short := [name for name in reversed(amounts) if pods * amounts[name] > pool.with_borrowing.get(name, 0)]:
         name = device.resource if device and device.resource in short else short[0]

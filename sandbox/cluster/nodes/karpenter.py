@@ -3,7 +3,9 @@
 import math
 import operator
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from kubernetes.utils import parse_quantity
 
@@ -26,6 +28,24 @@ WELL_KNOWN = re.compile(r"(.+\.)?(kubernetes\.io|k8s\.aws)/")
 
 class CannotLaunch(Exception):
     """A NodePool can launch no node. The message is the reason."""
+
+
+def karpenter_pools(
+    node_pools: Sequence[Json], classes: Mapping[str, Json], subnets: Sequence[Json], installed: bool
+) -> list[Pool]:
+    """One pool for the NodePools that share a pool label. Of hosts with the same GPUs, it has the heaviest one's."""
+    merged: dict[str, Pool] = {}
+    most = Counter[str]()
+    for node_pool in sorted(node_pools, key=lambda each: -dig(each, "spec.weight", 0)):
+        pool = karpenter_pool(node_pool, classes, subnets, installed)
+        most[pool.name] = max(most[pool.name], int(parse_quantity(dig(node_pool, "spec.limits.nodes", 1000))))
+        if before := merged.get(pool.name):
+            known = {_gpus(host.hardware) for host in before.hosts}
+            hosts = [*before.hosts, *(host for host in pool.hosts if _gpus(host.hardware) not in known)]
+            types = sorted({*before.instance_types, *pool.instance_types})
+            pool = Pool(pool.name, types, hosts, from_zero=bool(hosts), problem=before.problem or pool.problem)
+        merged[pool.name] = pool
+    return [replace(pool, hosts=pool.hosts[: most[name]]) for name, pool in merged.items()]
 
 
 def karpenter_pool(node_pool: Json, classes: Mapping[str, Json], subnets: Sequence[Json], installed: bool) -> Pool:
@@ -73,13 +93,20 @@ def _launch(
     # A node registers with its startup taints. They stay until something in the cluster removes them.
     taints = (*template["spec"].get("taints", []), *template["spec"].get("startupTaints", []))
     limits = dig(node_pool, "spec.limits", {})
+    by_gpus: dict[tuple[str, int], list[Host]] = {}
     for labels in offerings:
         hardware = _hardware(instance_type(labels[INSTANCE_TYPE]), node_class)
         if count := min([instances.nodes_from_zero(hardware), *_nodes_within_limits(limits, hardware)]):
-            return [Host(name, hardware, labels, taints)] * count
-    if parse_quantity(limits.get("nodes", 1)):
+            by_gpus.setdefault(_gpus(hardware), [Host(name, hardware, labels, taints)] * count)
+    if not by_gpus and parse_quantity(limits.get("nodes", 1)):
         raise CannotLaunch("its limits are too low for one node")
-    return []
+    # A NodePool that lists its types gets nodes of each number and model of GPUs among them.
+    listed = any(each["key"] == INSTANCE_TYPE for each in requirements)
+    return [host for hosts in list(by_gpus.values())[: None if listed else 1] for host in hosts]
+
+
+def _gpus(hardware: Hardware) -> tuple[str, int]:
+    return hardware.gpu.name if hardware.gpu else "", hardware.gpus
 
 
 def _requirements(node_pool: Json) -> list[Json]:

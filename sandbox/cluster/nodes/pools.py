@@ -71,7 +71,7 @@ class EksPools:
         classes = {each["metadata"]["name"]: each.get("spec", {}) for each in self._items(karpenter.NODE_CLASSES)}
         records = self._api.request("GET", "/api/v1/secrets", fieldSelector=f"type={helm.SECRET_TYPE}")["items"]
         installed = any(helm.from_secret(each).chart == karpenter.CHART for each in records)
-        return [karpenter.karpenter_pool(each, classes, self._subnets, installed) for each in node_pools]
+        return karpenter.karpenter_pools(node_pools, classes, self._subnets, installed)
 
     def _items(self, path: str) -> list[Json]:
         return list(dig(self._api.find(path), "items", []))

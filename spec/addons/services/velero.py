@@ -10,9 +10,9 @@ from gpuyard.spec.addons.data_stores import GIVE_OBJECT_STORE, KeepsData, Object
 from gpuyard.spec.addons.opening import Opening
 from gpuyard.spec.addons.record import Addon, Pods, Switch, pod_monitor
 from gpuyard.spec.base import AnyCase, shaped
+from gpuyard.spec.schedule import Schedule
 from gpuyard.spec.sites.features import Feature, SiteNeed
 from gpuyard.spec.thresholds import Duration
-from gpuyard.spec.workloads.common import Schedule
 
 if TYPE_CHECKING:
     from gpuyard.spec.resolved import Cluster

@@ -2,15 +2,19 @@
 
 import re
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal
+from importlib import import_module
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 from pydantic.alias_generators import to_camel
 
 from gpuyard.spec.base import AnyCase, Model, refuse, spelled
 from gpuyard.spec.catalog import instance_type_names
-from gpuyard.spec.deferred import BuiltOnUse
+from gpuyard.spec.deferred import BuiltOnUse, imported_on_use
 from gpuyard.spec.size import Size
+
+NO_NODE_LIMIT = 100_000
+"""The `nodes.max` of a pool that has only `limits`."""
 
 InstanceTypeName = Annotated[
     str, AfterValidator(lambda name: spelled(name, instance_type_names(), "instance-type", "instance type"))
@@ -19,6 +23,19 @@ InstanceTypeNames = Annotated[
     tuple[InstanceTypeName, ...],
     BeforeValidator(lambda value: [value] if isinstance(value, str) else value, json_schema_input_type=str | list[str]),
 ]
+
+if TYPE_CHECKING:
+    from gpuyard.spec.sites.eks.karpenter import DisruptionSpec, LimitsSpec, SizeSpec
+    from gpuyard.spec.sites.eks.kubelet import KubeletSpec
+
+    _Sizes, _Limits, _Disruption, _Kubelet = dict[str, SizeSpec], LimitsSpec, DisruptionSpec, KubeletSpec
+else:
+    _KARPENTER = "gpuyard.spec.sites.eks.karpenter"
+    _Sizes = imported_on_use(lambda: dict[InstanceTypeName, import_module(_KARPENTER).SizeSpec])
+    _Limits = imported_on_use(lambda: import_module(_KARPENTER).LimitsSpec)
+    _Disruption = imported_on_use(lambda: import_module(_KARPENTER).DisruptionSpec)
+    _Kubelet = imported_on_use(lambda: import_module("gpuyard.spec.sites.eks.kubelet").KubeletSpec)
+
 ReservationId = Annotated[str, StringConstraints(pattern=r"^cr-[0-9a-f]{8,17}$")]
 _RELEASE = r"1\.\d+\.\d+-\d{8}"
 
@@ -87,8 +104,17 @@ class Ec2Options(Model):
     """The part of `PoolSpec` that only EKS reads."""
 
     instance_type: InstanceTypeNames = Field(
-        (), description="An EC2 instance type, or several with the same GPU model and count."
+        (), description="An EC2 instance type, or several. Under Karpenter, their GPUs may differ."
     )
+    sizes: _Sizes = Field(
+        {}, description="Under Karpenter, a weight or a disk by instance type. It can stand in for `instanceType`."
+    )
+    limits: _Limits | None = Field(
+        None, description="Under Karpenter, the most GPUs, vCPUs or memory. It can stand in for `nodes`."
+    )
+    disruption: _Disruption | None = Field(None, description="When Karpenter removes or replaces nodes.")
+    kubelet: _Kubelet | None = Field(None, description="Settings for each node's kubelet. A change replaces the nodes.")
+    tags: dict[str, str] = Field({}, description="AWS tags for the pool's instances and volumes, over the cluster's.")
     zone: Annotated[str | None, AnyCase] = Field(None, description="Keeps the pool in one of the cluster's zones.")
     provisioner: Annotated[Literal["managed", "karpenter"], AnyCase] = Field(
         "managed", description="What launches the nodes: a managed node group, or Karpenter."
@@ -111,6 +137,17 @@ class Ec2Options(Model):
     update: Annotated[Literal["drain-first", "launch-first"] | None, AnyCase] = Field(
         None, description="How a managed pool replaces a node. By default drain-first with GPUs or reserved capacity."
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _limits_alone(cls, value: Any) -> Any:
+        limited = isinstance(value, dict) and value.get("limits") is not None and value.get("nodes") is None
+        return value | {"nodes": {"max": NO_NODE_LIMIT}} if limited else value
+
+    @property
+    def type_names(self) -> tuple[str, ...]:
+        """The names of the pool's instance types."""
+        return self.instance_type or tuple(sorted(self.sizes))
 
     @property
     def ec2_keys(self) -> list[str]:

@@ -1,10 +1,10 @@
 """A pool's labels, AMI, disks and network interfaces on EKS, for managed node groups and Karpenter alike."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 from gpuyard.spec.names import SYSTEM_POOL
-from gpuyard.spec.pool import NodesSpec, PoolSpec
 from gpuyard.spec.quantity import GIB
 from gpuyard.spec.resolved.pool import Pool, resolve_pool
 from gpuyard.spec.sites.eks.settings import EksSpec
@@ -23,9 +23,8 @@ class Interface(NamedTuple):
 
 
 def system_pool(eks: EksSpec) -> Pool:
-    """The pool of fixed size that runs the platform's own pods."""
-    nodes = NodesSpec(min=eks.system_nodes, max=eks.system_nodes)
-    return resolve_pool(SYSTEM_POOL, PoolSpec(instance_type=(eks.system.instance_type,), nodes=nodes, queued=False))
+    """The pool that runs the platform's own pods."""
+    return resolve_pool(SYSTEM_POOL, eks.system.as_pool(eks.zones))
 
 
 def labels(pool: Pool) -> dict[str, str]:
@@ -46,8 +45,15 @@ def ami_type(pool: Pool) -> str:
 
 
 def disk_gib(pool: Pool) -> int:
-    """The size of each node's root volume."""
-    return math.ceil(pool.spec.disk / GIB) if pool.spec.disk else 200 if pool.gpu else 100
+    """The size of a node's root volume: the smallest, if the pool's sizes have their own."""
+    spec = pool.spec
+    disks = [(spec.sizes[name].disk if name in spec.sizes else None) or spec.disk for name in spec.type_names]
+    return min(math.ceil(disk / GIB) if disk else 200 if pool.gpu else 100 for disk in disks or [spec.disk])
+
+
+def peak_disk_cost(pool: Pool, price: Callable[[Pool], float]) -> float:
+    """What the root volumes cost with the most nodes that the pool can have. `price` gives that of one."""
+    return sum(price(part) * part.max_nodes for part in pool.parts.values())
 
 
 def root_throughput(pool: Pool) -> int:
@@ -62,12 +68,13 @@ def nvme_gib(pool: Pool) -> int:
 
 def uses_local_disks(pool: Pool) -> bool:
     """Whether images and `emptyDir` volumes are on the NVMe disks. By default they are, unless `disk` is larger."""
-    return nvme_gib(pool) >= disk_gib(pool) if pool.spec.local_disks is None else pool.spec.local_disks
+    by_default = all(nvme_gib(part) >= disk_gib(part) for part in pool.parts.values())
+    return by_default if pool.spec.local_disks is None else pool.spec.local_disks
 
 
 def ephemeral_gib(pool: Pool) -> int:
     """The size of the file system that holds a node's images and `emptyDir` volumes."""
-    return nvme_gib(pool) if uses_local_disks(pool) else disk_gib(pool)
+    return min(nvme_gib(part) if uses_local_disks(part) else disk_gib(part) for part in pool.parts.values())
 
 
 def drains_first(pool: Pool) -> bool:

@@ -1,5 +1,6 @@
 """The rules and alerts that compare each node's devices with what its pool declares."""
 
+from gpuyard.components.cluster.monitoring.rules import sizes
 from gpuyard.components.cluster.monitoring.rules.model import (
     MINUTE,
     NUMBER,
@@ -24,27 +25,32 @@ def rules(cluster: Cluster) -> list[Rule]:
     """The rules that record each node's declared and allocatable devices, and the alerts on a shortfall."""
     pool_labels = copied('kube_node_labels{label_gpuyard_io_pool!=""}', pool="label_gpuyard_io_pool")
     declared = "gpuyard:node_devices:declared"
+    # PromQL has no many-to-many join, so each resource is spread over its pool's nodes on its own.
+    spread = [
+        "gpuyard:node:info * on (pool) group_left (resource, kind)"
+        f' gpuyard:pool_devices:per_node{{resource="{resource}"}}'
+        for resource in sorted({each for pool in cluster.pools.values() for each in _expected(pool)})
+    ]
+    cards = "< on (pool) group_left () gpuyard:pool_cards:per_node"
+    if sizes.has_sizes(cluster):
+        # `or` takes a node's own size where it has one, and otherwise its pool's.
+        gpus = 'gpuyard:pool_devices:per_node{kind="gpu"} and on (pool) gpuyard:size_cards:per_node'
+        spread.insert(0, f"{sizes.CARDS} * on (pool) group_left (resource, kind) group without () ({gpus})")
+        by_pool = "gpuyard:node:info * on (pool) group_left () gpuyard:pool_cards:per_node"
+        cards = f"< on (node) group_left () ({sizes.CARDS} or {by_pool})"
     return [
         *(record for pool in cluster.pools.values() for record in _declared(pool)),
         # While its label changes, a node can have series for two pools, which would make every join on `node` fail.
         Record("gpuyard:node:info", f"topk by (node) (1, group by (node, pool) ({pool_labels}))"),
-        Record(
-            declared,
-            # PromQL has no many-to-many join, so each resource is spread over its pool's nodes on its own.
-            " or ".join(
-                "gpuyard:node:info * on (pool) group_left (resource, kind)"
-                f' gpuyard:pool_devices:per_node{{resource="{resource}"}}'
-                for resource in sorted({each for pool in cluster.pools.values() for each in _expected(pool)})
-            )
-            or "gpuyard:pool_devices:per_node",
-        ),
+        *sizes.rules(cluster),
+        Record(declared, " or ".join(spread) or "gpuyard:pool_devices:per_node"),
         # A resource that was never advertised has no series, where a comparison needs a zero.
         Record(
             "gpuyard:node_devices:allocatable",
             f"{declared} * 0 + on (node, resource) group_left () max by (node, resource) (kube_node_status_allocatable)"
             f" or {declared} * 0",
         ),
-        *_alerts(cluster.spec.monitoring.thresholds),
+        *_alerts(cluster.spec.monitoring.thresholds, cards),
     ]
 
 
@@ -71,7 +77,7 @@ def _declared(pool: Pool) -> list[Record]:
     return records
 
 
-def _alerts(limits: Thresholds) -> list[Alert]:
+def _alerts(limits: Thresholds, fewer_than_declared: str) -> list[Alert]:
     gpus = 'gpuyard:node_devices:allocatable{kind="gpu"}'
     none_advertised = f"sum by (node, pool) ({gpus}) == 0"
     reporting = f"count by (node) (group by (node, gpu) ({_WORKING_GPUS}))"
@@ -79,8 +85,7 @@ def _alerts(limits: Thresholds) -> list[Alert]:
         Alert(
             "GpuCardMissing",
             "critical",
-            f"{reporting} * on (node) group_left (pool) gpuyard:node:info"
-            " < on (pool) group_left () gpuyard:pool_cards:per_node",
+            f"{reporting} * on (node) group_left (pool) gpuyard:node:info {fewer_than_declared}",
             f"<node> shows {NUMBER} GPUs, fewer than pool <pool> declares.",
             "Drain the node, and reboot or replace it.",
             hold=5 * MINUTE,

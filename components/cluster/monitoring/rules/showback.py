@@ -1,5 +1,6 @@
 """The recording rules for what each team holds, uses and costs. They find teams by their namespaces' labels."""
 
+from gpuyard.components.cluster.monitoring.rules import sizes
 from gpuyard.components.cluster.monitoring.rules.model import Record, copied, number, resource_label
 from gpuyard.spec.accelerators.registry import ACCELERATORS
 from gpuyard.spec.names import DRA_GPU
@@ -31,12 +32,22 @@ def rules(cluster: Cluster) -> list[Record]:
     ]
     teams = copied('kube_namespace_labels{label_gpuyard_io_team!=""}', team="label_gpuyard_io_team")
     busy = 'gpuyard:gpu_busy:ratio{team!=""} * on (node) group_left (pool) gpuyard:node:info'
+    pool_gpus = "gpuyard:pool_nodes:count * gpuyard:pool_cards:per_node"
+    pool_cost = "gpuyard:pool_nodes:count * gpuyard:pool_node_cost:usd_per_hour"
+    team_cost = _per_node("gpuyard:pool_node_cost:usd_per_hour")
+    if sizes.has_sizes(cluster):
+        pool_gpus = f"sum by (pool) ({sizes.CARDS}) or {pool_gpus}"
+        pool_cost = f"sum by (pool) ({sizes.COST}) or {pool_cost}"
+        held = _requested("team, pool, resource, node")
+        team_cost = (
+            f"sum by (team, pool) (({held}) * on (node) group_left () ({sizes.COST} / {sizes.DEVICES})) or {team_cost}"
+        )
     return [
         *declared,
         Record("gpuyard:team:info", f"topk by (namespace) (1, group by (namespace, team) ({teams}))"),
         Record("gpuyard:pool_nodes:count", "count by (pool) (gpuyard:node:info)"),
-        Record("gpuyard:pool_gpus:count", "gpuyard:pool_nodes:count * gpuyard:pool_cards:per_node"),
-        Record("gpuyard:pool_cost:usd_per_hour", "gpuyard:pool_nodes:count * gpuyard:pool_node_cost:usd_per_hour"),
+        Record("gpuyard:pool_gpus:count", pool_gpus),
+        Record("gpuyard:pool_cost:usd_per_hour", pool_cost),
         Record("gpuyard:team_devices:allocated", f"{_requested()} or {_claimed()}"),
         Record(
             "gpuyard:team_nodes:allocated",
@@ -44,7 +55,7 @@ def rules(cluster: Cluster) -> list[Record]:
             " * on (pool, resource) group_left () gpuyard:device_nodes:ratio)",
         ),
         Record("gpuyard:team_gpus:allocated", _per_node("gpuyard:pool_cards:per_node")),
-        Record("gpuyard:team_cost:usd_per_hour", _per_node("gpuyard:pool_node_cost:usd_per_hour")),
+        Record("gpuyard:team_cost:usd_per_hour", team_cost),
         Record("gpuyard:team_gpu_busy:ratio", f"avg by (team, pool) ({busy})"),
         # Sampled each minute, so that the sum does not depend on how often rules run.
         Record("gpuyard:team_gpu_hours:sum1d", "sum_over_time(gpuyard:team_gpus:allocated[1d:1m]) / 60"),
@@ -56,12 +67,12 @@ def _per_node(series: str) -> str:
     return f"gpuyard:team_nodes:allocated * on (pool) group_left () {series}"
 
 
-def _requested() -> str:
+def _requested(by: str = "team, pool, resource") -> str:
     """PromQL for the devices that teams' scheduled pods request, without those of pods that have ended."""
     devices = "|".join(f"{resource_label(each.domain)}_.+" for each in ACCELERATORS)
     requests = f'kube_pod_container_resource_requests{{resource=~"cpu|{devices}"}}'
     return (
-        f"sum by (team, pool, resource) ((max by (namespace, pod, container, node, resource) ({requests})"
+        f"sum by ({by}) ((max by (namespace, pod, container, node, resource) ({requests})"
         ' and on (namespace, pod) kube_pod_status_phase{phase=~"Pending|Running"} == 1)'
         " * on (node) group_left (pool) gpuyard:node:info * on (namespace) group_left (team) gpuyard:team:info)"
         " and on (pool, resource) gpuyard:device_nodes:ratio"
