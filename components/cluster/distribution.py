@@ -1,7 +1,6 @@
 """What a distribution requires in each namespace before it admits the pods there."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import pulumi
 
@@ -75,8 +74,11 @@ class PlatformPermits:
                 declare(f"{name}-{namespace}.{body['metadata']['name']}", body, inside)
 
     def _note(self, args: pulumi.ResourceTransformationArgs) -> None:
-        if args.type_ == "kubernetes:core/v1:Namespace":
-            metadata: Any = pulumi.get(args.props, "metadata")
+        if args.type_ != "kubernetes:core/v1:Namespace":
+            return
+        props = args.props if isinstance(args.props, dict) else vars(args.props)
+        # An add-on of the user's own may give its metadata in another form, and then declares its permits itself.
+        if isinstance(metadata := props.get("metadata"), dict):
             labels = metadata.get("labels", {})
             if _ENFORCE in labels and TEAM_LABEL not in labels:
                 self._namespaces[metadata["name"]] = labels[_ENFORCE], args.resource

@@ -73,4 +73,9 @@ def controller_settings(cluster: Cluster) -> Settings:
         max_failures=spec.max_failures,
         retest_seconds=float(spec.retest_every),
         prometheus_url=spec.prometheus_url or operated,
+        exporter_namespaces={
+            pool.accelerator.key: cluster.exporter_namespace(pool.accelerator)
+            for pool in cluster.health_pools
+            if pool.accelerator
+        },
     )

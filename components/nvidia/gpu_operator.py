@@ -26,6 +26,7 @@ from gpuyard.spec.sites.profile import NodeSoftware
 from gpuyard.spec.taints import tolerations
 
 _NAMESPACE = ADDON.namespace
+_GKE_FOLDER = "/home/kubernetes/bin/nvidia"
 _RBAC = "rbac.authorization.k8s.io"
 
 
@@ -109,7 +110,17 @@ def _host_values(nodes: NodeSoftware, isolate: bool) -> dict[str, Any]:
     if driver["enabled"]:
         # Otherwise an upgrade stops, with the node cordoned, at the first pod that has a /dev/shm or no owner.
         driver["upgradePolicy"] = {"gpuPodDeletion": {"deleteEmptyDir": True, "force": True}}
-    return {"driver": driver, "toolkit": toolkit}
+    return merged({"driver": driver, "toolkit": toolkit}, _distribution_values(nodes))
+
+
+def _distribution_values(nodes: NodeSoftware) -> dict[str, Any]:
+    """The values that NVIDIA's guides for GKE and AKS give, for nodes that bring their own software."""
+    if nodes.distribution == "gke" and nodes.driver == "host":
+        return {"hostPaths": {"driverInstallDir": _GKE_FOLDER}, "toolkit": {"installDir": _GKE_FOLDER}}
+    if nodes.distribution == "aks" and nodes.toolkit == "host":
+        # AKS's containerd has no runtime called `nvidia`.
+        return {"operator": {"runtimeClass": "nvidia-container-runtime"}}
+    return {}
 
 
 def _sharing_values(layouts: Sequence[SharingSpec], reboot: bool) -> dict[str, Any]:

@@ -52,6 +52,8 @@ class NetworkOperator(Component):
         fabrics = {pool.name: pool.fabric for pool in pools if pool.fabric}
         namespace = declare(name, addon_namespace(ADDON), self.child())
         values = operator_values(list(fabrics.values()), nodes)
+        if nodes.has_only_device_plugin:
+            values["node-feature-discovery"] = {"worker": {"tolerations": on_pools(pools)}}
         priority = declare(name, priority_class(ADDON.key), self.child())
         self.release = release(name, ADDON.charts[0], values, settings, self.child(namespace, priority))
         policy = declare(name, nic_cluster_policy(pools, nodes, settings), self.child(self.release))
@@ -88,7 +90,8 @@ def operator_values(fabrics: Sequence[Fabric], nodes: NodeSoftware) -> dict[str,
         operator |= {"cniBinDirectory": binaries, "cniNetworkDirectory": "/var/lib/rancher/k3s/agent/etc/cni/net.d"}
         sriov["operator"] = {"cniBinPath": binaries}
     return {
-        "nfd": {"enabled": False},
+        # The GPU Operator runs node-feature-discovery, if there is one.
+        "nfd": {"enabled": nodes.has_only_device_plugin},
         "operator": operator,
         "sriovNetworkOperator": {"enabled": any(fabric.spec.vfs for fabric in fabrics)},
         "sriov-network-operator": sriov,

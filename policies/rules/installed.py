@@ -19,9 +19,10 @@ def settings_reach_an_operator(cluster: Cluster) -> Problems:
     for chart in filter(spec.has_own, settings):
         at, model, keys = settings[chart]
         given = [f"{at}.{to_camel(key)}" for key in keys if model and key in model.model_fields_set]
+        plugin = spec.existing and spec.existing.has_only_device_plugin and chart in operators
         for path in (*given, *([f"charts.{chart}"] if chart in spec.charts else [])):
             yield Problem(
                 path,
-                f"The cluster already has {chart}, so gpuyard does not configure it.",
+                f"The cluster already has {'a device plugin' if plugin else chart}, so gpuyard does not configure it.",
                 "Set this where it is installed.",
             )

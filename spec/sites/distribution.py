@@ -48,6 +48,8 @@ class Distribution(NamedTuple):
     """The vendor's image registries, which teams may use unless the stack file has its own list."""
     queued_namespace_labels: Mapping[str, str] = _NONE
     """The labels without which the vendor's build of Kueue ignores a namespace."""
+    job_environment: Mapping[str, str] = _NONE
+    """The environment variables with which jobs find the driver that the vendor's own device plugin mounts."""
     has_sccs: bool = False
     """Whether pods must also pass OpenShift's SecurityContextConstraints."""
     has_prometheus_operator: bool = False

@@ -39,7 +39,7 @@ class NodeSoftware(NamedTuple):
     resets_gpus: bool
     """Whether a node can reset a GPU while it runs. If it cannot, a change of MIG mode needs a reboot."""
     has_only_device_plugin: bool = False
-    """Whether the nodes offer their GPUs through a device plugin of the cluster's own, without the vendor's operator."""
+    """Whether the nodes offer their GPUs through the cluster's own device plugin, without the vendor's operator."""
 
 
 class Update(NamedTuple):

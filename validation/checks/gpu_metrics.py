@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from gpuyard.kube.errors import ApiError
 from gpuyard.spec.accelerators.registry import ACCELERATORS
 from gpuyard.validation.checks.base import Platform, PlatformCheck
-from gpuyard.validation.evaluation import pass_or_fail
+from gpuyard.validation.evaluation import pass_or_fail, skipped
 from gpuyard.validation.report import Check
 
 NAME = "gpu-metrics"
@@ -25,10 +25,14 @@ def _run(platform: Platform) -> Iterator[Check]:
     while True:
         try:
             series = platform.kube.request("GET", f"{service}/api/v1/query", query=_GPU_SERIES)["data"]["result"]
-            missing = sorted(set(platform.gpu_nodes) - {each["metric"].get("node") for each in series})
+            reporting = set(platform.gpu_nodes) & {each["metric"].get("node") for each in series}
+            missing = sorted(set(platform.gpu_nodes) - reporting)
             problems = [f"Prometheus has no GPU series of {node}" for node in missing]
         except ApiError as error:
-            missing, problems = [], [f"Prometheus did not answer: {error}"]
+            reporting, missing, problems = set(), [], [f"Prometheus did not answer: {error}"]
+        if not reporting and (excuse := platform.plan.no_gpu_metrics):
+            yield skipped(NAME, None, [], f"Prometheus gave no GPU series: {excuse}")
+            return
         if not problems or time.monotonic() > end:
             break
         platform.say(f"waiting for GPU metrics: {problems[0]}")

@@ -23,6 +23,18 @@ Work = Callable[[int, Step], Mapping[str, object]]
 ON_CPU = os.environ.get("GPUYARD_PROBE_DEVICE") == "cpu"
 # A container's termination message holds 4,096 bytes, for all of its ranks.
 ERROR_CHARACTERS = 1600
+GKE_DRIVER = "/usr/local/nvidia/lib64"
+
+
+def find_driver(folder: str = GKE_DRIVER) -> None:
+    """Starts the probe again with `folder` at the end of the library path, if the driver is there.
+
+    GKE's device plugin mounts the driver without telling the loader, which reads the variable only when it starts.
+    """
+    paths = [each for each in os.environ.get("LD_LIBRARY_PATH", "").split(":") if each]
+    if folder not in paths and Path(folder, "libcuda.so.1").exists():
+        environment = {**os.environ, "LD_LIBRARY_PATH": ":".join([*paths, folder])}
+        os.execve(sys.executable, [sys.executable, *sys.argv], environment)
 
 
 def run_ranks(work: Work, count: int, deadline: float, *, together: bool) -> list[Json]:
@@ -31,6 +43,7 @@ def run_ranks(work: Work, count: int, deadline: float, *, together: bool) -> lis
     Ranks that work `together` are all stopped when one fails. The processes are forked, so the caller must not
     have started CUDA.
     """
+    find_driver()
     context = multiprocessing.get_context("fork")
     pipes: dict[Any, int] = {}
     children = []

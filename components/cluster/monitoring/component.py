@@ -6,7 +6,7 @@ import pulumi
 
 from gpuyard.components.addons.platform import Installed, Platform, after
 from gpuyard.components.base import Component
-from gpuyard.components.cluster.monitoring import alertmanager, dashboards
+from gpuyard.components.cluster.monitoring import alertmanager, beside_openshift, dashboards
 from gpuyard.components.cluster.monitoring.chart import chart_values
 from gpuyard.components.cluster.monitoring.monitors import monitors
 from gpuyard.components.cluster.monitoring.rules import prometheus_rule
@@ -14,6 +14,7 @@ from gpuyard.components.cluster.namespaces import addon_namespace
 from gpuyard.components.cluster.priority import priority_class
 from gpuyard.components.kubernetes import declare, manifest, release
 from gpuyard.components.preflight import require
+from gpuyard.spec.addons.chart import merged
 from gpuyard.spec.addons.core.kube_prometheus_stack import ADDON
 from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.resolved import Cluster
@@ -44,7 +45,10 @@ class Monitoring(Component):
             # The namespace can be protected: deleting it deletes Prometheus's volume, and with it the history of costs.
             protect = bool(storage_class) and (cluster.spec.protect if spec.protect is None else spec.protect)
             # The node exporter needs the host's network, processes and files.
-            namespace = declare(name, addon_namespace(ADDON), self.child(protect=protect))
+            body, has_operator = addon_namespace(ADDON), cluster.site.distribution.has_prometheus_operator
+            if has_operator:
+                body["metadata"]["labels"] |= beside_openshift.NAMESPACE_LABELS
+            namespace = declare(name, body, self.child(protect=protect))
             in_namespace = self.child(namespace)
             needed = [namespace, declare(name, priority_class(spec.namespace), self.child())]
             if secrets := alertmanager.secrets(spec):
@@ -54,6 +58,8 @@ class Monitoring(Component):
             if not storage_class:
                 pulumi.log.warn("Without `existing.storageClass`, Prometheus loses its history with its pod.", self)
             values = chart_values(cluster, system_selector, storage_class)
+            if has_operator:
+                values = merged(values, beside_openshift.chart_values(spec.namespace))
             self.crds.append(release(name, ADDON.charts[0], values, cluster.spec, self.child(*needed)))
         declare(f"{name}-dashboards", dashboards.config_map(spec), in_namespace)
         for key, monitor in monitors(cluster).items():

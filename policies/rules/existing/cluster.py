@@ -2,6 +2,7 @@
 
 from gpuyard.policies.registry import Problem, Problems, cluster_rule
 from gpuyard.spec.resolved import Cluster
+from gpuyard.spec.sites.existing.distributions import GPU_OPERATOR
 
 
 @cluster_rule("site")
@@ -10,7 +11,7 @@ def containerd_can_be_found(cluster: Cluster) -> Problems:
     existing = cluster.spec.existing
     if not existing or len(cluster.sites) > 1 or existing.distribution != "other" or existing.containerd:
         return
-    if cluster.site.nodes.toolkit == "operator" and "gpu-operator" in cluster.addons:
+    if cluster.site.nodes.toolkit == "operator" and GPU_OPERATOR in cluster.addons:
         yield Problem(
             "existing.containerd",
             "With `distribution: other`, nothing says where containerd is, and the container toolkit fails without it.",

@@ -44,7 +44,7 @@ def _relied_on(cluster: Cluster) -> Iterator[tuple[str, Any, str]]:
     if not _has_fabric(cluster, "infiniband", "roce"):
         why = "The driver would wait for a Mellanox NIC driver, and no pool has InfiniBand or RoCE."
         yield "gpu-operator.driver.rdma.enabled", False, why
-    if override_at(cluster, "gpu-operator.nfd.enabled") is not False:
+    if override_at(cluster, "gpu-operator.nfd.enabled") is not False and not nodes.has_only_device_plugin:
         why = "The GPU Operator runs node-feature-discovery, and two of them overwrite each other's labels."
         yield "network-operator.nfd.enabled", False, why
     if any(pool.fabric and pool.fabric.spec.vfs for pool in cluster.pools.values()):

@@ -26,7 +26,17 @@ def advertise(node: Node, installed: Installed) -> NodeStatus:
             status.reasons.append(str(reason))
         except (KeyError, TypeError, AttributeError, ValueError) as error:
             status.reasons.append(f"a chart's values or configuration have the wrong shape: {error!r}")
-    return status
+    return _with_own_devices(status, node) if node.hardware.own_devices else status
+
+
+def _with_own_devices(status: NodeStatus, node: Node) -> NodeStatus:
+    """`status`, with the GPUs as a device plugin of the cluster's own offers them, whatever the charts would."""
+    own = dict(node.hardware.own_devices)
+    vendors = tuple(each.resource_prefix for each in VENDORS if any(n.startswith(each.resource_prefix) for n in own))
+    fabric = {name: count for name, count in status.resources.items() if not name.startswith(vendors) or "rdma" in name}
+    return replace(
+        status, resources=fabric | own, reasons=[each for each in status.reasons if "GPU Operator" not in each]
+    )
 
 
 class Timeline:

@@ -50,7 +50,10 @@ class Registration:
         """Patches the Node to the labels, taints and resources that it should have at the time `now`."""
         self._patch_metadata(self._status)
         hardware = self.host.hardware
-        visible = replace(hardware, gpus=hardware.gpus - 1) if self._missing_gpu and hardware.gpus else hardware
+        visible = hardware
+        if self._missing_gpu and hardware.gpus:
+            left = tuple((name, count - count // hardware.gpus) for name, count in hardware.own_devices)
+            visible = replace(hardware, gpus=hardware.gpus - 1, own_devices=left)
         node = Node(visible, self.live["metadata"]["labels"], dig(self.live, "spec.taints", []))
         status = self.timeline.at(now, node, installed)
         self._patch_metadata(status)

@@ -33,6 +33,7 @@ _GKE = Distribution(
     # The first is for Dataplane V2, and the second for Calico.
     metadata_server=(("169.254.169.254", (80, 8080)), ("169.254.169.252", (987, 988))),
     registries=("*.gcr.io", "*.pkg.dev", "gcr.io"),
+    job_environment={"LD_LIBRARY_PATH": "/usr/local/nvidia/lib64:/usr/local/cuda/lib64"},
     limits_critical_pods=True,
 )
 

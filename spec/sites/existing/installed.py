@@ -9,7 +9,7 @@ from gpuyard.spec.base import Model, refuse, shaped, spelled
 from gpuyard.spec.deferred import imported_on_use
 from gpuyard.spec.sites.existing.distributions import DEVICE_PLUGIN, GPU_OPERATOR
 
-_NAMESPACE = shaped("value", "the name of a namespace", r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?", "nvidia-gpu-operator")
+_NAMESPACE = shaped("value", "the name of a namespace", r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?", "kueue-system")
 
 
 class InstalledSpec(Model):
@@ -30,7 +30,7 @@ def _as_map(value: Any) -> Any:
     for entry in value if isinstance(value, list | tuple) else [value]:
         for typed, settings in entry.items() if isinstance(entry, dict) else [(entry, True)]:
             if typed in ("name", "namespace") or not isinstance(typed, str):
-                fix = "Write `[gpu-operator, kueue]`, or `{gpu-operator: {namespace: NAME}, kueue: true}`."
+                fix = "Write `[kueue, keda]`, or `{kueue: {namespace: NAME}, keda: true}`."
                 refuse("value", f"{typed!r} is not the name of an operator.", fix)
             name = spelled(typed, _names(), "value", "operator that a cluster can bring")
             if isinstance(settings, str):

@@ -74,6 +74,7 @@ class ExistingProfile(SiteProfile):
         return usual._replace(
             dns=usual.dns._replace(addresses=tuple(sorted({*usual.dns.addresses, *map(str, settings.dns)}))),
             metadata_server=usual.metadata_server if settings.workload_identity else (),
+            job_environment=usual.job_environment if settings.has_only_device_plugin else {},
             queued_namespace_labels=usual.queued_namespace_labels if settings.brings("kueue") else {},
         )
 

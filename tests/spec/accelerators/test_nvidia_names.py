@@ -26,6 +26,8 @@ NAMES = re.compile("|".join((r"nvidia\W*com\b", "nvidia_com", "DCGM_", "NVIDIA_"
 EXCEPTIONS = {
     # The order of the oldest add-ons, which deployed lists follow.
     "spec/addons/catalog.py": {"gpu-operator", "nvidia-dra-driver", "network-operator"},
+    # Which distributions come with the GPU Operator, and in which namespace.
+    "spec/sites/existing/distributions.py": {"gpu-operator"},
     # The description of `security.gpuIsolation`, for users.
     "spec/security.py": {"NVIDIA_"},
 }

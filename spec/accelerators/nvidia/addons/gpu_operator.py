@@ -1,9 +1,14 @@
 """NVIDIA's GPU Operator: the driver, container toolkit, device plugin, MIG manager and DCGM exporter."""
 
+from typing import TYPE_CHECKING
+
 from gpuyard.spec.accelerators.nvidia.names import is_nvidia, nvidia_pools
 from gpuyard.spec.addons.chart import Chart, Image
 from gpuyard.spec.addons.opening import Opening
 from gpuyard.spec.addons.record import Addon, Monitor, Pods
+
+if TYPE_CHECKING:
+    from gpuyard.spec.resolved import Cluster
 
 _COPY = {"action": "replace", "regex": "(.+)"}
 _ENDPOINT = {
@@ -15,6 +20,14 @@ _ENDPOINT = {
     "metricRelabelings": [{**_COPY, "sourceLabels": ["exported_namespace"], "targetLabel": "team"}],
 }
 _DCGM = Monitor("dcgm", (_ENDPOINT,), labels={"app": "nvidia-dcgm-exporter"})
+# Without an operator, the exporter comes from its own chart, whose Service has other names.
+_DCGM_ALONE = Monitor("dcgm", (_ENDPOINT | {"port": "metrics"},), labels={"app.kubernetes.io/name": "dcgm-exporter"})
+
+
+def _monitors(cluster: "Cluster") -> tuple[Monitor, ...]:
+    exporter = _DCGM_ALONE if cluster.site.nodes.has_only_device_plugin else _DCGM
+    return (exporter,) if nvidia_pools(cluster) else ()
+
 
 _CHART = Chart(
     key="gpu-operator",
@@ -112,7 +125,7 @@ ADDON = Addon(
     pod_security="privileged",
     charts=(_CHART,),
     pods=(Pods(1, 200, 100), Pods(1, 100, 128), Pods(1, 10, 128), Pods(None, 5, 64)),
-    monitors=lambda cluster: (_DCGM,) if nvidia_pools(cluster) else (),
+    monitors=_monitors,
     job_kinds=(),
     access=Opening(),
     after=("gpu-isolation",),
