@@ -87,12 +87,20 @@ class PoolPlan(ProbeSettings):
     """The tolerations for the health controller's taints. They are empty if it does not look after the pool."""
     sizes: dict[str, SizePlan] = field(default_factory=dict)
     """By instance type, what `of_node` puts in place of the fields above."""
+    selector: dict[str, str] = field(default_factory=dict)
+    """The labels by which the pool finds its nodes, on an existing cluster."""
+    gpu_memory_gb: int | None = None
+    """The memory of a card that the stack file describes."""
     one_numa_node: bool = False
     """Whether the kubelet may refuse a pod that asks for all of a node's GPUs."""
 
     def to_data(self) -> dict[str, Any]:
         # A plan that changes has its nodes tested again, so those that do not use these fields leave them out.
-        return {key: value for key, value in super().to_data().items() if value or key not in ("sizes", "oneNumaNode")}
+        return {
+            key: value
+            for key, value in super().to_data().items()
+            if value or key not in ("selector", "sizes", "oneNumaNode", "gpuMemoryGb")
+        }
 
     def of_node(self, node: dict[str, Any]) -> "PoolPlan":
         """The plan for one node, by its instance type."""

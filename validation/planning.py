@@ -45,7 +45,9 @@ def pool_plan(pool: Pool, cluster: Cluster) -> PoolPlan:
         floors=floors(pool, spec.floors.get(pool.name)),
         wake=spec.wake,
         taint=spec.taint,
+        selector=pool.spec.selector,
         sizes=_sizes(pool, cluster),
+        gpu_memory_gb=pool.gpu.memory_gb if pool.gpu and pool.gpu.described and not pool.gpus_differ else None,
         one_numa_node=pool.one_numa_node,
     )
 

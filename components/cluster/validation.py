@@ -130,7 +130,15 @@ def _pool_config_hash(pool: Pool, cluster: Cluster) -> str:
 
 def _pool_size_hash(pool: Pool, plan: PoolPlan) -> str:
     """A hash of the settings that decide which nodes there are to test."""
-    return digest([pool.spec.nodes.model_dump(), plan.maintenance, bool(plan.idle_reason), plan.wake])
+    return digest(
+        [
+            pool.spec.nodes.model_dump(),
+            plan.maintenance,
+            bool(plan.idle_reason),
+            plan.wake,
+            *sorted(plan.selector.items()),
+        ]
+    )
 
 
 def _platform_config_hash(plan: PlatformPlan) -> str:

@@ -8,7 +8,8 @@ from functools import cached_property
 from gpuyard.spec import names
 from gpuyard.spec.accelerators.record import Accelerator
 from gpuyard.spec.accelerators.registry import accelerator_of
-from gpuyard.spec.catalog import GpuModel, InstanceType, instance_type
+from gpuyard.spec.catalog import GpuModel, InstanceType
+from gpuyard.spec.catalog.described_types import type_of
 from gpuyard.spec.health import PoolHealthSpec
 from gpuyard.spec.pool import PoolSpec
 from gpuyard.spec.resolved import allocatable
@@ -87,7 +88,10 @@ class Pool:
     def of_types(self, types: Collection[str]) -> "Pool":
         """The pool as it would be with only these of its instance types."""
         own = {name: size for name, size in self.spec.sizes.items() if name in types}
-        spec = self.spec.model_copy(update={"instance_type": tuple(sorted(types)), "sizes": own})
+        entries = dict(zip(self.spec.type_names, self.spec.types, strict=True))
+        spec = self.spec.model_copy(
+            update={"instance_type": tuple(entries[name] for name in sorted(types)), "sizes": own}
+        )
         return replace(resolve_pool(self.name, spec), own_operator=self.own_operator, health=self.health)
 
     @cached_property
@@ -261,7 +265,7 @@ class Pool:
 
 def resolve_pool(name: str, spec: PoolSpec) -> Pool:
     """The pool that `spec` declares, with its hardware looked up in the catalog."""
-    types = tuple(instance_type(each) for each in spec.type_names)
+    types = tuple(map(type_of, spec.types))
     efa = spec.fabric is not None
     sizes = tuple(NodeSize(each, *allocatable.on_eks(each, efa, spec.kubelet)) for each in types)
     gpu, gpus, left = None, 0, [(0, 0)]

@@ -14,6 +14,7 @@ from gpuyard.spec.accelerators.registry import DEFAULT, accelerator_of
 from gpuyard.spec.addons.record import Switch
 from gpuyard.spec.base import Model
 from gpuyard.spec.catalog import GPUS, GpuModel
+from gpuyard.spec.catalog.cards import CardSpec, described_as
 from gpuyard.spec.charts import MirrorSpec
 from gpuyard.spec.names import DRA_GPU
 from gpuyard.spec.resolved import Cluster, Pool, Team
@@ -63,6 +64,8 @@ class PoolInfo(_Info):
 
     name: str
     gpu: str | None = None
+    card: dict[str, Any] | None = None
+    """The `CardSpec` of a GPU that the stack file describes."""
     devices: tuple[Device, ...] = ()
     divided: Literal["MIG", "MPS", "time-slicing"] | None = None
     max_nodes: int
@@ -91,6 +94,8 @@ class PoolInfo(_Info):
     @property
     def gpu_model(self) -> GpuModel | None:
         """The catalog's entry for `gpu`. None for a CPU pool, or if only a newer gpuyard knows the model."""
+        if self.card:
+            return CardSpec.model_validate(self.card).gpu_model
         return next((each for each in GPUS.values() if each.title == self.gpu), None)
 
     @property
@@ -185,6 +190,7 @@ def pool_info(pool: Pool, cluster: Cluster, team: Team | None = None) -> PoolInf
     return PoolInfo(
         name=pool.name,
         gpu=pool.gpu.title if pool.gpu else None,
+        card=described_as(pool.gpu),
         devices=_devices(pool),
         divided="time-slicing" if sharing.time_slicing else "MPS" if sharing.mps else "MIG" if sharing.mig else None,
         max_nodes=pool.max_nodes,

@@ -10,7 +10,7 @@ from gpuyard.kube.client import Json, KubeClient
 from gpuyard.kube.conditions import find_condition
 from gpuyard.spec.accelerators.record import Dra
 from gpuyard.spec.accelerators.registry import ACCELERATORS, DEFAULT
-from gpuyard.spec.names import POOL_LABEL, QUARANTINE_TAINT, SIMULATED_LABEL
+from gpuyard.spec.names import AGENT, CONFLICT_TAINT, POOL_LABEL, QUARANTINE_TAINT, SIMULATED_LABEL
 from gpuyard.spec.quantity import GIB, quantity_value
 from gpuyard.validation.nodes import NODES, has_taint, health_record, is_ready
 from gpuyard.validation.plan import PoolPlan
@@ -62,7 +62,13 @@ def take_inventory(kube: KubeClient, plan: PoolPlan, at_least: int = 0, only: Co
             result.faults[name] = fault
     if only:
         return result
-    if not names and (reason := cannot_launch(kube, plan.name)):
+    if plan.selector and len(names) < (wanted := max(plan.min_nodes, at_least)):
+        labels = ",".join(f"{key}={value}" for key, value in sorted(plan.selector.items()))
+        result.shortage = (
+            f"The pool has {len(names)} of {wanted} nodes. See `kubectl get nodes --selector {labels}`, "
+            f"and if more match, the log of the pod in the namespace {AGENT}."
+        )
+    elif not names and (reason := cannot_launch(kube, plan.name)):
         result.shortage = reason
     elif len(names) < (wanted := max(plan.min_nodes, at_least)):
         result.shortage = (
@@ -101,6 +107,8 @@ def diagnose(node: Json | None, plan: PoolPlan, dra_gpus: int = 0) -> Fault | No
     if wrong := [f"{key}={value}" for key, value in plan.labels.items() if labels.get(key) != value]:
         return Fault("labels", f"it lacks the label {', '.join(wrong)}")
     present = {(taint["key"], taint["effect"]) for taint in node["spec"].get("taints", [])}
+    if has_taint(node, CONFLICT_TAINT):
+        return Fault("taints", "the selector of a second pool matches it, so it takes no new pods")
     if wrong := [f"{t['key']}:{t['effect']}" for t in plan.tolerations if (t["key"], t["effect"]) not in present]:
         return Fault("taints", f"it lacks the taint {', '.join(wrong)}, so any pod can land on it")
     operator = (plan.accelerator or DEFAULT).operator

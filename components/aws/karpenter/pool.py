@@ -60,7 +60,7 @@ def _node_pools(pool: Pool) -> dict[str, Pool]:
     Deleting it would drain the nodes that it launched before `sizes` was written.
     """
     closed = pool.spec.model_copy(
-        update={"instance_type": pool.spec.type_names, "sizes": {}, "nodes": NodesSpec(min=0, max=0)}
+        update={"instance_type": pool.spec.types, "sizes": {}, "nodes": NodesSpec(min=0, max=0)}
     )
     return {pool.name: replace(pool, spec=closed)} | pool.parts
 

@@ -10,6 +10,7 @@ from pydantic.alias_generators import to_camel
 
 from gpuyard.spec.base import AnyCase, Model, refuse, spelled
 from gpuyard.spec.catalog import instance_type_names
+from gpuyard.spec.catalog.described_types import InstanceSpec, TypeEntry
 from gpuyard.spec.deferred import BuiltOnUse, imported_on_use
 from gpuyard.spec.size import Size
 
@@ -20,8 +21,11 @@ InstanceTypeName = Annotated[
     str, AfterValidator(lambda name: spelled(name, instance_type_names(), "instance-type", "instance type"))
 ]
 InstanceTypeNames = Annotated[
-    tuple[InstanceTypeName, ...],
-    BeforeValidator(lambda value: [value] if isinstance(value, str) else value, json_schema_input_type=str | list[str]),
+    tuple[TypeEntry, ...],
+    BeforeValidator(
+        lambda value: [value] if isinstance(value, str | dict | InstanceSpec) else value,
+        json_schema_input_type=TypeEntry | list[TypeEntry],
+    ),
 ]
 
 if TYPE_CHECKING:
@@ -104,7 +108,8 @@ class Ec2Options(Model):
     """The part of `PoolSpec` that only EKS reads."""
 
     instance_type: InstanceTypeNames = Field(
-        (), description="An EC2 instance type, or several. Under Karpenter, their GPUs may differ."
+        (),
+        description="One or more EC2 instance types, by name or described. Under Karpenter, their GPUs may differ.",
     )
     sizes: _Sizes = Field(
         {}, description="Under Karpenter, a weight or a disk by instance type. It can stand in for `instanceType`."
@@ -147,6 +152,11 @@ class Ec2Options(Model):
     @property
     def type_names(self) -> tuple[str, ...]:
         """The names of the pool's instance types."""
+        return tuple(each if isinstance(each, str) else each.name for each in self.types)
+
+    @property
+    def types(self) -> "tuple[str | InstanceSpec, ...]":
+        """The pool's instance types, each as a name in the catalog or as a description."""
         return self.instance_type or tuple(sorted(self.sizes))
 
     @property
