@@ -20,5 +20,6 @@ from .storage import EfsSpec as EfsSpec
 from .storage import LustreSpec as LustreSpec
 from .storage import NfsSpec as NfsSpec
 from .storage import S3Spec as S3Spec
+from .storage import VolumeSpec as VolumeSpec
 from .team import PeerSpec as PeerSpec
 from .team import TeamSpec as TeamSpec

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_va
 
 from gpuyard.spec.accelerators.registry import ACCELERATORS, DEFAULT
 from gpuyard.spec.addons.catalog import CHARTS
-from gpuyard.spec.base import URL, AnyCase, Link, Model, Name, OneOrMore, Switched, refuse, spelled
+from gpuyard.spec.base import URL, AnyCase, Link, Model, Name, OneOrMore, Switched, refuse, shaped, spelled
 from gpuyard.spec.deferred import BuiltOnUse
 from gpuyard.spec.findings import Finding
 from gpuyard.spec.quantity import GIB
@@ -37,12 +37,45 @@ SecretKey = Annotated[
 ]
 
 
+# Alertmanager expands addresses as templates, so they take no braces.
+Address = Annotated[str, shaped("receiver", "an e-mail address", r"[\w.+'=%&/-]+@[\w-]+(\.[\w-]+)*", "ops@example.com")]
+
+
+def _smtp_server(server: str) -> str:
+    match = re.fullmatch(r"[\w-]+(\.[\w-]+)*:(?P<port>[1-9]\d{0,4})", server.strip(), re.ASCII)
+    if not match or int(match["port"]) > 65535:
+        refuse("receiver", "This is not an SMTP server's host and port.", "Write it like smtp.example.com:587.")
+    return server.strip()
+
+
+class EmailSpec(Model):
+    """E-mail through an SMTP server."""
+
+    to: Annotated[tuple[Address, ...], OneOrMore] = Field(min_length=1, description="The addresses to send to.")
+    sender: Address = Field(alias="from", description="The sender's address.")
+    smtp: Annotated[str, AfterValidator(_smtp_server)] = Field(description="The server, as HOST:PORT.")
+    username: str | None = Field(None, description="The user name to log in with. By default, the sender's address.")
+    password: Annotated[SecretStr, secret("receiver", r".+", "a password")] | None = Field(
+        None, description="Secret: the password. Without one, Alertmanager does not log in."
+    )
+    tls: bool = Field(True, description="`false` sends in the clear, to a relay that has no TLS and needs no login.")
+
+    @model_validator(mode="after")
+    def _login_is_whole(self) -> Self:
+        if self.username and self.password is None:
+            refuse("receiver", "`username` has no `password`.", "Set one with `pulumi config set --secret --path`.")
+        if self.password is not None and not self.tls:
+            refuse("receiver", "Without TLS, the password would be sent in the clear.", "Remove `tls: false`.")
+        return self
+
+
 class ReceiverSpec(Model):
     """One destination for alerts."""
 
     slack: SecretUrl | None = Field(None, description="Secret: a Slack incoming webhook's address.")
     pagerduty: SecretKey | None = Field(None, description="Secret: a PagerDuty Events API v2 integration key.")
     webhook: SecretUrl | None = Field(None, description="Secret: an address that takes Alertmanager's JSON.")
+    email: Annotated[EmailSpec | None, BuiltOnUse] = Field(None, description="E-mail, and the server that sends it.")
     severity: Severity | None = Field(
         None, description="The lowest severity sent here: by default `critical` with `pagerduty`, else `warning`."
     )
@@ -52,13 +85,14 @@ class ReceiverSpec(Model):
 
     @property
     def channels(self) -> dict[str, SecretStr]:
-        """The secret of each channel that is set, by the channel's name."""
+        """The secret of each channel but e-mail that is set, by the channel's name."""
         return {channel: secret for channel in CHANNELS if (secret := getattr(self, channel)) is not None}
 
     @model_validator(mode="after")
     def _has_a_channel(self) -> Self:
-        if not self.channels:
-            refuse("receiver", "This receiver sends alerts nowhere.", "Give it `slack`, `pagerduty` or `webhook`.")
+        if not self.channels and not self.email:
+            fix = "Give it `slack`, `pagerduty`, `webhook` or `email`."
+            refuse("receiver", "This receiver sends alerts nowhere.", fix)
         return self
 
 
@@ -110,12 +144,11 @@ def secrets_in_clear(written: Any) -> list[Finding]:
 
     `written` is `gpuyard:cluster` as the file has it, because after Pulumi has decrypted it every secret is plain text.
     """
-    return [
-        in_clear(f"monitoring.receivers.{name}.{channel}")
-        for name, receiver in _section(_section(written, "monitoring"), "receivers").items()
-        for channel in CHANNELS
-        if isinstance(receiver, Mapping) and isinstance(receiver.get(channel), str)
-    ]
+    receivers = _section(_section(written, "monitoring"), "receivers")
+    values = {f"{name}.{key}": _section(receivers, name).get(key) for name in receivers for key in CHANNELS}
+    for name in receivers:
+        values[f"{name}.email.password"] = _section(_section(receivers, name), "email").get("password")
+    return [in_clear(f"monitoring.receivers.{path}") for path, value in values.items() if isinstance(value, str)]
 
 
 def _section(parent: Any, key: str) -> Mapping[str, Any]:

@@ -1,10 +1,10 @@
 """The stack file's `storage` section: shared stores, and StorageClasses for private volumes."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, StringConstraints
+from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
-from gpuyard.spec.base import AnyCase, Model, OneOrMore, shaped
+from gpuyard.spec.base import AnyCase, Model, OneOrMore, refuse, shaped
 from gpuyard.spec.sites.eks.account import KeyArn
 from gpuyard.spec.size import Size
 
@@ -79,6 +79,9 @@ class LustreSpec(FileSystemSpec):
     kind: Literal["lustre"] = "lustre"
     size: Size | None = Field(None, description="1200Gi, or a multiple of 2400Gi. Needed unless there is an `id`.")
     zone: Annotated[str | None, AnyCase] = Field(None, description="Its zone, ideally that of the pools using it.")
+    deployment: Annotated[Literal["persistent", "scratch"], AnyCase] = Field(
+        "persistent", description="`scratch` is not replicated: the files on a server that fails are lost."
+    )
     throughput: int = Field(250, description="Throughput in MB/s for each TiB: 125, 250, 500 or 1000.")
     s3: Annotated[str, StringConstraints(pattern=r"^s3://[a-z0-9][a-z0-9.-]{1,61}[a-z0-9](/.*)?$")] | None = Field(
         None, description="An `s3://BUCKET/PREFIX` whose objects appear as files."
@@ -113,6 +116,48 @@ class NfsSpec(SharedSpec):
     size: Size = Field(description="The size that its PersistentVolumeClaims show. NFS does not enforce it.")
 
 
+_LABEL = r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?"
+_OBJECT = r"[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?"
+_CSI_KEYS = ("driver", "handle", "attributes", "secret", "fs_type")
+# YAML reads an attribute such as `staticVolume: true` as a boolean, and CSI takes only text.
+_Text = Annotated[str, BeforeValidator(lambda value: str(value).lower() if isinstance(value, int) else value)]
+
+
+class VolumeSpec(SharedSpec):
+    """A shared store on a volume that exists: a claim's, a PersistentVolume's, or one that a CSI driver can mount."""
+
+    kind: Literal["volume"] = "volume"
+    claim: Annotated[str, shaped("volume", "a claim's NAMESPACE/NAME", f"{_LABEL}/{_OBJECT}", "lab/data")] | None = (
+        Field(None, description="NAMESPACE/NAME of a bound PersistentVolumeClaim, whose volume teams get too.")
+    )
+    persistent_volume: Annotated[str, shaped("volume", "a PersistentVolume's name", _OBJECT, "data")] | None = Field(
+        None, description="The name of a PersistentVolume, whose source is copied for each team."
+    )
+    driver: (
+        Annotated[str, shaped("volume", "a CSI driver's name", r"\w([\w.-]{0,61}\w)?", "cephfs.csi.ceph.com")] | None
+    ) = Field(None, description="A CSI driver that the cluster has. Many nodes must be able to mount its volume.")
+    handle: _Text | None = Field(None, description="With `driver`, the volume's `volumeHandle`.")
+    attributes: dict[str, _Text] = Field({}, description="With `driver`, the volume's `volumeAttributes`.")
+    secret: Annotated[str, shaped("volume", "a Secret's NAMESPACE/NAME", f"{_LABEL}/{_OBJECT}", "csi/login")] | None = (
+        Field(None, description="With `driver`, NAMESPACE/NAME of the Secret with which nodes stage and publish it.")
+    )
+    fs_type: str | None = Field(None, description="With `driver`, the volume's `fsType`.")
+    mount_options: Annotated[tuple[str, ...], OneOrMore] = Field(
+        (), description="Mount options, in place of any that the original PersistentVolume has."
+    )
+    size: Size | None = Field(None, description="The size that its PersistentVolumeClaims show. It limits nothing.")
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        described = any(getattr(self, key) for key in _CSI_KEYS)
+        if [bool(self.claim), bool(self.persistent_volume), described].count(True) != 1:
+            fix = "Give one of: `claim`; `persistentVolume`; or `driver` and `handle`, with their `attributes`."
+            refuse("volume", "This store does not name exactly one volume.", fix)
+        if described and not (self.driver and self.handle and self.handle.strip()):
+            refuse("volume", "A CSI volume needs both `driver` and `handle`.", "Add the one that is missing.")
+        return self
+
+
 class EbsSpec(Model):
     """A StorageClass of EBS volumes."""
 
@@ -139,7 +184,7 @@ def _kind_in_any_case(value: Any) -> Any:
 
 
 StorageSpec = Annotated[
-    EfsSpec | LustreSpec | S3Spec | NfsSpec | EbsSpec | LocalSpec,
+    EfsSpec | LustreSpec | S3Spec | NfsSpec | VolumeSpec | EbsSpec | LocalSpec,
     Field(discriminator="kind"),
     BeforeValidator(_kind_in_any_case),
 ]

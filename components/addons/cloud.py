@@ -79,9 +79,15 @@ class Cloud(ABC):
 
     @abstractmethod
     def identity(
-        self, name: str, owner: Component, namespace: str, account: str, rights: Sequence[Right] | None
+        self,
+        name: str,
+        owner: Component,
+        namespace: str,
+        account: str,
+        rights: Sequence[Right] | None,
+        policies: Sequence[str] = (),
     ) -> tuple[Any, pulumi.Resource]:
-        """Gives the pods of the service account `account` a cloud identity with `rights`.
+        """Gives the pods of the service account `account` a cloud identity with `rights` and existing `policies`.
 
         Returns the identity in the cloud's own form, and the resource that the pods must be created after.
         """

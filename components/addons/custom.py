@@ -30,10 +30,15 @@ class Custom(CloudService[CustomSpec]):
         spec, key = self.spec, self.namespace
         needed: list[pulumi.Resource] = [self.namespace_resource]
         known: dict[str, pulumi.Input[str]] = {"region": self.region} if self.platform.cloud else {}
+        account, rights = spec.service_account or key, None
         if spec.bucket:
             bucket = self.bucket(spec)
             self.outputs["bucket"] = known["bucket"] = bucket.bucket
-            needed.append(self.identity(spec.service_account or key, self.cloud.bucket_rights(bucket))[1])
+            rights = self.cloud.bucket_rights(bucket)
+        if spec.aws_policies:
+            needed.append(self.cloud.identity(self.component_name, self, key, account, rights, spec.aws_policies)[1])
+        elif rights:
+            needed.append(self.identity(account, rights)[1])
         if spec.port:
             needed.append(self.admit(self.teams(spec.teams), spec.port))
         options = self.child(*needed, protect=self.protects(spec))

@@ -5,11 +5,12 @@ import pulumi
 from gpuyard.components.addons.platform import Installed, Platform
 from gpuyard.components.aws import iam
 from gpuyard.components.aws.cloud import target_of
-from gpuyard.components.aws.target import EksTarget
+from gpuyard.components.aws.target import ADDED_BY_TAG, EksTarget
 from gpuyard.components.base import Component
 from gpuyard.components.kubernetes import release
 from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.charts import ChartSettings
+from gpuyard.spec.names import SYSTEM_POOL
 from gpuyard.spec.resolved import Pool
 from gpuyard.spec.sites.eks import nodes as eks_nodes
 from gpuyard.spec.sites.eks.addons.cluster_autoscaler import ADDON
@@ -47,7 +48,12 @@ def resource_tags(pool: Pool) -> dict[str, str]:
 
 
 def taint_tags(pool: Pool) -> dict[str, str]:
-    """The Auto Scaling group's tags for taints without a value, which the autoscaler skips in a node group."""
+    """The Auto Scaling group's tags for taints without a value, which the autoscaler skips in a node group.
+
+    The system pool has no taint. It gets the autoscaler's usual threshold, since its nodes never empty by themselves.
+    """
+    if pool.name == SYSTEM_POOL:
+        return {f"{_TEMPLATE}/autoscaling-options/scaledownutilizationthreshold": "0.5"}
     return {f"{_TEMPLATE}/taint/{taint.key}": f":{taint.effect}" for taint in pool.taints if not taint.value}
 
 
@@ -73,9 +79,16 @@ class ClusterAutoscaler(Component):
     ) -> None:
         super().__init__("aws:ClusterAutoscaler", name, opts)
         settings = settings or ChartSettings()
+        # In somebody else's cluster, it may resize only the node groups that this stack added.
+        only = {ADDED_BY_TAG: target.added_by} if target.added_by else {}
+        tags = {"eks:cluster-name": target.name, **only}
+        found_by = [
+            f"{ADDED_BY_TAG}={target.added_by}",
+            pulumi.Output.concat("k8s.io/cluster-autoscaler/", target.name),
+        ]
         resize = iam.allow(
             ["autoscaling:SetDesiredCapacity", "autoscaling:TerminateInstanceInAutoScalingGroup"],
-            condition={"StringEquals": {"aws:ResourceTag/eks:cluster-name": target.name}},
+            condition={"StringEquals": {f"aws:ResourceTag/{key}": value for key, value in tags.items()}},
         )
         role = iam.role(
             name, iam.PODS, target.account, self.child(), statements=[iam.allow(_READS), resize], purpose="autoscaler"
@@ -83,7 +96,7 @@ class ClusterAutoscaler(Component):
         identity = iam.pod_identity(name, role, target, ADDON.namespace, _SERVICE_ACCOUNT, self.child())
         version = pulumi.Output.from_input(target.version)
         values = {
-            "autoDiscovery": {"clusterName": target.name},
+            "autoDiscovery": {"clusterName": target.name, **({"tags": found_by} if only else {})},
             "awsRegion": target.account.region,
             "image": {"tag": version.apply(lambda each: pins(each).autoscaler)},
             "rbac": {"serviceAccount": {"name": _SERVICE_ACCOUNT}},
@@ -106,4 +119,6 @@ class ClusterAutoscaler(Component):
 
     @classmethod
     def for_addon(cls, addon: Addon, platform: Platform, opts: pulumi.ResourceOptions) -> Installed:
+        if addon.key not in platform.cluster.addons:
+            return Installed()
         return Installed.whole(cls(f"{platform.name}-autoscaler", target_of(platform), platform.cluster.spec, opts))

@@ -1,6 +1,6 @@
 """The EKS control plane."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import pulumi
 import pulumi_aws as aws
@@ -44,6 +44,7 @@ class ControlPlane(Component):
         *,
         tags: Mapping[str, str] | None = None,
         protect: bool = True,
+        after: Sequence[pulumi.Resource] = (),
         opts: pulumi.ResourceOptions | None = None,
     ) -> None:
         super().__init__("aws:ControlPlane", name, opts)
@@ -85,6 +86,7 @@ class ControlPlane(Component):
                     logs,
                     *role.ready,
                     *rules,
+                    *after,
                     protect=protect,
                     ignore_changes=_FIXED_AT_CREATION,
                     # EKS cannot change a cluster's key. The provider would report success, and delete the key in use.
@@ -110,7 +112,8 @@ class ControlPlane(Component):
             node_release=image.release,
             node_environment=proxy_environment(spec),
             ca_bundle=spec.ca_bundle,
-            addon_versions=spec.addons,
+            addon_versions=spec.addon_versions,
+            addon_values={key: addon.values for key, addon in spec.addons.items()},
             system_selector={POOL_LABEL: SYSTEM_POOL},
         )
         server = {"server": cluster.endpoint, "certificate-authority-data": cluster.certificate_authority.data}
@@ -120,7 +123,7 @@ class ControlPlane(Component):
 
     def _checked_version(self, running: str, spec: EksSpec) -> str:
         """Checks and returns the running Kubernetes version. Preflight saw only the one that a new cluster gets."""
-        proxy = spec.addons.get("kube-proxy")
+        proxy = spec.addon_versions.get("kube-proxy")
         if proxy and not 0 <= minor(running) - minor(proxy) <= MOST_SKEW:
             raise pulumi.RunError(
                 f"eks.addons.kube-proxy is {proxy}, which does not work with the cluster's Kubernetes {running}. "

@@ -9,6 +9,7 @@ import pulumi_aws as aws
 from gpuyard.components.aws import iam
 from gpuyard.components.aws.target import EksTarget
 from gpuyard.components.base import Component
+from gpuyard.spec.addons.chart import merged
 from gpuyard.spec.sites.eks.network import PLATFORM_PODS, WARM_ADDRESSES
 
 
@@ -26,6 +27,7 @@ def eks_addon(
         service_account, role = identity
         associations = [aws.eks.AddonPodIdentityAssociationArgs(service_account=service_account, role_arn=role.arn)]
         opts = opts.merge(pulumi.ResourceOptions(depends_on=list(role.ready)))
+    configuration = merged(configuration or {}, _as_eks_takes(key, target.addon_values.get(key, {})))
     return aws.eks.Addon(
         name,
         cluster_name=target.name,
@@ -33,11 +35,26 @@ def eks_addon(
         addon_version=target.addon_version(key),
         configuration_values=pulumi.Output.json_dumps(configuration, sort_keys=True) if configuration else None,
         pod_identity_associations=associations,
-        resolve_conflicts_on_create="OVERWRITE",
+        # In somebody else's cluster, that would take over their own installation, and `destroy` would delete it.
+        resolve_conflicts_on_create="NONE" if target.added_by else "OVERWRITE",
         resolve_conflicts_on_update="OVERWRITE",
         tags=target.account.tagged(),
         opts=opts,
     )
+
+
+def _as_eks_takes(key: str, values: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The user's values, with the VPC CNI's switches and variables as text, which is all that its schema accepts."""
+    if key != "vpc-cni":
+        return values
+
+    def text(value: Any) -> Any:
+        return str(value).lower() if isinstance(value, bool | int) else value
+
+    result = {name: text(value) if name == "enableNetworkPolicy" else value for name, value in values.items()}
+    if isinstance(variables := result.get("env"), Mapping):
+        result["env"] = {name: text(value) for name, value in variables.items()}
+    return result
 
 
 class NodeAddons(Component):

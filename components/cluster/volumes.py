@@ -24,7 +24,7 @@ class SharedStore(Protocol):
         """The resources that must exist before a pod can mount the store."""
 
     def volume(self, volume_name: str, read_only: bool) -> Manifest:
-        """The store's part of a PersistentVolume's spec: `capacity`, its source, and any `mountOptions`."""
+        """The store's part of a PersistentVolume's spec: `capacity`, its source, and any other fields."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def bound_volume(
     volume_name = f"{namespace}.{store_name}.{access}"
     source = store.volume(volume_name, read_only=access == "read")
     # The EFS and Lustre drivers refuse to mount ReadOnlyMany. The mount options enforce read-only access.
-    binding = {"accessModes": ["ReadWriteMany"]}
+    binding = {"accessModes": source.get("accessModes", ["ReadWriteMany"])}
     reserved = {"persistentVolumeReclaimPolicy": "Retain", "claimRef": {"namespace": namespace, "name": claim_name}}
     # An empty storageClassName keeps the cluster's default provisioner away from the PersistentVolumeClaim.
     wanted = {"storageClassName": "", "volumeName": volume_name, "resources": {"requests": source["capacity"]}}

@@ -10,7 +10,7 @@ from gpuyard.kube.client import Json, KubeClient
 from gpuyard.spec.folders import overlap
 from gpuyard.spec.names import WORKLOAD_LABEL
 
-_SOURCES = ("csi", "nfs", "local")
+_SOURCES = ("csi", "nfs", "hostPath", "local")
 _PODS_NAMED = 5
 
 
@@ -28,12 +28,11 @@ class Conflicts:
 
     @cached_property
     def replaced(self) -> list[str]:
-        """The volumes whose source changes, which Kubernetes does not allow in claim_name."""
+        """The volumes whose source changes, which Kubernetes does not allow in place."""
         return [
             name
             for name, spec in self._wanted.items()
-            if name in self.volumes
-            and not all(_contains(self.volumes[name]["spec"].get(key), spec[key]) for key in _SOURCES if key in spec)
+            if name in self.volumes and not _same_source(self.volumes[name]["spec"], spec)
         ]
 
     @cached_property
@@ -145,6 +144,13 @@ class Conflicts:
 
 def _mounted_claim(volume: Json) -> str | None:
     return volume["persistentVolumeClaim"]["claimName"] if "persistentVolumeClaim" in volume else None
+
+
+def _same_source(live: Json, wanted: Json) -> bool:
+    # The API server adds no field to a CSI source, so one that only the live volume has was taken out of the file.
+    return all(_contains(live.get(key), wanted[key]) for key in _SOURCES if key in wanted) and (
+        "csi" not in wanted or _contains(wanted["csi"], live["csi"])
+    )
 
 
 def _contains(live: Any, wanted: Any) -> bool:

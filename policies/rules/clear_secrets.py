@@ -71,6 +71,8 @@ def values_look_like_no_secret(cluster: Cluster) -> Problems:
     paths = list(_in_overrides(cluster, "likely"))
     for name, custom in sorted(cluster.spec.services.custom.items()):
         paths += [path for path, _ in _secrets(custom.values, ["services", "custom", name, "values"])]
+    for name, addon in sorted(cluster.spec.eks.addons.items()) if cluster.spec.eks else ():
+        paths += [path for path, _ in _secrets(addon.values, ["eks", "addons", name, "values"])]
     for path in paths:
         fix = f"If it is one, put it into a Kubernetes Secret, and give the chart that Secret's name. {_REVOKE}"
         yield Problem(path, f"This looks like a secret, and a chart's value {_IN_CLEAR}.", fix)
@@ -78,7 +80,12 @@ def values_look_like_no_secret(cluster: Cluster) -> Problems:
 
 @cluster_rule("exposed-secret", "warning")
 def pods_and_nodes_are_handed_no_secret(cluster: Cluster) -> Problems:
-    """A workload's `env`, `command`, `args` and `files`, and a pool's `userData`, hold nothing that looks secret."""
+    """Workloads' variables, commands and files, pools' `userData` and volumes' settings hold nothing like a secret."""
+    for name, store in cluster.storage.items():
+        keys = {"attributes": store.attributes, "mountOptions": store.mount_options} if store.kind == "volume" else {}
+        for path, _ in _secrets(keys, ["storage", name]):
+            fix = f"If it is one, put it into the Secret that the store's `secret` names. {_REVOKE}"
+            yield Problem(path, f"This looks like a secret, and it {_IN_CLEAR}.", fix)
     for team in cluster.teams.values():
         for name, workload in team.spec.workloads.items():
             given = {key: getattr(workload, key, None) for key in ("env", "command", "args", "files")}

@@ -13,7 +13,8 @@ from gpuyard.spec.addons.record import (
     always,
     pod_monitor,
 )
-from gpuyard.spec.base import AnyCase, shaped
+from gpuyard.spec.base import AnyCase, OneOrMore, shaped
+from gpuyard.spec.sites.eks.account import PolicyArn
 from gpuyard.spec.sites.features import Feature, SiteNeed
 from gpuyard.spec.team import PeerSpec
 
@@ -37,6 +38,9 @@ class CustomSpec(KeepsData):
     values: dict[str, Any] = Field({}, description="Helm values. `${bucket}` and `${region}` in them are filled in.")
     bucket: bool = Field(
         False, description="Whether to make a bucket that `serviceAccount` may read and write. Only on EKS."
+    )
+    aws_policies: Annotated[tuple[PolicyArn, ...], OneOrMore] = Field(
+        (), description="On EKS, ARNs of IAM policies for `serviceAccount`, which gets them through Pod Identity."
     )
     service_account: str | None = Field(
         None, min_length=1, description="The service account of the chart's pods. By default, the service's name."
@@ -69,6 +73,8 @@ def _addon(name: str, spec: CustomSpec, after: tuple[str, ...]) -> Addon:
     )
     fix = "Remove `bucket`, and name an object store of your own in `values`."
     bucket = SiteNeed(Feature.BUCKETS, f"services.custom.{name}.bucket", f"The service {name} asks for a bucket", fix)
+    path, need = f"services.custom.{name}.awsPolicies", f"The service {name} gets its IAM policies"
+    identity = SiteNeed(Feature.CLOUD_IDENTITY, path, need, "Remove `awsPolicies`.")
     return Addon(
         key=f"{CUSTOM}{name}",
         component="gpuyard.components.addons.custom:Custom",
@@ -83,5 +89,5 @@ def _addon(name: str, spec: CustomSpec, after: tuple[str, ...]) -> Addon:
         job_kinds=(),
         access=Opening(egress=[PeerSpec(namespace=name, ports=(spec.port,))] if spec.port else (), teams=spec.teams),
         after=after,
-        site_needs=lambda _: [bucket] if spec.bucket else [],
+        site_needs=lambda _: ([bucket] if spec.bucket else []) + ([identity] if spec.aws_policies else []),
     )

@@ -30,11 +30,17 @@ _SLOW = pulumi.CustomTimeouts(create="60m", update="60m", delete="60m")
 class LustreDriver(Component):
     """The FSx CSI driver's node pods, which need no IAM role.
 
-    Its controller is left out, since all it does is make file systems for PersistentVolumeClaims.
+    Its controller is left out, since all it does is make file systems for PersistentVolumeClaims. With `installed`,
+    the cluster has the driver already, and nothing is declared.
     """
 
     def __init__(
-        self, name: str, settings: ChartSettings | None = None, opts: pulumi.ResourceOptions | None = None
+        self,
+        name: str,
+        settings: ChartSettings | None = None,
+        opts: pulumi.ResourceOptions | None = None,
+        *,
+        installed: bool = False,
     ) -> None:
         super().__init__("aws:LustreDriver", name, opts)
         settings = settings or ChartSettings()
@@ -42,12 +48,14 @@ class LustreDriver(Component):
             "controller": {"replicaCount": 0, "podDisruptionBudget": {"enabled": False}},
             "node": {"tolerateAllTaints": True},
         }
-        release(name, _CHART, values, settings, self.child())
+        if not installed:
+            release(name, _CHART, values, settings, self.child())
         self.register_outputs({})
 
     @classmethod
     def for_addon(cls, addon: Addon, platform: Platform, opts: pulumi.ResourceOptions) -> Installed:
-        return Installed.whole(cls(f"{platform.name}-lustre", platform.cluster.spec, opts))
+        installed = addon.key not in platform.cluster.addons
+        return Installed.whole(cls(f"{platform.name}-lustre", platform.cluster.spec, opts, installed=installed))
 
 
 class LustreStore(Component):
@@ -99,18 +107,19 @@ class LustreStore(Component):
         rules = self._admit_nodes(group.id, target)
         for ports in _PORTS:
             rules += admit(f"{name}.{ports[0]}", group, {"self": group.id}, ports, target, retained, both_ways=True)
+        scratch = spec.deployment == "scratch"
         files = aws.fsx.LustreFileSystem(
             name,
-            deployment_type="PERSISTENT_2",
+            deployment_type="SCRATCH_2" if scratch else "PERSISTENT_2",
             file_system_type_version="2.15",
             storage_capacity=(spec.size or 0) // GIB,
-            per_unit_storage_throughput=spec.throughput,
+            per_unit_storage_throughput=None if scratch else spec.throughput,
             data_compression_type="LZ4",
             kms_key_id=spec.kms_key,
             subnet_ids=target.subnets_in(spec.zone)[0],
             security_group_ids=[group.id],
             # Without `backup` this is left unset, since 0 would end any backups that were turned on by hand.
-            automatic_backup_retention_days=None if spec.backup is None else BACKUP_DAYS * spec.backup,
+            automatic_backup_retention_days=None if spec.backup is None or scratch else BACKUP_DAYS * spec.backup,
             # FSx deletes the daily backups with their file system.
             skip_final_backup=False if spec.backup else None,
             final_backup_tags=tags if spec.backup else None,

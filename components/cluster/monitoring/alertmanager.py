@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import SecretStr
 
-from gpuyard.spec.monitoring import MonitoringSpec, ReceiverSpec
+from gpuyard.spec.monitoring import EmailSpec, MonitoringSpec, ReceiverSpec
 from gpuyard.spec.resolved import Cluster
 
 SECRET = "gpuyard-receivers"
@@ -29,7 +29,8 @@ def secrets(spec: MonitoringSpec) -> dict[str, SecretStr]:
     return {
         f"{name}.{channel}": secret
         for name, receiver in sorted(spec.receivers.items())
-        for channel, secret in receiver.channels.items()
+        for channel, secret in (*receiver.channels.items(), ("email", receiver.email and receiver.email.password))
+        if secret is not None
     }
 
 
@@ -62,4 +63,20 @@ def _receiver(name: str, receiver: ReceiverSpec) -> dict[str, Any]:
     for channel in receiver.channels:
         file_setting, settings = _CHANNELS[channel]
         result[f"{channel}_configs"] = [{file_setting: f"{_MOUNT}/{name}.{channel}", "send_resolved": True, **settings}]
+    if receiver.email:
+        result["email_configs"] = [_email(name, receiver.email)]
     return result
+
+
+def _email(name: str, email: EmailSpec) -> dict[str, Any]:
+    login = {"auth_username": email.username or email.sender, "auth_password_file": f"{_MOUNT}/{name}.email"}
+    return {
+        "to": ", ".join(email.to),
+        "from": email.sender,
+        "smarthost": email.smtp,
+        # This means STARTTLS, which port 465 does not offer: there Alertmanager speaks TLS from the start.
+        "require_tls": email.tls and not email.smtp.endswith(":465"),
+        "headers": {"Subject": _TITLE},
+        "send_resolved": True,
+        **(login if email.password is not None else {}),
+    }

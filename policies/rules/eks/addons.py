@@ -2,10 +2,12 @@
 
 from gpuyard.policies.overrides import UNSET, changed_values, dropped_tolerations
 from gpuyard.policies.registry import Problem, Problems, cluster_rule
+from gpuyard.spec.addons.chart import value_at
 from gpuyard.spec.quantity import GIB, bytes_quantity
 from gpuyard.spec.resolved import Cluster
 from gpuyard.spec.sites.eks import nodes as eks_nodes
 from gpuyard.spec.sites.eks.network import partition_of, region_of
+from gpuyard.spec.sites.eks.system_pods import BASE_PODS
 
 
 @cluster_rule("chart-override")
@@ -16,6 +18,32 @@ def autoscalers_keep_their_cluster(cluster: Cluster) -> Problems:
         ("cluster-autoscaler.autoDiscovery.clusterName", cluster.name, "The autoscaler would find no node group."),
     )
     yield from changed_values(cluster, relied_on)
+
+
+@cluster_rule("addon-values")
+def addon_values_keep_the_cluster_whole(cluster: Cluster) -> Problems:
+    """An EKS add-on's values leave network policies and pods' addresses working, and use EKS's name for replicas."""
+    if not (eks := cluster.spec.eks):
+        return
+    relied_on = {
+        "enableNetworkPolicy": ("true", "Without it, no team's NetworkPolicy is enforced."),
+        "env.AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG": ("false", "With no ENIConfig, no new node would get addresses."),
+    }
+    if any(zone.extra for zone in eks.subnets.values()):
+        relied_on["env.ENABLE_SUBNET_DISCOVERY"] = ("true", "Without it, the VPC CNI does not find the extra subnets.")
+    for path, (needed, why) in relied_on.items():
+        if (value := value_at(eks.addon_values("vpc-cni"), path)) is not None and str(value).lower() != needed:
+            yield Problem(f"eks.addons.vpc-cni.values.{path}", f"This must stay {needed}. {why}", "Remove it.")
+    for name, wrong, right in (("coredns", "replicas", "replicaCount"), ("metrics-server", "replicaCount", "replicas")):
+        if wrong in eks.addon_values(name):
+            yield Problem(f"eks.addons.{name}.values.{wrong}", f"EKS's {name} has no `{wrong}`.", f"Write `{right}`.")
+
+
+@cluster_rule("no-effect", "warning")
+def configured_addons_are_installed(cluster: Cluster) -> Problems:
+    for name, addon in sorted(cluster.spec.eks.addons.items()) if cluster.spec.eks else ():
+        if addon.values and name not in BASE_PODS and name not in cluster.addons:
+            yield Problem(f"eks.addons.{name}.values", f"Nothing in this file installs {name}.", "Remove these values.")
 
 
 @cluster_rule("chart-list")

@@ -7,7 +7,6 @@ from gpuyard.policies.exposure import admits_the_internet
 from gpuyard.policies.registry import Problem, Problems, cluster_rule
 from gpuyard.spec.resolved import Cluster
 from gpuyard.spec.sites.eks import network
-from gpuyard.spec.sites.eks import nodes as eks_nodes
 from gpuyard.spec.sites.eks.egress import PRIVATE_RANGES
 
 _MOST_API_RANGES = 40
@@ -26,15 +25,17 @@ def zones_are_possible(cluster: Cluster) -> Problems:
         yield Problem("eks.zones", "A zone is listed twice.", "List each once.")
     if elsewhere := [zone for zone in eks.zones if network.region_of(zone) != region]:
         yield Problem("eks.zones", f"{elsewhere[0]} is not in {region}.", f"Use zones of {region}, or set aws:region.")
-    for pool in cluster.pools.values():
-        if pool.spec.zone and eks.zones and pool.spec.zone not in eks.zones:
+    named = [(f"pools.{pool.name}.zone", pool.spec.zone) for pool in cluster.pools.values()]
+    named += [("eks.system.zone", zone) for zone in eks.system.zone]
+    for path, zone in (*named, *((f"eks.subnets.{zone}", zone) for zone in sorted(eks.subnets))):
+        if zone and eks.zones and zone not in eks.zones:
             fix = f"Use one of: {', '.join(eks.zones)}. Or add it to eks.zones."
-            yield Problem(f"pools.{pool.name}.zone", f"The cluster is not in {pool.spec.zone}.", fix)
+            yield Problem(path, f"The cluster is not in {zone}.", fix)
 
 
 @cluster_rule("own-vpc")
 def own_subnets_fit(cluster: Cluster) -> Problems:
-    """Your own VPC has one subnet for each of the cluster's zones, and takes no `cidr`."""
+    """Your own VPC has one subnet for each of the cluster's zones, and takes no address ranges."""
     if not (eks := cluster.spec.eks) or not eks.vpc:
         return
     for zone in sorted(set(eks.zones) ^ eks.vpc.subnets.keys()):
@@ -47,26 +48,12 @@ def own_subnets_fit(cluster: Cluster) -> Problems:
         yield Problem(
             "eks.cidr", "`cidr` is only for a new VPC, and yours has its addresses already.", "Remove `cidr`."
         )
-
-
-@cluster_rule("addresses")
-def addresses_suffice(cluster: Cluster) -> Problems:
-    """Each zone's subnet holds the nodes and pods of every pool at its maximum size."""
-    if not (eks := cluster.spec.eks) or eks.vpc or not eks.zones:
-        return
-    pools = [eks_nodes.system_pool(eks), *cluster.pools.values()]
-    need, zone = max((network.peak_addresses(pools, zone), zone) for zone in eks.zones)
-    prefixes = range(network.LARGEST_PREFIX, network.SMALLEST_PREFIX + 1)
-    enough = [prefix for prefix in prefixes if network.private_addresses(prefix) >= need]
-    fix = f"Use a /{enough[-1]} or larger." if enough else "Give the pools different zones, or bring your own `vpc`."
-    if eks.cidr.prefixlen < network.LARGEST_PREFIX:
-        yield Problem("eks.cidr", "AWS has no VPC larger than a /16.", "Use a /16.")
-    elif eks.cidr.prefixlen not in enough:
-        has = network.private_addresses(eks.cidr.prefixlen)
-        message = f"At their peak the pools need {need} addresses in {zone}, and {eks.cidr} leaves each zone {has}."
-        yield Problem("eks.cidr", message, fix)
-    elif eks.cidr.is_loopback or eks.cidr.is_link_local or eks.cidr.is_multicast or not int(eks.cidr[0]) >> 24:
-        yield Problem("eks.cidr", f"A VPC cannot use {eks.cidr}.", "Use a private range, such as 10.40.0.0/16.")
+    if eks.subnets or eks.extra_subnets_for:
+        yield Problem(
+            "eks.subnets" if eks.subnets else "eks.extraSubnetsFor",
+            "gpuyard makes no subnet in your own VPC.",
+            "Remove it. For more room there, tag subnets of your own with kubernetes.io/role/cni=1.",
+        )
 
 
 @cluster_rule("api-access")

@@ -28,7 +28,9 @@ def lustre_problems(spec: LustreSpec) -> Problems:
             f"FSx for Lustre comes as 1200Gi or in steps of 2400Gi, not as {gib:.0f}Gi.",
             f"Use {' or '.join(f'{each}Gi' for each in nearest)}.",
         )
-    if spec.throughput not in _LUSTRE_THROUGHPUTS:
+    if spec.deployment == "scratch":
+        yield from _scratch_problems(spec)
+    elif spec.throughput not in _LUSTRE_THROUGHPUTS:
         yield Problem(
             "throughput",
             f"FSx for Lustre has no tier of {spec.throughput} MB/s for each TiB.",
@@ -42,6 +44,16 @@ def lustre_problems(spec: LustreSpec) -> Problems:
         )
     if spec.export and not spec.s3:
         yield Problem("export", "There is no bucket to export to.", "Add s3: s3://BUCKET/PREFIX, or remove export.")
+
+
+def _scratch_problems(spec: LustreSpec) -> Problems:
+    for key, given, why in (
+        ("throughput", "throughput" in spec.model_fields_set, "has one speed, 200 MB/s for each TiB"),
+        ("kmsKey", spec.kms_key is not None, "is always encrypted with FSx's own key"),
+        ("backup", spec.backup, "cannot be backed up, and loses the files of a server that fails"),
+    ):
+        if given:
+            yield Problem(key, f"A scratch file system {why}.", f"Remove {key}, or use `deployment: persistent`.")
 
 
 @cluster_rule("lustre")
@@ -75,7 +87,7 @@ def store_in_another_zone(cluster: Cluster) -> Problems:
 
 def backup_problems(spec: LustreSpec) -> Problems:
     """The problem, if any, with a Lustre file system's `backup`, at a path relative to the store."""
-    if spec.backup and spec.s3:
+    if spec.backup and spec.s3 and spec.deployment != "scratch":
         yield Problem(
             "backup",
             "FSx cannot back up a Lustre file system that is linked to S3.",

@@ -1,10 +1,13 @@
 """Rules on EKS's system pool, whose nodes run the platform's controllers."""
 
 from gpuyard.policies.registry import Problem, Problems, cluster_rule
+from gpuyard.policies.rules.eks.pools import labels_fit_a_node_group
+from gpuyard.policies.rules.pools import labels_are_free
 from gpuyard.spec.addons.record import Pods
 from gpuyard.spec.catalog import InstanceType, instance_type
 from gpuyard.spec.resolved import Cluster
 from gpuyard.spec.resolved.allocatable import kubelet_allocatable
+from gpuyard.spec.sites.eks.nodes import system_pool
 from gpuyard.spec.sites.eks.system_pods import Load, load, system_pods
 
 _PATH = "eks.system.instanceType"
@@ -21,8 +24,8 @@ def system_pool_holds_the_platform(cluster: Cluster) -> Problems:
         yield Problem(_PATH, f"No job could use the accelerators of {kind.name}.", "Use a type such as m6i.xlarge.")
         return
     # The default of one node in each zone is meant to survive a zone's loss, so of three or more, one is a spare.
-    spare = "nodes" not in eks.system.model_fields_set and eks.system_nodes > 2
-    nodes, parts = eks.system_nodes - spare, system_pods(cluster)
+    spare = not eks.system.nodes and eks.system_nodes > 2
+    nodes, parts = eks.system.bounds(eks.zones)[1] - spare, system_pods(cluster)
     if lacks := _shortfalls(parts, kind, nodes):
         when = " when one zone's node is lost" if spare else ""
         message = f"The platform does not fit on {nodes} {kind.name} nodes{when}: {'; '.join(lacks)}."
@@ -62,10 +65,19 @@ def _fix(parts: dict[str, tuple[Pods, ...]], kind: InstanceType, nodes: int) -> 
 @cluster_rule("system-zones", "warning")
 def system_pool_is_in_every_zone(cluster: Cluster) -> Problems:
     """The system pool has a node for each zone, since a volume such as Prometheus's cannot leave its zone."""
-    if (eks := cluster.spec.eks) and eks.system_nodes < (zones := len(set(eks.zones))):
+    eks = cluster.spec.eks
+    if eks and (nodes := eks.system.bounds(eks.zones)[1]) < (zones := len(set(eks.system.zone or eks.zones))):
         yield Problem(
             "eks.system.nodes",
-            f"{eks.system_nodes} system nodes cannot cover {zones} zones. When one is replaced in another zone, "
+            f"{nodes} system nodes cannot cover {zones} zones. When one is replaced in another zone, "
             "a pod whose volume stays behind, such as Prometheus, cannot start.",
             f"Remove eks.system.nodes, or set it to {zones} or more.",
         )
+
+
+@cluster_rule("reserved-label")
+def system_labels_are_possible(cluster: Cluster) -> Problems:
+    if (eks := cluster.spec.eks) and eks.system.labels:
+        pool = system_pool(eks)
+        for problem in (*labels_are_free(pool), *labels_fit_a_node_group(pool)):
+            yield problem._replace(path=f"eks.system.{problem.path}")

@@ -9,6 +9,7 @@ from unittest import mock
 from moto.core.responses import ActionResult, EmptyResult
 from moto.core.utils import utcnow
 from moto.ec2.exceptions import EC2ClientError
+from moto.ec2.models.instance_types import INSTANCE_TYPES
 from moto.ec2.models.security_groups import SecurityGroupRule
 from moto.ec2.responses import EC2Response
 from moto.ec2.utils import EC2_PREFIX_TO_RESOURCE, EC2_RESOURCE_TO_PREFIX
@@ -60,6 +61,15 @@ class Ec2(EC2Response):
         for template in self.ec2_backend.launch_templates.values():
             template.tags = template.get_tags()
         return super().describe_launch_templates()
+
+    def describe_instance_type_offerings(self) -> ActionResult:
+        """Offers a type that moto does not know in every zone. Only a real account can say where it is sold."""
+        filters, place = self._filters_from_querystring(), self._get_param("LocationType")
+        offerings = list(self.ec2_backend.describe_instance_type_offerings(place, filters))
+        zones = self.ec2_backend.describe_availability_zones() if place == "availability-zone" else []
+        for name in sorted(set(filters.get("instance-type", ())) - set(INSTANCE_TYPES)):
+            offerings += [{"InstanceType": name, "LocationType": place, "Location": zone.name} for zone in zones]
+        return ActionResult({"InstanceTypeOfferings": offerings})
 
     def describe_prefix_lists(self) -> ActionResult:
         """Adds the lists' CIDR ranges, which moto leaves out."""

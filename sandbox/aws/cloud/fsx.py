@@ -152,5 +152,7 @@ def _check_size(system: Record) -> None:
     deployment = lustre["DeploymentType"]
     if system["StorageType"] == "SSD" and deployment != "SCRATCH_1" and size != 1200 and size % 2400:
         raise ServiceException("BadRequest", f"{size} GiB is neither 1200 nor a multiple of 2400.")
+    if deployment not in THROUGHPUTS and lustre.get("PerUnitStorageThroughput"):
+        raise ServiceException("BadRequest", f"{deployment} takes no throughput.")
     if deployment in THROUGHPUTS and lustre.get("PerUnitStorageThroughput") not in THROUGHPUTS[deployment]:
         raise ServiceException("BadRequest", f"{deployment} needs a throughput among {THROUGHPUTS[deployment]}.")

@@ -19,6 +19,8 @@ from gpuyard.spec.storage import AwsStoreSpec, EfsSpec, LustreSpec
 if TYPE_CHECKING:
     from gpuyard.spec.addons.services.mlflow import MlflowSpec
 
+_SCRATCH_LUSTRE_GIB_MONTH = 0.14
+
 
 def list_charges(cluster: Cluster, eks: EksSpec) -> Iterator[Charge]:
     """Everything that AWS bills the cluster for besides its instances, at list prices."""
@@ -40,11 +42,12 @@ def _cluster_itself(cluster: Cluster, eks: EksSpec) -> Iterator[Charge]:
     if not eks.vpc:
         yield _fixed("eks.nat", f"{zones} NAT gateways", zones * (rates.NAT_GATEWAY_HOUR + rates.PUBLIC_ADDRESS_HOUR))
     if eks.vpc_endpoints:
-        count = len(endpoint_services(cluster.pools.values()))
+        count = len(endpoint_services(billed_pools(cluster)))
         yield _fixed("eks.endpoints", f"{count} VPC endpoints", count * zones * rates.ENDPOINT_ZONE_HOUR)
     pools = billed_pools(cluster)
     idle = sum(_root_volume(pool) * pool.min_nodes for pool in pools)
-    yield Charge("eks.disks", "Nodes' root volumes", idle, sum(_root_volume(pool) * pool.max_nodes for pool in pools))
+    peak = sum(eks_nodes.peak_disk_cost(pool, _root_volume) for pool in pools)
+    yield Charge("eks.disks", "Nodes' root volumes", idle, peak)
 
 
 def _root_volume(pool: Pool) -> float:
@@ -72,7 +75,10 @@ def _store(name: str, store: AwsStoreSpec) -> Iterator[Charge]:
     backups = f"{name}.backups"
     if isinstance(store, LustreSpec):
         gib, rate = (store.size or 0) // GIB, rates.LUSTRE_GIB_MONTH.get(store.throughput)
-        yield _fixed(name, f"Lustre, {gib:,} GiB", rate and gib * rate / HOURS_PER_MONTH)
+        what = f"Lustre, {gib:,} GiB"
+        if store.deployment == "scratch":
+            what, rate = f"Scratch {what}, not replicated", _SCRATCH_LUSTRE_GIB_MONTH
+        yield _fixed(name, what, rate and gib * rate / HOURS_PER_MONTH)
         if store.backed_up:
             yield Charge(backups, "Backups, empty and full", 0, gib * rates.BACKUP_GIB_MONTH / HOURS_PER_MONTH)
     elif isinstance(store, EfsSpec):

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from gpuyard.spec.resolved.pool import Pool
-from gpuyard.spec.sites.eks.network import region_of
+from gpuyard.spec.sites.eks.network import region_of, secondary_blocks
 from gpuyard.spec.sites.eks.settings import EksSpec
 
 PRIVATE_RANGES = ("10.0.0.0/8", "100.64.0.0/10", "172.16.0.0/12", "192.168.0.0/16")
@@ -31,7 +31,7 @@ def endpoint_services(pools: Collection[Pool]) -> list[str]:
 
 def vpc_ranges(eks: EksSpec) -> list[str]:
     """The VPC's address ranges. Only AWS knows those of a user's own VPC, so all private ranges stand for them."""
-    return list(PRIVATE_RANGES) if eks.vpc else [str(eks.cidr)]
+    return list(PRIVATE_RANGES) if eks.vpc else [str(each) for each in (eks.cidr, *secondary_blocks(eks))]
 
 
 def proxy_environment(eks: EksSpec) -> dict[str, str]:
@@ -39,7 +39,9 @@ def proxy_environment(eks: EksSpec) -> dict[str, str]:
     if not eks.proxy:
         return {}
     region = region_of(eks.zones[0])
-    direct = [*_NEVER_PROXIED, _API_SERVER, *PRIVATE_RANGES, *vpc_ranges(eks), *sorted(eks.proxy.no_proxy)]
+    # Extra subnets are within the private ranges. Listing them would replace every node when one is added.
+    own = [] if eks.vpc else [str(eks.cidr)]
+    direct = [*_NEVER_PROXIED, _API_SERVER, *PRIVATE_RANGES, *own, *sorted(eks.proxy.no_proxy)]
     if eks.vpc_endpoints:
         direct += [host.format(region=region) for host in _HOSTS.values()]
     if eks.vpc_endpoints or not eks.vpc:

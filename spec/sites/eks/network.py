@@ -1,27 +1,28 @@
-"""How a VPC's addresses are divided, and how many the nodes need."""
+"""How a VPC's addresses are divided."""
 
-from collections.abc import Iterable
 from ipaddress import IPv4Network
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from gpuyard.spec.resolved.pool import Pool
+if TYPE_CHECKING:
+    from gpuyard.spec.sites.eks.settings import EksSpec
 
-LARGEST_PREFIX, SMALLEST_PREFIX = 16, 22
-"""The bounds of `eks.cidr`. AWS allows no VPC above a /16 and no subnet below a /28, and a public subnet is a 64th."""
+LARGEST_PREFIX, SMALLEST_SUBNET = 16, 28
+"""AWS allows no VPC or subnet above a /16, and none below a /28."""
+SMALLEST_PREFIX = 22
+"""The smallest `eks.cidr`, since a public subnet is by default a 64th of it."""
 
 WARM_ADDRESSES = 4
 """The number of spare addresses that the VPC CNI keeps on each node."""
 PLATFORM_PODS = 16
 """gpuyard's allowance of pods on each node for DaemonSets, and for other pods that hold no device."""
-_OVERHEAD = 5 + 27
-"""Addresses of a subnet that nodes cannot use: five are AWS's, and the rest are for the control plane and stores."""
 
 
 class ZoneSubnets(NamedTuple):
-    """The address ranges of one zone's two subnets."""
+    """The address ranges of one zone's subnets."""
 
     private: IPv4Network
     public: IPv4Network
+    extra: tuple[IPv4Network, ...] = ()
 
 
 def region_of(zone: str) -> str:
@@ -35,7 +36,7 @@ def partition_of(region: str) -> str:
 
 
 def zone_subnets(cidr: IPv4Network, zone: str) -> ZoneSubnets:
-    """A zone's subnets within `cidr`. Only the zone's letter picks them, so adding a zone moves no other's.
+    """A zone's default subnets within `cidr`. Only the zone's letter picks them, so adding a zone moves no other's.
 
     Each private subnet is an eighth of the VPC, and the last eighth holds all the public subnets.
     """
@@ -44,23 +45,12 @@ def zone_subnets(cidr: IPv4Network, zone: str) -> ZoneSubnets:
     return ZoneSubnets(eighths[slot], list(eighths[-1].subnets(prefixlen_diff=3))[slot])
 
 
-def private_addresses(prefix: int) -> int:
-    """How many addresses one zone has for nodes and pods, in a VPC of that prefix length."""
-    return max((1 << (32 - prefix)) // 8 - _OVERHEAD, 0)
+def subnets_of(eks: "EksSpec", zone: str) -> ZoneSubnets:
+    """A zone's subnets: the ranges that the file gives, and the default for each that it does not."""
+    default, own = zone_subnets(eks.cidr, zone), eks.subnets.get(zone)
+    return ZoneSubnets(own.private or default.private, own.public or default.public, own.extra) if own else default
 
 
-def node_addresses(pool: Pool) -> int:
-    """How many addresses a node takes with a pod on every device, or on every vCPU of a CPU pool."""
-    pods = sum(pool.devices.values()) + PLATFORM_PODS + WARM_ADDRESSES
-    return max(
-        (min(pods + each.interfaces, each.interfaces * each.addresses_per_interface) for each in pool.instance_types),
-        default=0,
-    )
-
-
-def peak_addresses(pools: Iterable[Pool], zone: str) -> int:
-    """How many addresses the pools take in `zone` at their maximum size.
-
-    A pool without a zone counts in full in each, since scarce instances are often available in only one.
-    """
-    return sum(pool.max_nodes * node_addresses(pool) for pool in pools if pool.spec.zone in (None, zone))
+def secondary_blocks(eks: "EksSpec") -> list[IPv4Network]:
+    """The extra subnets outside `cidr`. Each is a CIDR block of the VPC by itself, so that none depends on another."""
+    return sorted({block for zone in eks.subnets.values() for block in zone.extra if not block.subnet_of(eks.cidr)})

@@ -22,7 +22,9 @@ _UNSUPPORTED = {
     Feature.DESCRIBED_HARDWARE: Unsupported(
         "On EKS, the hardware follows from the instance type.", "Use `instanceType`."
     ),
-    Feature.NAMED_NODES: Unsupported("EKS names its nodes itself.", "Give a count, or {{min, max}}."),
+    Feature.NAMED_NODES: Unsupported(
+        "EKS names its nodes itself, and gpuyard labels them.", "Give a count or {{min, max}}, and no `selector`."
+    ),
     Feature.INFINIBAND_AND_ROCE: Unsupported("EC2 has no {kind}: its fabric is EFA.", "Write `fabric: efa`."),
     Feature.LOCAL_FOLDERS: Unsupported(
         "On EKS, local volumes share each node's NVMe disks, so they take no {key}.", "Remove `{key}`."
@@ -122,7 +124,8 @@ class EksProfile(SiteProfile):
         if self.settings.zones:
             return cluster
         parts = (*cluster.spec.pools.values(), *cluster.spec.storage.values())
-        named = sorted({zone for part in parts if (zone := getattr(part, "zone", None))})
+        used = {zone for part in parts if (zone := getattr(part, "zone", None))}
+        named = sorted({*used, *self.settings.system.zone, *self.settings.subnets})
         region = cluster.region or "us-west-2"
         eks = self.settings.model_copy(update={"zones": tuple(dict.fromkeys((f"{region}a", f"{region}b", *named)))})
         return replace(cluster, spec=cluster.spec.model_copy(update={"eks": eks}))

@@ -6,12 +6,14 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
-from gpuyard.spec.base import AnyCase, Model, OneOrMore, refuse, spelled
+from gpuyard.spec.base import Model, Name, OneOrMore, refuse, spelled
 from gpuyard.spec.deferred import BuiltOnUse
 from gpuyard.spec.sites.eks.account import CaBundle, IamSpec, KeyArn, OidcSpec, ProxySpec
-from gpuyard.spec.sites.eks.ec2 import InstanceTypeName, NodeRelease
+from gpuyard.spec.sites.eks.ec2 import NodeRelease
+from gpuyard.spec.sites.eks.system import EksAddonSpec, SystemPoolSpec
 from gpuyard.spec.sites.eks.version_skew import minor
 from gpuyard.spec.sites.eks.versions import DEFAULT_VERSION, EKS, NEWEST_VERSION
+from gpuyard.spec.sites.eks.zone import Zone as Zone
 
 
 def _version(value: Any) -> str:
@@ -27,23 +29,6 @@ def _version(value: Any) -> str:
     return text
 
 
-def _zone(zone: str) -> str:
-    if not re.fullmatch(r"[a-z]{2,4}(-[a-z]+)+-\d[a-g]", zone):
-        refuse("zone", f"{zone!r} is not the name of an availability zone.", "Write it as us-west-2a, not as its id.")
-    return zone
-
-
-def _addon_version(version: str) -> str:
-    if not re.fullmatch(r"v\d+\.\d+\.\d+-eksbuild\.\d+", version):
-        refuse(
-            "addon-version",
-            f"{version!r} does not pin an EKS add-on.",
-            "Write a version that `aws eks describe-addon-versions` lists, such as v1.23.0-eksbuild.1.",
-        )
-    return version
-
-
-Zone = Annotated[str, AnyCase, AfterValidator(_zone)]
 AddonName = Annotated[
     str, AfterValidator(lambda name: spelled(name, EKS[NEWEST_VERSION].addons, "unknown-addon", "add-on"))
 ]
@@ -58,14 +43,17 @@ class VpcSpec(Model):
     )
 
 
-class SystemPoolSpec(Model):
-    """The nodes that run the platform's own pods."""
+class ZoneSubnetsSpec(Model):
+    """The address ranges of one zone's subnets, in a VPC that gpuyard creates."""
 
-    instance_type: InstanceTypeName = Field("m6i.xlarge", description="An EC2 instance type without GPUs.")
-    nodes: int = Field(
-        2,
-        ge=2,
-        description="At least two nodes, since controllers keep their replicas apart. By default one for each zone.",
+    private: IPv4Network | None = Field(
+        None, description="The subnet of nodes and pods, within `cidr`. By default an eighth of it. It cannot change."
+    )
+    public: IPv4Network | None = Field(
+        None, description="The subnet of the NAT gateway and load balancers, within `cidr`. It cannot change."
+    )
+    extra: Annotated[tuple[IPv4Network, ...], OneOrMore] = Field(
+        (), description="More subnets for nodes and pods: unused parts of `cidr`, or ranges such as 100.64.0.0/16."
     )
 
 
@@ -80,6 +68,12 @@ class EksSpec(Model):
         (), description="At least two availability zones. With `vpc`, by default those of its subnets."
     )
     cidr: IPv4Network = Field(IPv4Network("10.0.0.0/16"), description="The addresses of the VPC, from /16 to /22.")
+    subnets: Annotated[dict[Zone, ZoneSubnetsSpec], BuiltOnUse] = Field(
+        {}, description="Your own address ranges for a zone's subnets, and more subnets for a large cluster."
+    )
+    extra_subnets_for: Annotated[tuple[Name, ...], OneOrMore] = Field(
+        (), description="Managed pools that launch in their zones' first `extra` subnet. This replaces their groups."
+    )
     vpc: Annotated[VpcSpec | None, BuiltOnUse] = Field(
         None, description="Your own VPC and subnets, in place of new ones."
     )
@@ -113,8 +107,8 @@ class EksSpec(Model):
         default_factory=SystemPoolSpec, description="The pool of the platform's own pods."
     )
     image: NodeRelease | None = Field(None, description="The release of the EKS AMI, for every pool.")
-    addons: dict[AddonName, Annotated[str, AfterValidator(_addon_version)]] = Field(
-        {}, description="Versions of EKS add-ons, in place of gpuyard's."
+    addons: Annotated[dict[AddonName, EksAddonSpec], BuiltOnUse] = Field(
+        {}, description="For each EKS add-on, a version in place of gpuyard's, or `{version, values}`."
     )
 
     @property
@@ -124,8 +118,17 @@ class EksSpec(Model):
 
     @property
     def system_nodes(self) -> int:
-        """The number of system nodes. By default each zone has one, since an EBS volume cannot leave its zone."""
-        return self.system.nodes if "nodes" in self.system.model_fields_set else max(2, len(set(self.zones)))
+        """The number of system nodes, or the fewest if the pool scales."""
+        return self.system.bounds(self.zones)[0]
+
+    @property
+    def addon_versions(self) -> dict[str, str]:
+        """The version of each EKS add-on for which the file gives one."""
+        return {name: addon.version for name, addon in self.addons.items() if addon.version}
+
+    def addon_values(self, name: str) -> dict[str, Any]:
+        """The configuration values that the file gives an EKS add-on."""
+        return self.addons[name].values if name in self.addons else {}
 
     @model_validator(mode="before")
     @classmethod

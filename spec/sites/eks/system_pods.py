@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from gpuyard.spec.addons.chart import value_at
 from gpuyard.spec.addons.record import Pods
 from gpuyard.spec.resolved.cluster import Cluster
 
@@ -26,7 +27,9 @@ class Load(NamedTuple):
 
 def system_pods(cluster: Cluster) -> dict[str, tuple[Pods, ...]]:
     """The pods of each add-on, by its key. An add-on is left out if the overrides of a chart resize its pods."""
-    return BASE_PODS | {
+    eks = cluster.spec.eks
+    base = {key: _configured(pods, eks.addon_values(key) if eks else {}) for key, pods in BASE_PODS.items()}
+    return base | {
         key: addon.pods
         for key, addon in cluster.addons.items()
         if not any(_resizes(cluster.spec.overrides(chart.key)) for chart in addon.charts)
@@ -41,6 +44,14 @@ def load(parts: Mapping[str, Sequence[Pods]], nodes: int) -> Load:
         sum(count * each.mib for count, each in counted),
         sum(count for count, _ in counted),
     )
+
+
+def _configured(pods: tuple[Pods, ...], values: Mapping[str, Any]) -> tuple[Pods, ...]:
+    """An EKS add-on's pods with the replicas that its values give. Pods with resources of their own count as empty."""
+    paths = ("autoScaling.minReplicas", "replicaCount", "replicas")
+    copies = next((count for path in paths if isinstance(count := value_at(values, path), int)), None)
+    sized = (Pods(each.copies) if "resources" in values else each for each in pods)
+    return tuple(Pods(copies, each.millicores, each.mib) if copies and each.copies else each for each in sized)
 
 
 def _resizes(overrides: Mapping[str, Any]) -> bool:

@@ -13,9 +13,11 @@ from gpuyard.components.aws.control_plane import ControlPlane
 from gpuyard.components.aws.network import Network
 from gpuyard.components.aws.target import Account, EksTarget
 from gpuyard.spec.names import CLUSTER_TAG
-from gpuyard.spec.resolved import Cluster
+from gpuyard.spec.resolved import Cluster, Pool
 from gpuyard.spec.sites.eks.access import principals
-from gpuyard.spec.sites.eks.network import region_of
+from gpuyard.spec.sites.eks.addresses import zones_of
+from gpuyard.spec.sites.eks.network import region_of, subnets_of
+from gpuyard.spec.sites.eks.nodes import system_pool
 from gpuyard.spec.sites.eks.settings import EksSpec
 
 
@@ -27,6 +29,7 @@ class Vpc(NamedTuple):
     egress: Sequence[pulumi.Resource] = ()
     """The resources after which nodes reach AWS's APIs and registries."""
     s3_ranges: pulumi.Input[Sequence[str]] | None = None
+    extra_subnets: Mapping[str, Sequence[pulumi.CustomResource]] = {}
 
 
 class EmptyCluster(NamedTuple):
@@ -46,9 +49,14 @@ def build_control_plane(name: str, cluster: Cluster, eks: EksSpec, opts: pulumi.
     _require_one_identity()
     spec = cluster.spec
     account = Account(region_of(eks.zones[0]), {**spec.tags, CLUSTER_TAG: cluster.name}, eks.iam)
-    vpc = _vpc(name, eks, account, opts)
-    plane = ControlPlane(name, cluster.name, eks, vpc.id, vpc.subnets, tags=spec.tags, protect=spec.protect, opts=opts)
-    target = replace(plane.target, gpu_isolation=spec.security.gpu_isolation)
+    vpc = _vpc(name, eks, account, spec.protect, opts)
+    # EKS then knows the VPC's secondary blocks from the start, and `destroy` deletes these subnets after the nodes.
+    extra = [subnet for subnets in vpc.extra_subnets.values() for subnet in subnets]
+    plane = ControlPlane(
+        name, cluster.name, eks, vpc.id, vpc.subnets, tags=spec.tags, protect=spec.protect, after=extra, opts=opts
+    )
+    subnets = {pool.name: _subnets(pool, eks, vpc) for pool in (system_pool(eks), *cluster.pools.values())}
+    target = replace(plane.target, gpu_isolation=spec.security.gpu_isolation, pool_subnets=subnets)
     access = ClusterAccess(f"{name}-access", principals(eks.admins, cluster.teams.values(), eks.viewers), target, opts)
     provider = kubernetes.Provider(
         name,
@@ -62,11 +70,21 @@ def build_control_plane(name: str, cluster: Cluster, eks: EksSpec, opts: pulumi.
     return EmptyCluster(account, vpc, target, plane.kubeconfig, provider, access.admins)
 
 
-def _vpc(name: str, eks: EksSpec, account: Account, opts: pulumi.ResourceOptions) -> Vpc:
+def _vpc(name: str, eks: EksSpec, account: Account, protect: bool, opts: pulumi.ResourceOptions) -> Vpc:
     if eks.vpc:
         return Vpc(eks.vpc.id, eks.vpc.subnets)
-    network = Network(name, eks.cidr, eks.zones, account, opts)
-    return Vpc(network.vpc_id, network.subnets, network.egress, network.s3_ranges)
+    ranges = {zone: subnets_of(eks, zone) for zone in eks.zones}
+    network = Network(name, eks.cidr, eks.zones, account, opts, ranges=ranges, protect=protect)
+    return Vpc(network.vpc_id, network.subnets, network.egress, network.s3_ranges, network.extra_subnets)
+
+
+def _subnets(pool: Pool, eks: EksSpec, vpc: Vpc) -> list[pulumi.Input[str]]:
+    """The subnets in which a pool launches. A managed group gets no new one unasked, since that would replace it."""
+    zones = zones_of(pool, eks)
+    extra = {zone: [each.id for each in subnets] for zone, subnets in vpc.extra_subnets.items()}
+    if pool.karpenter:
+        return [subnet for zone in zones for subnet in (vpc.subnets[zone], *extra.get(zone, ()))]
+    return [extra[zone][0] if pool.name in eks.extra_subnets_for else vpc.subnets[zone] for zone in zones]
 
 
 def _require_one_identity() -> None:

@@ -13,6 +13,7 @@ from support.stacks import ROOT
 # Add to this list, and never change or remove an entry.
 RELEASED = (
     "aws_deployer.DeployerAccessProvider",
+    "aws_existing_cluster.ExistingClusterProvider",
     "aws_group_gate.NodeGroupGateProvider",
     "aws_group_health.NodeGroupHealthProvider",
     "aws_log_sweep.LogGroupSweepProvider",
@@ -21,6 +22,7 @@ RELEASED = (
     "aws_rebalancing.SuspendedRebalancingProvider",
     "aws_rollout.NodeImageProvider",
     "aws_rollout.RolloutProvider",
+    "aws_subnet_gate.SubnetGateProvider",
     "aws_sweep.InterfaceSweepProvider",
     "chart_crds.ChartCrdsProvider",
     "chart_priority.ChartPriorityProvider",
@@ -33,11 +35,13 @@ RELEASED = (
     "protection.ProtectionRecordProvider",
     "rename_gate.RenameGateProvider",
     "rollout_check.RolloutCheckProvider",
+    "selected_nodes.SelectedNodesProvider",
     "taints.NodeTaintsProvider",
     "team_gate.TeamGateProvider",
     "upgrade.UpgradeGateProvider",
     "validation.ValidationProvider",
     "volume_gate.VolumeGateProvider",
+    "volume_source.VolumeSourceProvider",
 )
 PACKAGE = "gpuyard.components.dynamic"
 
