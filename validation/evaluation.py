@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from gpuyard.validation.plan import PoolPlan
 from gpuyard.validation.report import Check
@@ -14,6 +15,8 @@ SIMULATED_OUTLIER_SHARE = 0.1
 _NOT_SIMULATED = "simulated nodes cannot show this"
 _NEEDS_A_GPU = "it needs a real GPU"
 _MAX_REASONS = 3
+# Two that agree may both be slow. With three, one can be told from the others.
+_FEWEST_PEERS = 3
 
 
 def upper_quartile(values: Sequence[float]) -> float | None:
@@ -22,6 +25,20 @@ def upper_quartile(values: Sequence[float]) -> float | None:
     The median would not do, because one slow node can be in half of the pairs.
     """
     return sorted(values)[math.ceil(0.75 * (len(values) - 1))] if len(values) > 1 else None
+
+
+class Peers(NamedTuple):
+    """The comparable measurements of one run, which stand in for a floor where there is none."""
+
+    usual: float | None
+    """Their `upper_quartile`."""
+    tested: int
+    noun: str
+    """What was measured, in the plural."""
+
+    @classmethod
+    def of(cls, values: Sequence[float], noun: str) -> "Peers":
+        return cls(upper_quartile(values), len(values), noun)
 
 
 def pass_or_fail(check: str, pool: str | None, nodes: Sequence[str], problems: Sequence[str]) -> Check:
@@ -53,13 +70,35 @@ class PoolEvaluator:
         return skipped(check, self.plan.name, nodes, reason or (_NEEDS_A_GPU if self.real_containers else None))
 
     def against_floor(
-        self, check: str, nodes: Sequence[str], value: float, floor: float | None, unit: str, subject: str
+        self,
+        check: str,
+        nodes: Sequence[str],
+        value: float,
+        floor: float | None,
+        unit: str,
+        subject: str,
+        peers: Peers | None = None,
+        share: float = 1,
     ) -> Check:
-        """A check of a measurement. With no floor, or on simulated GPUs, it records the value and is skipped."""
-        if self.simulated or floor is None:
+        """A check of a measurement. With no floor, it must reach `share` of what is usual among its `peers`.
+
+        With too few of those, or on simulated GPUs, it records the value and is skipped.
+        """
+        if floor is None and peers and not self.simulated:
+            result = self._against_peers(check, nodes, f"{subject} reaches {value:g} {unit}", value / share, peers)
+        elif self.simulated or floor is None:
             result, floor = self.skipped(check, nodes, None if self.simulated else "there is no floor for it"), None
         else:
             low = [f"{subject} reaches {value:g} {unit}, under the floor of {floor:g}"] if value < floor else []
             result = self.pass_or_fail(check, nodes, low)
         result.measured, result.floor, result.unit = value, floor, unit
         return result
+
+    def _against_peers(self, check: str, nodes: Sequence[str], found: str, credited: float, peers: Peers) -> Check:
+        if peers.tested < _FEWEST_PEERS or not peers.usual:
+            few = f"a comparison takes {_FEWEST_PEERS} {peers.noun}, and this run tested {peers.tested}"
+            return self.skipped(check, nodes, f"there is no floor for it; {few}")
+        usual = f"{peers.usual:g} is usual among the {peers.tested} {peers.noun} tested"
+        if credited < peers.usual:
+            return self.pass_or_fail(check, nodes, [f"{found}, and {usual}"])
+        return replace(self.pass_or_fail(check, nodes, []), reason=f"there is no floor for it; {usual}")

@@ -9,6 +9,8 @@ from dataclasses import replace
 from importlib.resources import as_file, files
 from pathlib import Path
 
+from gpuyard.spec.accelerators.products import is_model
+from gpuyard.spec.catalog.cards import CardSpec
 from gpuyard.spec.cluster import ClusterSpec
 from gpuyard.spec.resolved import Cluster, resolve
 from gpuyard.spec.validation import ValidationSpec
@@ -74,7 +76,11 @@ def _plan(end: EndedProbe, cluster: Cluster | None) -> PoolPlan:
     found = [] if isinstance(result, str) else result.gpus
     gpu = next((each for each in found if isinstance(each, GpuMeasurements)), None)
     model, count = identify(gpu) if gpu else None, max(len(found), 1)
-    hardware = {"gpu": model.name if model else None, "gpus": count, "cpu": 1, "memory": "1Gi"}
+    card: str | CardSpec | None = model.name if model else None
+    for each in (pool.spec.hardware for pool in cluster.gpu_pools) if cluster else ():
+        if each and gpu and isinstance(each.gpu, CardSpec) and is_model(each.gpu.gpu_model, gpu.name, gpu.mib):
+            card, model = each.gpu, each.gpu_model
+    hardware = {"gpu": card, "gpus": count, "cpu": 1, "memory": "1Gi"}
     alike = [pool.name for pool in cluster.gpu_pools if pool.gpu == model and pool.whole_gpus] if cluster else []
     own = cluster.spec.validation.floors.get(alike[0]) if cluster and alike else None
     spec = {

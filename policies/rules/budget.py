@@ -12,7 +12,8 @@ from gpuyard.spec.resolved.cost import bill, charges, costs
 def prices_name_something(cluster: Cluster) -> Problems:
     """Each key of `prices` names a pool, an instance type or a charge that `gpuyard plan` lists."""
     for name in sorted(cluster.spec.prices):
-        if name not in (billed := bill(cluster)) and name not in instance_type_names():
+        described = any(name == each.name for pool in cluster.pools.values() for each in pool.instance_types)
+        if name not in (billed := bill(cluster)) and name not in instance_type_names() and not described:
             near = suggest(name, billed) or ("." in name and suggest(name, instance_type_names()))
             message = f"{name!r} is not a pool, an instance type or a charge of this cluster."
             yield Problem(f"prices.{name}", message, near or "Use a name that `gpuyard plan` lists under Cost.")

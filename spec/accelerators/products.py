@@ -4,6 +4,7 @@ import re
 from functools import cache
 
 from gpuyard.spec.accelerators.gpu_model import GpuModel
+from gpuyard.spec.accelerators.nvidia.cuda_gpu import CudaGpu
 from gpuyard.spec.accelerators.nvidia.data_center import GKE_LABELS
 from gpuyard.spec.accelerators.registry import GPUS
 
@@ -59,6 +60,8 @@ def is_model(model: GpuModel, name: str, mib: int | None) -> bool:
         return True
     if product_key(name) in _by_key():
         return False
+    if isinstance(model, CudaGpu) and not model.products:
+        return True  # its name in the driver is not known
     # A maker's own board, a virtual GPU or another vendor's card has a name that the catalog lacks.
     reported, declared = set(_words(name)), set(_words(model.name))
     family = {word for word in declared if not re.fullmatch(r"sxm|pcie|\d+gb", word)}

@@ -135,5 +135,9 @@ def described_as(gpu: GpuModel | None) -> dict[str, Any] | None:
     """What a team's stack must know of a described card, as the values of a `CardSpec`. None for any other GPU."""
     if not isinstance(gpu, CudaGpu) or not gpu.described:
         return None
-    facts = {"computeCapability": gpu.capability, "cpuArchitecture": "arm64" if gpu.arm else None}
+    facts = {
+        "computeCapability": gpu.capability,
+        "cpuArchitecture": "arm64" if gpu.arm else None,
+        "multiNodeNvlink": gpu.multi_node_nvlink,
+    }
     return {"name": gpu.title, "memory": f"{gpu.memory_gb}Gi"} | {key: each for key, each in facts.items() if each}

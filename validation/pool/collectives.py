@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from gpuyard.spec.quantity import MIB
-from gpuyard.validation.evaluation import RAN_ON_CPU, SIMULATED_OUTLIER_SHARE, PoolEvaluator, upper_quartile
+from gpuyard.validation.evaluation import RAN_ON_CPU, SIMULATED_OUTLIER_SHARE, Peers, PoolEvaluator
 from gpuyard.validation.jobs.results import OPERATIONS, CollectivesResult, EndedProbe, Operation
 from gpuyard.validation.report import Check
 
@@ -67,17 +67,18 @@ class CollectivesJob:
         first = next(iter(self._results.values()))
         return float(f"{bus_bandwidth(operation, first.bytes, self._seconds(operation), first.ranks):.4g}")
 
-    def checks(self, usual: float | None = None) -> list[Check]:
-        """The job's checks, up to the first that fails. `usual` is the `usual_bandwidth` of comparable jobs."""
+    def checks(self, peers: Peers | None = None) -> list[Check]:
+        """The job's checks, up to the first that fails. `peers` is the `usual_bandwidth` of comparable jobs."""
         checks = []
-        for check in self._checks(usual):
+        for check in self._checks(peers):
             checks.append(check)
             if check.status == "failed":
                 break
         return checks
 
-    def _checks(self, usual: float | None) -> Iterator[Check]:
+    def _checks(self, peers: Peers | None) -> Iterator[Check]:
         evaluator, plan, scope = self._evaluator, self._evaluator.plan, self._scope
+        usual = peers.usual if peers else None
         for operation in OPERATIONS:
             wrong = [
                 f"GPU {gpu} of {node} got a wrong result"
@@ -104,8 +105,16 @@ class CollectivesJob:
             if value := self.bandwidth(operation):
                 own_floor = round(floor * _RING_SHARE, 2) if floor and operation != "all-reduce" else floor
                 subject = f"{operation} of {next(iter(self._results.values())).bytes / MIB:.0f} MiB"
+                among = peers if operation == "all-reduce" and self._has_peers() else None
                 check = evaluator.against_floor(
-                    f"{scope}-{operation}-bandwidth", self.nodes, value, own_floor, "GB/s", subject
+                    f"{scope}-{operation}-bandwidth",
+                    self.nodes,
+                    value,
+                    own_floor,
+                    "GB/s",
+                    subject,
+                    among,
+                    _OUTLIER_SHARE,
                 )
                 if operation == "all-reduce" and usual and check.status != "failed" and self._is_outlier(value, usual):
                     check.status = "failed"
@@ -117,8 +126,11 @@ class CollectivesJob:
     def _is_outlier(self, value: float, usual: float) -> bool:
         if self._evaluator.simulated:
             return value < usual * SIMULATED_OUTLIER_SHARE and self._seconds("all-reduce") > _SIMULATED_NOISE_SECONDS
+        return value < usual * _OUTLIER_SHARE and self._has_peers()
+
+    def _has_peers(self) -> bool:
         # Without a fabric, nodes may be in different zones, so their pairs are not comparable.
-        return value < usual * _OUTLIER_SHARE and bool(self._scope == "node" or self._evaluator.plan.fabric)
+        return self._scope == "node" or (self._scope == "pair" and bool(self._evaluator.plan.fabric))
 
     def _transport_problem(self, result: CollectivesResult) -> str | None:
         """What is wrong, unless NCCL's log shows that it used the pool's fabric."""
@@ -137,6 +149,8 @@ class CollectivesJob:
         return None
 
 
-def usual_bandwidth(jobs: Iterable[CollectivesJob]) -> float | None:
-    """The all-reduce bandwidth that counts as normal among comparable jobs. None if fewer than two have one."""
-    return upper_quartile([value for job in jobs if (value := job.bandwidth())])
+def usual_bandwidth(jobs: Iterable[CollectivesJob]) -> Peers:
+    """The all-reduce bandwidths of comparable jobs, of nodes or of pairs."""
+    measured = [(job, value) for job in jobs if (value := job.bandwidth())]
+    noun = "pairs" if any(len(job.nodes) > 1 for job, _ in measured) else "nodes"
+    return Peers.of([value for _, value in measured], noun)

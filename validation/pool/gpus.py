@@ -1,15 +1,15 @@
 """Evaluates the GPU probe's results against the declared GPU model, the floors and the rest of the pool."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from gpuyard.spec.accelerators.gpu_model import GpuModel
+from gpuyard.spec.accelerators.products import gpu_named, is_model, is_virtual
 from gpuyard.spec.accelerators.registry import GPUS
-from gpuyard.spec.quantity import MIB
-from gpuyard.validation.evaluation import RAN_ON_CPU, SIMULATED_OUTLIER_SHARE, PoolEvaluator, upper_quartile
+from gpuyard.validation.evaluation import RAN_ON_CPU, SIMULATED_OUTLIER_SHARE, Peers, PoolEvaluator
 from gpuyard.validation.jobs.results import EndedProbe, GpuError, GpuMeasurements, GpuResult
+from gpuyard.validation.plan import PoolPlan
 from gpuyard.validation.report import Check
 
 
@@ -34,17 +34,10 @@ SPEEDS = (
 )
 
 
-def is_model(model: GpuModel, name: str, mib: int | None) -> bool:
-    """Whether the name that CUDA reports, such as NVIDIA A100-SXM4-80GB, and the memory, if given, fit `model`."""
-    reported, declared = (set(re.findall(r"[a-z0-9]+", text.lower())) for text in (name, model.name))
-    family = {word for word in declared if not re.fullmatch(r"sxm|pcie|\d+gb", word)}
-    same_board = not reported & {"pcie", "nvl"} if "sxm" in declared else "pcie" in reported or "pcie" not in declared
-    return family <= reported and same_board and (mib is None or 0.88 < mib * MIB / 1e9 / model.memory_gb < 1.12)
-
-
 def identify(gpu: GpuMeasurements) -> GpuModel | None:
     """The catalog's model that fits what the probe found, if there is one."""
-    return next((model for model in GPUS.values() if is_model(model, gpu.name, gpu.mib)), None)
+    alike = (model for model in GPUS.values() if is_model(model, gpu.name, gpu.mib))
+    return gpu_named(gpu.name, gpu.mib) or next(alike, None)
 
 
 @dataclass
@@ -60,10 +53,15 @@ def evaluate_gpus(evaluator: PoolEvaluator, ends: Mapping[str, Sequence[EndedPro
     """Each node's checks, up to its first failure. `ends` holds the probes that ran on each node."""
     nodes = {name: _read(evaluator, pods) for name, pods in ends.items()}
     gpus = [gpu for node in nodes.values() for gpu in node.gpus.values()]
-    usual = {speed: upper_quartile([value for gpu in gpus if (value := getattr(gpu, speed.field))]) for speed in SPEEDS}
+    # Slices, shares and virtual GPUs run at a speed that depends on their neighbours.
+    comparable = evaluator.plan.division == "whole" and not any(is_virtual(gpu.name) for gpu in gpus)
+    peers = {
+        speed: Peers.of([value for gpu in gpus if (value := getattr(gpu, speed.field))], "GPUs")
+        for speed in (SPEEDS if comparable else ())
+    }
     checks = []
     for name, node in nodes.items():
-        for check in _checks(evaluator, [name], node, usual):
+        for check in _checks(evaluator, [name], node, peers):
             checks.append(check)
             if check.status == "failed":
                 break
@@ -101,7 +99,7 @@ def _read(evaluator: PoolEvaluator, pods: Sequence[EndedProbe]) -> _NodeResults:
 
 
 def _checks(
-    evaluator: PoolEvaluator, name: list[str], node: _NodeResults, usual: Mapping[Speed, float | None]
+    evaluator: PoolEvaluator, name: list[str], node: _NodeResults, peers: Mapping[Speed, Peers]
 ) -> Iterator[Check]:
     plan, gpus = evaluator.plan, node.gpus
     yield evaluator.pass_or_fail("gpu-probe", name, list(dict.fromkeys(node.problems)))
@@ -109,10 +107,7 @@ def _checks(
         reason = None if evaluator.simulated else "the catalog does not have this model"
         yield evaluator.skipped("gpu-model", name, reason)
     else:
-        model, whole = GPUS[plan.gpu], plan.division == "whole"
-        others = (title for title, gpu in gpus.items() if not is_model(model, gpu.name, gpu.mib if whole else None))
-        found = [f"{title} is {gpus[title].name} with {gpus[title].mib} MiB, not {model.title}" for title in others]
-        yield evaluator.pass_or_fail("gpu-model", name, found)
+        yield evaluator.pass_or_fail("gpu-model", name, list(_other_models(plan, plan.gpu, gpus)))
     wrong = [f"{title} got {gpu.wrong} elements of a product wrong" for title, gpu in gpus.items() if gpu.wrong]
     unsteady = [f"{title} gave two results for one product" for title, gpu in gpus.items() if gpu.changed]
     yield evaluator.pass_or_fail("matmul", name, wrong or unsteady)
@@ -120,7 +115,7 @@ def _checks(
     if plan.division == "shares" and not evaluator.simulated and reached < plan.gpus_per_node:
         reason = f"the probes' GPU shares reached only {reached} of the node's {plan.gpus_per_node} GPUs"
         yield evaluator.skipped("matmul", name, reason)
-    yield from _speed_checks(evaluator, name, gpus, usual)
+    yield from _speed_checks(evaluator, name, gpus, peers)
     if plan.fabric and evaluator.simulated and not evaluator.real_containers:
         yield evaluator.skipped("locked-memory", name)
     elif plan.fabric:
@@ -128,8 +123,19 @@ def _checks(
         yield evaluator.pass_or_fail("locked-memory", name, [] if node.memlock is None else [limit])
 
 
+def _other_models(plan: PoolPlan, declared: str, gpus: Mapping[str, GpuMeasurements]) -> Iterator[str]:
+    """A sentence for each GPU that is not of the declared model."""
+    model = GPUS.get(declared) or gpu_named(declared) or GpuModel(declared, declared, 0, None, None)
+    if plan.gpu_memory_gb:
+        model = replace(model, title=f"{declared} with {plan.gpu_memory_gb} GB", memory_gb=plan.gpu_memory_gb)
+    for title, gpu in gpus.items():
+        if not is_model(model, gpu.name, gpu.mib if plan.division == "whole" and model.memory_gb else None):
+            known = f" (the catalog's {other.name})" if (other := gpu_named(gpu.name, gpu.mib)) else ""
+            yield f"{title} is {gpu.name} with {gpu.mib} MiB{known}, not {model.title}"
+
+
 def _speed_checks(
-    evaluator: PoolEvaluator, name: list[str], gpus: Mapping[str, GpuMeasurements], usual: Mapping[Speed, float | None]
+    evaluator: PoolEvaluator, name: list[str], gpus: Mapping[str, GpuMeasurements], peers: Mapping[Speed, Peers]
 ) -> Iterator[Check]:
     """Compares the node's slowest GPU in each speed with the floor, and then with the rest of the pool."""
     plan, slowest = evaluator.plan, {}
@@ -138,16 +144,17 @@ def _speed_checks(
         if figures:
             value, title = slowest[speed] = min(figures)
             floor = getattr(plan.floors, speed.floor)
-            yield evaluator.against_floor(speed.check, name, value, floor, speed.unit, title)
+            among = (peers.get(speed), speed.outlier_share)
+            yield evaluator.against_floor(speed.check, name, value, floor, speed.unit, title, *among)
         elif evaluator.simulated:
             yield evaluator.skipped(speed.check, name)
         else:
             yield evaluator.pass_or_fail(speed.check, name, ["the probe did not measure it"])
-    if plan.division == "whole" and any(usual.values()):
+    if any(each.usual for each in peers.values()):
         behind = [
             f"{title} reaches {value:g} {speed.unit} in {speed.check}, and its pool {typically:g}"
             for speed, (value, title) in slowest.items()
-            if (typically := usual[speed])
+            if (typically := peers[speed].usual)
             and value < typically * (SIMULATED_OUTLIER_SHARE if evaluator.simulated else speed.outlier_share)
         ]
         yield evaluator.pass_or_fail("outlier", name, behind)

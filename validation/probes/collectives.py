@@ -158,6 +158,8 @@ def main() -> None:
         parser.add_argument(f"--{name}", type=int, required=True)
     parser.add_argument("--deadline", type=float, required=True)
     arguments = parser.parse_args()
+    # It is the fabric that is tested. On a GB200, NCCL would try the NVLink between nodes, and stop without IMEX.
+    os.environ["NCCL_MNNVL_ENABLE"] = "0"
     with tempfile.TemporaryDirectory(dir=os.environ.get("GPUYARD_SCRATCH")) as logs:
         os.environ.update(NCCL_DEBUG="INFO", NCCL_DEBUG_SUBSYS="INIT,NET", NCCL_DEBUG_FILE=f"{logs}/%p.log")
         ranks = run_ranks(

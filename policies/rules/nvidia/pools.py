@@ -83,6 +83,8 @@ def nic_driver_is_chosen(cluster: Cluster) -> Problems:
 @cluster_rule("own-gpu-operator", "warning")
 def own_operator_serves_the_pools(cluster: Cluster) -> Problems:
     """A GPU Operator that the cluster has must be set up for each pool's `sharing` and `taints`, and `health`."""
+    if cluster.site.nodes.has_only_device_plugin:
+        return
     fix = "Set up your operator that way, then waive this rule. Without `installed`, `gpuyard render` shows how."
     for pool in nvidia_pools(cluster) if cluster.spec.has_own("gpu-operator") else ():
         if not pool.whole_gpus and not pool.spec.sharing.existing:
@@ -109,7 +111,8 @@ def probe_image_runs_on_the_gpus(cluster: Cluster) -> Problems:
     for pool, gpu in _beyond_the_stock_image(cluster) if cluster.spec.validation.enabled else ():
         if not pool.health:
             message = f"Validation would fail on {pool.name}: its stock image has no kernels for the {gpu}."
-            yield Problem(f"pools.{pool.name}", message, "Set validation.image to one whose torch runs on that GPU.")
+            fix = "Set validation.image to one whose torch runs on that GPU, such as a build for CUDA 12.6."
+            yield Problem(f"pools.{pool.name}", message, fix)
 
 
 @cluster_rule("validation-image")

@@ -15,6 +15,11 @@ def capability(gpu: GpuModel) -> float | None:
     return gpu.capability if isinstance(gpu, CudaGpu) else None
 
 
+def spans_nodes(gpu: GpuModel | None) -> bool:
+    """Whether NVLink joins such GPUs across nodes."""
+    return isinstance(gpu, CudaGpu) and gpu.multi_node_nvlink
+
+
 def all_reduce_floor(gpu: GpuModel, count: int) -> float | None:
     """The lowest healthy all-reduce bandwidth over NVLink, in GB/s, in a node with `count` GPUs."""
     floor = gpu.all_reduce if isinstance(gpu, CudaGpu) else None
