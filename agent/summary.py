@@ -57,6 +57,10 @@ class PoolShape(Record):
     max_nodes: int
     grows: bool
     """Whether an autoscaler adds nodes, up to `max_nodes`."""
+    vcpus: dict[str, int] = field(default_factory=dict)
+    """In a CPU pool of several sizes, what quota counts on a node of each instance type. `per_node` is the largest."""
+    capacity: dict[str, int] = field(default_factory=dict)
+    """In a pool of several sizes, the most devices that its limits allow."""
 
 
 class PoolSummary(Record):

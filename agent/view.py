@@ -6,7 +6,7 @@ from http import HTTPStatus
 from gpuyard.kube.client import Json, KubeClient
 from gpuyard.kube.conditions import is_true
 from gpuyard.kube.informer import Informer
-from gpuyard.spec.names import POOL_LABEL, TEAM_LABEL
+from gpuyard.spec.names import INSTANCE_TYPE_LABEL, POOL_LABEL, TEAM_LABEL
 
 KUEUE = "/apis/kueue.x-k8s.io/v1beta2"
 _METADATA = ("name", "namespace", "uid", "resourceVersion", "creationTimestamp", "deletionTimestamp", "ownerReferences")
@@ -65,7 +65,8 @@ def _identity(item: Json) -> Json:
 def _node(node: Json) -> Json:
     metadata, status = node["metadata"], node["status"]
     return {
-        "metadata": _only(metadata, _METADATA) | {"labels": _only(metadata["labels"], [POOL_LABEL])},
+        "metadata": _only(metadata, _METADATA)
+        | {"labels": _only(metadata["labels"], [POOL_LABEL, INSTANCE_TYPE_LABEL])},
         "spec": _only(node["spec"], ("taints", "unschedulable")),
         "status": {
             "conditions": [each for each in status.get("conditions", []) if each["type"] == "Ready"],

@@ -75,7 +75,7 @@ def rehearse(
         raise
     problems = None if update.ok else display.problems(update)
     failure = None if problems is None else problems.plain or "Pulumi failed."
-    pools = read_pools(sandbox.layout)
+    pools = read_pools(sandbox.layout, cluster)
 
     def write(drilled: Sequence[Check]) -> Report:
         def add_checks(report: Report) -> Report:

@@ -11,6 +11,7 @@ from rich.text import Text
 from gpuyard.operations.rehearsal.pools import PoolState
 
 FROM_ZERO = "* The pool starts with no nodes. These were started for the rehearsal."
+_WITHOUT_QUEUES = {"open": "open to all", "nobody": "no team"}
 
 
 def _nodes(row: PoolState) -> str:
@@ -32,6 +33,9 @@ class PoolTable:
         yield self._table(domains=False) if too_wide else table
         if any(row.pool.from_zero for row in self.rows):
             yield Text(FROM_ZERO, "dim")
+        if unused := [row.pool.name for row in self.rows if row.access == "nobody"]:
+            fix = "Give a team quota there, or write `queued: false`."
+            yield Text(f"Nobody can use {', '.join(unused)}: no team has a queue. {fix}", "yellow")
         for row in self.rows:
             if row.pool.problem:
                 yield Text(f"{row.pool.name} can start no node: {row.pool.problem}.", "yellow")
@@ -42,5 +46,6 @@ class PoolTable:
             table.add_column(column, overflow="fold")
         for row in self.rows:
             devices = (f"{n} {name if domains else name.rpartition('/')[2]}" for name, n in sorted(row.devices.items()))
-            table.add_row(*map(Text, (row.pool.name, _nodes(row), "\n".join(devices), "\n".join(row.guarantees))))
+            queues = _WITHOUT_QUEUES.get(row.access) or "\n".join(row.guarantees)
+            table.add_row(*map(Text, (row.pool.name, _nodes(row), "\n".join(devices), queues)))
         return table

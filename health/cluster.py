@@ -39,6 +39,7 @@ class LiveCluster:
         plans = [pool.plan for pool in settings.pools.values()]
         self.devices = {name for plan in plans for name in plan.advertised}
         self._declared_labels = {key for plan in plans for key in plan.labels}
+        self._selectors = {plan.name: plan.selector for plan in plans if plan.selector}
         self._drivers = {dra.device_class: dra for plan in plans if (dra := plan.dra_driver)}
 
         def follow(path: str, trim: Callable[[Json], Json | None], **selectors: str) -> Informer:
@@ -121,7 +122,9 @@ class LiveCluster:
         if namespace == VALIDATION and (affinity := spec.get("affinity", {}).get("nodeAffinity")):
             terms = affinity.get("requiredDuringSchedulingIgnoredDuringExecution", {}).get("nodeSelectorTerms", [])
             node = next((each["values"][0] for term in terms for each in term.get("matchFields", [])), node)
-        return {"metadata": _identity(pod), "node": node, "pool": spec.get("nodeSelector", {}).get(POOL_LABEL)}
+        selected = spec.get("nodeSelector", {})
+        by_label = (name for name, selector in self._selectors.items() if selector.items() <= selected.items())
+        return {"metadata": _identity(pod), "node": node, "pool": selected.get(POOL_LABEL) or next(by_label, None)}
 
     def _slice(self, item: Json) -> Json | None:
         if not (dra := self._drivers.get(item["spec"]["driver"])):

@@ -44,7 +44,9 @@ class Controller:
         self._signals = SignalReader()
         self._boots: dict[str, set[str]] = {}
         self._handled: dict[str, tuple[object, float]] = {}
-        self.prometheus = Prometheus(settings.prometheus_url) if settings.prometheus_url else None
+        self.prometheus = (
+            Prometheus(settings.prometheus_url, settings.exporter_namespaces) if settings.prometheus_url else None
+        )
         self.outages: list[outages.Outage] = []
         self.pools: Mapping[str, Sequence[Candidate]] = {}
         """Each pool's nodes with their stored records, as of the last pass."""
@@ -122,7 +124,7 @@ class Controller:
             machine=f"{metadata['name']}/{info.get('systemUUID') or node['spec'].get('providerID', '')}",
             boot=boot,
             record=record,
-            signals=self._signals.read(node, pool.plan, reading, not mismatch, now),
+            signals=self._signals.read(node, pool.plan.of_node(node), reading, not mismatch, now),
             gated=has_taint(node, names.GATE_TAINT),
             busy=busy,
             cordoned=bool(node["spec"].get("unschedulable")),
@@ -187,14 +189,14 @@ class Controller:
                 node=seen.name,
                 machine=seen.machine,
                 pool=pool,
-                gpus=self.settings.pools[pool].plan.gpus_per_node,
+                gpus=self.settings.pools[pool].plan.of_node(node).gpus_per_node,
                 cause=fault.cause,
                 likeness=fault.likeness,
                 gpu=fault.gpu,
                 began=record.out_since,
             )
             for pool, nodes in self.pools.items()
-            for _, seen, record in nodes
+            for node, seen, record in nodes
             if record.out_since and (fault := record.fault)
         }
         if (latest := outages.updated(self.outages, current, now)) != self.outages:

@@ -4,7 +4,7 @@ import json
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from http.client import HTTPException
 from urllib.parse import urlencode
@@ -36,11 +36,11 @@ def _vendors() -> dict[str, tuple[Accelerator, Faults]]:
     return {each.key: (each, each.faults) for each in ACCELERATORS if each.faults}
 
 
-def query() -> str:
+def query(namespaces: Mapping[str, str] | None = None) -> str:
     """The query. Each part's results carry a label that says which part they come from."""
     parts = {}
     for key, (vendor, faults) in _vendors().items():
-        own = f'namespace="{faults.namespace}"'
+        own = f'namespace="{(namespaces or {}).get(key, faults.namespace)}"'
         fresh = f"time() - timestamp({vendor.metrics.presence}{{{own}}}) < {FRESH_SECONDS}"
         parts[f"{key}/{_PRESENT}"] = f"count by (node) (group by (node, gpu) ({fresh}))"
         parts |= {f"{key}/{index}": each.query.replace("$from", own) for index, each in enumerate(faults.series)}
@@ -72,8 +72,8 @@ def readings(results: list[Json], now: float) -> dict[str, Reading]:
 class Prometheus:
     """The latest answer of the Prometheus at `url`."""
 
-    def __init__(self, url: str) -> None:
-        self._url, self._body = f"{url}/api/v1/query", urlencode({"query": query()}).encode()
+    def __init__(self, url: str, namespaces: Mapping[str, str] | None = None) -> None:
+        self._url, self._body = f"{url}/api/v1/query", urlencode({"query": query(namespaces)}).encode()
         self._opener = build_opener(ProxyHandler({}))
         self._answer: tuple[float, dict[str, Reading]] = (0, {})
 

@@ -1,6 +1,7 @@
 """What the controller needs to know of the stack file. It is in the ConfigMap beside the controller's code."""
 
 import hashlib
+from dataclasses import field
 from functools import cached_property
 
 from gpuyard.validation.plan import PoolPlan
@@ -26,3 +27,5 @@ class Settings(Record):
     max_failures: int
     retest_seconds: float
     prometheus_url: str | None
+    exporter_namespaces: dict[str, str] = field(default_factory=dict)
+    """Where each vendor's exporter runs, by the vendor's key."""

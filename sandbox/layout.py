@@ -5,6 +5,9 @@ from typing import Literal, Self
 
 from pydantic import BaseModel
 
+from gpuyard.spec.catalog.cards import Gpu
+from gpuyard.spec.catalog.described_types import InstanceSpec
+
 FaultKind = Literal["missing-gpu", "wrong-result", "slow-link", "hang", "crash"]
 
 
@@ -14,9 +17,16 @@ class Machine(BaseModel):
     name: str
     cpu: int
     memory_mib: int
-    gpu: str | None = None
+    gpu: Gpu | None = None
     gpus: int = 0
     rdma_interfaces: list[str] = []
+    efa_interfaces: int = 0
+    own_devices: dict[str, int] = {}
+    """What the cluster's own device plugin advertises."""
+    labels: dict[str, str] = {}
+    """The labels with which it registers, such as those of its pool's selector."""
+    from_zero: bool = False
+    """Whether it runs only for the rehearsal, because its pool may have no nodes."""
 
 
 class Ports(BaseModel):
@@ -39,6 +49,8 @@ class Layout(BaseModel):
     terraform_provider_aws: Path = Path()
     probe_python: Path = Path()
     machines: list[Machine] = []
+    instance_types: list[InstanceSpec] = []
+    """The instance types that the stack file describes."""
     faults: dict[str, FaultKind] = {}
     """The `--fault` kinds, by node name."""
     upstream_files: Path | None = None

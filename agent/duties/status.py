@@ -13,7 +13,15 @@ from gpuyard.agent.view import ClusterView
 from gpuyard.kube.client import Json
 from gpuyard.kube.conditions import is_true
 from gpuyard.kube.errors import ApiError
-from gpuyard.spec.names import DRA_GPU, FAULTY_TAINT, GATE_TAINT, POOL_LABEL, QUARANTINE_TAINT
+from gpuyard.spec.names import (
+    CONFLICT_TAINT,
+    DRA_GPU,
+    FAULTY_TAINT,
+    GATE_TAINT,
+    INSTANCE_TYPE_LABEL,
+    POOL_LABEL,
+    QUARANTINE_TAINT,
+)
 from gpuyard.validation.records import Record
 
 SECONDS = 1
@@ -116,12 +124,14 @@ def _pool(
 def _offered(node: Json, shape: PoolShape) -> dict[str, int]:
     """The node's devices. Its status has no DRA devices, and its CPUs include what DaemonSets take."""
     counts = {each: int(amount(node["status"]["allocatable"], each)) for each in shape.per_node}
+    if (vcpus := shape.vcpus.get(node["metadata"]["labels"].get(INSTANCE_TYPE_LABEL, ""))) is not None:
+        return {"cpu": vcpus}
     return counts | {each: count for each, count in shape.per_node.items() if each in (DRA_GPU, "cpu")}
 
 
 def _state(node: Json, has_devices: bool, now: float) -> str:
     taints = {each["key"] for each in node["spec"].get("taints", [])}
-    if taints & {QUARANTINE_TAINT, FAULTY_TAINT}:
+    if taints & {QUARANTINE_TAINT, FAULTY_TAINT, CONFLICT_TAINT}:
         return "quarantined"
     if node["spec"].get("unschedulable") or "deletionTimestamp" in node["metadata"]:
         return "maintenance"

@@ -31,7 +31,10 @@ class Agent(Service[None]):
         on = duties_of(self.cluster)
         policies = {name: bodies for duty in on.values() for name, bodies in duty.policies.items()}
         bounds = [declare_policy(f"{self.component_name}.{name}", each, self) for name, each in policies.items()]
-        needed: list[pulumi.Resource] = [self.add(body, *bounds) for body in rights(on.values())]
+        # So the agent gets its rights after the policy that bounds them, and loses them before the nodes are released.
+        selecting = (pool.name for pool in self.cluster.pools.values() if pool.spec.selector)
+        marked = {mark: None for pool in selecting for mark in self.platform.pools.get(pool, ())}
+        needed: list[pulumi.Resource] = [self.add(body, *bounds, *marked) for body in rights(on.values())]
         needed += [self.add(body) for body in pull_secrets(self.cluster.spec, AGENT)]
         needed += [self.add(body) for duty in on.values() for body in duty.manifests]
         code, volume = code_config_map(AGENT, files(on))

@@ -10,7 +10,7 @@ def use_source(cluster: Cluster) -> Source:
     vendors = dict.fromkeys(pool.accelerator for pool in cluster.gpu_pools) if spec.monitoring.enabled else {}
     exporters = [
         Exporter(
-            namespace=vendor.faults.namespace,
+            namespace=cluster.exporter_namespace(vendor),
             utilization=vendor.metrics.utilization,
             activity=vendor.metrics.activity,
             slice_label=vendor.metrics.slice_label,

@@ -40,7 +40,9 @@ def topology(pool: Pool) -> Manifest:
 
 def flavor(pool: Pool) -> Manifest:
     """The pool's ResourceFlavor. Kueue gives each pod that it admits the flavor's node selector and tolerations."""
-    spec: dict[str, Any] = {"nodeLabels": pool.selector, "tolerations": pool.tolerations}
+    spec: dict[str, Any] = {"nodeLabels": pool.selector}
+    if pool.tolerations:  # Kueue drops an empty list, and every preview would then show a change
+        spec["tolerations"] = pool.tolerations
     if not pool.packed:
         return manifest(KUEUE_API, "ResourceFlavor", pool.name, spec=spec)
     spec["topologyName"] = topology(pool)["metadata"]["name"]

@@ -5,6 +5,7 @@ would be uncordoned only after the pool had been validated without it.
 """
 
 from collections.abc import Sequence
+from typing import NotRequired
 
 import pulumi
 from pulumi.dynamic import Resource
@@ -20,6 +21,8 @@ _ANNOTATION = "gpuyard.io/maintenance"
 class CordonInputs(KubeInputs):
     pool: str
     nodes: list[str]
+    cordonedBefore: NotRequired[list[str]]
+    """An output: those of the nodes that somebody else had cordoned first."""
 
 
 class CordonProvider(Provider[CordonInputs]):
@@ -29,8 +32,9 @@ class CordonProvider(Provider[CordonInputs]):
     watched = ("nodes", "kubeconfig", "context")
 
     def on_update(self, old: CordonInputs | None, new: CordonInputs) -> Outputs:
-        _cordon(new, new["nodes"], old["nodes"] if old else [])
-        return new
+        earlier, known = (old["nodes"], old.get("cordonedBefore", [])) if old else ([], [])
+        theirs = {*known, *_cordon(new, new["nodes"], earlier)} & {*new["nodes"]}
+        return {**new, "cordonedBefore": sorted(theirs)} if theirs else new
 
     def on_refresh(self, old: CordonInputs) -> Outputs:
         """Drops the nodes that somebody has uncordoned, so that the next update cordons them again."""
@@ -38,13 +42,14 @@ class CordonProvider(Provider[CordonInputs]):
         return {**old, "nodes": [name for name, node in found.items() if not node or node["spec"].get("unschedulable")]}
 
     def on_delete(self, old: CordonInputs) -> None:
-        _cordon(old, [], old["nodes"])
+        """Nobody has said that the nodes are repaired, so one that was cordoned before stays so."""
+        _cordon(old, [], old["nodes"], kept=old.get("cordonedBefore", []))
 
 
-def _cordon(inputs: CordonInputs, wanted: Sequence[str], earlier: Sequence[str]) -> None:
-    """Cordons the nodes in `wanted`, and uncordons the rest of `earlier`."""
+def _cordon(inputs: CordonInputs, wanted: Sequence[str], earlier: Sequence[str], kept: Sequence[str] = ()) -> list[str]:
+    """Cordons the nodes in `wanted`, and uncordons the rest of `earlier` but `kept`. Returns those that others had."""
     if not (wanted or earlier):
-        return
+        return []
     api, pool = connect(inputs), inputs["pool"]
     nodes = {name: find_node(api, name) for name in (*earlier, *wanted)}
     for name in wanted:
@@ -58,9 +63,14 @@ def _cordon(inputs: CordonInputs, wanted: Sequence[str], earlier: Sequence[str])
         out = name in wanted
         patch = {
             "metadata": {"annotations": {_ANNOTATION: pool if out else None}},
-            "spec": {"unschedulable": out or None},
+            "spec": {} if name in kept else {"unschedulable": out or None},
         }
         api.merge(f"{NODES}/{name}", patch)
+    return [
+        name
+        for name, node in nodes.items()
+        if node and node["spec"].get("unschedulable") and _ANNOTATION not in node["metadata"].get("annotations", {})
+    ]
 
 
 class Cordon(Resource, module="gpuyard", name="Cordon"):

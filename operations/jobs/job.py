@@ -67,10 +67,10 @@ class Job(NamedTuple):
 
     @property
     def pool(self) -> str | None:
-        """The pool that it names, by its queue or by its node selector."""
+        """The pool that it names, by its queue, by a label or by its node selector."""
         run = self.body["spec"].get("jobTemplate", self.body).get("metadata", {}).get("labels", {})
         selected = (spec.get("nodeSelector", {}).get(POOL_LABEL) for spec, _ in self.pod_sets())
-        return run.get(QUEUE_LABEL) or next(filter(None, selected), None)
+        return run.get(QUEUE_LABEL) or run.get(POOL_LABEL) or next(filter(None, selected), None)
 
     def pod_sets(self) -> Iterator[tuple[Json, int]]:
         """The spec of each kind of pod that it runs, and how many run at once. A TrainJob has them in its runtime."""

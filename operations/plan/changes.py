@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from typing import Any
 
+from gpuyard.components.adoption_guard import ADOPTION_BOOKKEEPING
 from gpuyard.components.aws.immutable import IMMUTABLE, forcing_inputs
 from gpuyard.components.cluster.volume_guard import GUARDS
 from gpuyard.components.rename_guard import RECORD, RENAME_GATE
@@ -14,7 +15,7 @@ from gpuyard.operations.render import Resource, render
 from gpuyard.spec.resolved import Cluster
 from gpuyard.stacks.ai_cluster import AiCluster
 
-BOOKKEEPING = (RECORD, RENAME_GATE, *GUARDS)
+BOOKKEEPING = (RECORD, RENAME_GATE, *GUARDS, *ADOPTION_BOOKKEEPING)
 """The types of resources that only guard others. A plan leaves them out."""
 
 _CLAIM = "kubernetes:core/v1:PersistentVolumeClaim"

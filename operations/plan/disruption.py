@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, get_args
 
+from gpuyard.agent.nodes.membership import selector_text
 from gpuyard.components.aws.immutable import NODE_GROUP
 from gpuyard.operations.plan.changes import Change
 from gpuyard.operations.plan.schema import Effect
@@ -35,15 +36,21 @@ def disruptions(base: Cluster, cluster: Cluster, changes: Sequence[Change]) -> l
         if not new:
             continue
         names = tuple(sorted(set(old.spec.nodes.names) & set(new.spec.nodes.names)))
-        nodes = len(names) if old.spec.nodes.names else min(old.max_nodes, new.max_nodes)
-        own = [each for each in changes if each.resource["name"] == f"{base.name}-{name}"]
+        nodes = len(names) if old.spec.nodes.names and not new.spec.selector else min(old.max_nodes, new.max_nodes)
+        own = [each for each in changes if each.resource["name"].partition(".")[0] == f"{base.name}-{name}"]
         effects = [*_replacements(old, new, own), *_reconfigurations(old, new), *_driver_restarts(new, changes)]
         effects += _health_switches(old, new)
         for effect in get_args(Effect) if nodes else ():
             if reasons := [why for kind, why in effects if kind == effect]:
-                found.append(Disruption(name, effect, nodes, nodes * old.gpus_per_node, "; ".join(reasons), names))
+                found.append(Disruption(name, effect, nodes, _gpus(old, nodes), "; ".join(reasons), names))
                 break
     return found
+
+
+def _gpus(pool: Pool, nodes: int) -> int:
+    """The most GPUs that so many of the pool's nodes can have."""
+    most = nodes * pool.gpus_per_node
+    return min(most, int(pool.most(lambda size: size.instance.gpus))) if pool.mixed else most
 
 
 def _pools(cluster: Cluster) -> dict[str, Pool]:
@@ -52,12 +59,22 @@ def _pools(cluster: Cluster) -> dict[str, Pool]:
 
 def _lost_nodes(old: Pool, new: Pool | None) -> Iterator[Disruption]:
     why = "the pool shrinks" if new else "the pool is removed"
-    if old.spec.nodes.names:
+    if old.spec.selector or (new and new.spec.selector):
+        # Only the cluster knows which nodes match, so these are the most that can leave. A lower `max` frees none.
+        if old.max_nodes and (not new or new.spec.selector != old.spec.selector):
+            why = why if not new else f"only for nodes that {_no_longer_found(new)}"
+            nodes, names = old.max_nodes, tuple(sorted(old.spec.nodes.names))
+            yield Disruption(old.name, "released", nodes, nodes * old.gpus_per_node, why, names)
+    elif old.spec.nodes.names:
         if names := tuple(sorted(set(old.spec.nodes.names) - set(new.spec.nodes.names if new else ()))):
             yield Disruption(old.name, "released", len(names), len(names) * old.gpus_per_node, why, names)
     # A lower limit only stops Karpenter from launching more.
     elif (nodes := old.max_nodes - (new.max_nodes if new else 0)) > 0 and not (new and old.karpenter and new.karpenter):
-        yield Disruption(old.name, "removed", nodes, nodes * old.gpus_per_node, why)
+        yield Disruption(old.name, "removed", nodes, _gpus(old, nodes), why)
+
+
+def _no_longer_found(pool: Pool) -> str:
+    return f"do not match {selector_text(pool.spec.selector)}" if pool.spec.selector else "the pool does not list"
 
 
 def _differing(change: Change, *path: str) -> list[str]:
@@ -74,7 +91,9 @@ def _replacements(old: Pool, new: Pool, changes: Sequence[Change]) -> Iterator[t
         yield "replaced", "the provisioner changes"
         return
     for change in changes:
-        if change.op == "delete" and (change.resource["type"] == NODE_GROUP or change.kind == "NodePool"):
+        if change.op == "delete" and change.kind == "NodePool" and "." in change.resource["name"]:
+            yield "replaced", f"the NodePool of {change.resource['name'].partition('.')[2]} is deleted, with its nodes"
+        elif change.op == "delete" and (change.resource["type"] == NODE_GROUP or change.kind == "NodePool"):
             yield "replaced", "the cluster's name changes"
         elif change.resource["type"] == NODE_GROUP and change.op == "replace":
             yield "replaced", f"the node group's {', '.join(change.fields)} cannot change in place"
@@ -83,7 +102,7 @@ def _replacements(old: Pool, new: Pool, changes: Sequence[Change]) -> Iterator[t
             # A Capacity Block has no room for a rolling update.
             effect: Effect = "replaced" if new.spec.capacity.block else "rolled"
             yield effect, f"a change of {', '.join(causes) or 'network'}"
-        elif change.kind == "EC2NodeClass" and (keys := _differing(change, "spec")):
+        elif change.kind == "EC2NodeClass" and change.op != "create" and (keys := _differing(change, "spec")):
             yield "drifted", f"a change of {', '.join(keys)}"
         elif change.kind == "NodePool" and "template" in _differing(change, "spec"):
             yield "drifted", "the NodePool's template changes"
@@ -109,8 +128,11 @@ def _reconfigurations(old: Pool, new: Pool) -> Iterator[tuple[Effect, str]]:
         yield "drained", "the MIG layout changes, which needs idle GPUs"
     elif (old.spec.sharing, old.spec.dra) != (new.spec.sharing, new.spec.dra):
         yield "reconfigured", "GPU sharing or DRA changes"
-    if new.packed and old.packed and (old.tolerations, old.spec.topology) != (new.tolerations, new.spec.topology):
+    flavors = [(pool.selector, pool.tolerations, pool.spec.topology) for pool in (old, new)]
+    if new.packed and old.packed and flavors[0] != flavors[1]:
         yield "reconfigured", "Kueue gets a new ResourceFlavor, and running jobs stop counting against quota"
+    elif old.spec.selector and old.spec.selector != new.spec.selector and new.on_kueue:
+        yield "reconfigured", "the selector changes, so a running job whose pod ends must be submitted again"
     tolerated = {taint.key for taint in old.taints if taint.effect == "NoExecute"}
     for taint in new.taints:
         if taint.effect == "NoExecute" and taint.key not in tolerated:

@@ -3,7 +3,8 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from gpuyard.kube.client import Json, KubeClient
 from gpuyard.sandbox.cluster.fields import dig
@@ -12,6 +13,7 @@ from gpuyard.sandbox.cluster.nodes.pools import EksPools
 from gpuyard.sandbox.layout import Layout
 from gpuyard.spec.accelerators.registry import ACCELERATORS
 from gpuyard.spec.names import DRA_GPU, POOL_LABEL
+from gpuyard.spec.resolved import Cluster
 from gpuyard.validation.report import Check
 
 KUEUE = "/apis/kueue.x-k8s.io/v1beta2"
@@ -28,6 +30,8 @@ class PoolState:
     """How many of each extended resource or DRA device the nodes advertise together."""
     guarantees: Sequence[str] = ()
     """Each team with a queue for this pool, and its nominal quota, such as `research 4`."""
+    access: Literal["queues", "open", "nobody"] = "queues"
+    """Whether teams reach the pool through their queues, need none, or have none."""
 
     @property
     def instance_types(self) -> list[str]:
@@ -45,18 +49,21 @@ def launch_failures(pools: Sequence[PoolState]) -> list[Check]:
     ]
 
 
-def read_pools(layout: Layout) -> list[PoolState]:
-    """Every pool, including those without nodes. Pools with devices come first."""
+def read_pools(layout: Layout, cluster: Cluster | None = None) -> list[PoolState]:
+    """Every pool, including those without nodes or teams. Pools with devices come first."""
     api = KubeClient.local(layout.admin_kubeconfig)
     states: dict[str, PoolState] = {}
     if layout.aws:
         eks = EksPools(api, layout)
         states = {pool.name: PoolState(pool) for pool in (*eks.with_launch_template(), *eks.read())}
+    from_zero = {machine.name for machine in layout.machines if machine.from_zero}
     slices = {each["spec"].get("nodeName"): each["spec"] for each in dig(api.find(RESOURCE_SLICES), "items", [])}
     for node in api.request("GET", "/api/v1/nodes")["items"]:
         name = node["metadata"]["labels"].get(POOL_LABEL, "(none)")
         state = states.setdefault(name, PoolState(Pool(name)))
         state.nodes.append(node)
+        if node["metadata"]["name"] in from_zero:
+            state.pool = replace(state.pool, from_zero=True)
         state.devices += Counter(
             {key: int(count) for key, count in node["status"]["allocatable"].items() if "/" in key}
         )
@@ -64,6 +71,12 @@ def read_pools(layout: Layout) -> list[PoolState]:
             state.devices[f"{resource_slice['driver']} (DRA)"] += len(resource_slice["devices"])
     for name, guarantees in _guarantees(api).items():
         states.setdefault(name, PoolState(Pool(name))).guarantees = guarantees
+    for name, pool in cluster.pools.items() if cluster else ():
+        state = states.setdefault(name, PoolState(Pool(name)))
+        teams = [team for team in cluster.teams.values() if name in team.quota] if cluster else []
+        state.access = "open" if not pool.queued else "queues" if teams else "nobody"
+        if pool.queued and not pool.on_kueue:
+            state.guarantees = [f"{team.name} {' + '.join(map(str, team.quota[name].values()))}" for team in teams]
     return sorted(states.values(), key=lambda state: (not state.devices, not state.nodes, state.pool.name))
 
 

@@ -1,21 +1,30 @@
 """Starts a sandbox that suits a stack file."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 
+from gpuyard.operations.rehearsal.existing_volumes import create_existing_volumes
 from gpuyard.operations.sites.site import operations_for
 from gpuyard.sandbox.layout import FaultKind
 from gpuyard.sandbox.runtime import Sandbox, start_sandbox
 from gpuyard.spec.resolved import Cluster, Pool
 
 
+@contextmanager
 def sandbox_for(
     cluster: Cluster | None, faults: dict[str, FaultKind] | None = None, upstream: bool = False
-) -> AbstractContextManager[Sandbox]:
+) -> Iterator[Sandbox]:
     """Runs a sandbox that has the AWS resources, nodes and operators which the stack file says exist already."""
-    if not cluster:
-        return start_sandbox(faults=faults, upstream=upstream)
-    return operations_for(cluster).sandbox(faults, upstream)
+    start = (
+        operations_for(cluster).sandbox(faults, upstream)
+        if cluster
+        else start_sandbox(faults=faults, upstream=upstream)
+    )
+    with start as sandbox:
+        if cluster:
+            create_existing_volumes(cluster, sandbox)
+        yield sandbox
 
 
 def gpu_nodes(cluster: Cluster) -> list[str]:
@@ -24,8 +33,9 @@ def gpu_nodes(cluster: Cluster) -> list[str]:
 
 
 def pool_nodes(pool: Pool) -> list[str]:
-    """The names of the nodes that the sandbox will have in one GPU pool."""
+    """The names of the nodes that the sandbox will have in a GPU pool, or in any pool of an existing cluster."""
     if pool.idle_reason(datetime.now(UTC)):
         return []
-    count = pool.min_nodes or min(2 if pool.fabric else 1, pool.max_nodes)
+    kinds = len({(each.gpus, each.gpu and each.gpu.name) for each in pool.instance_types}) if pool.mixed else 1
+    count = pool.min_nodes or min(kinds * (2 if pool.fabric else 1), pool.max_nodes)
     return list(pool.spec.nodes.names) or [f"{pool.name}-{index}" for index in range(count)]

@@ -2,12 +2,13 @@
 
 from base64 import b64encode
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
 import yaml
 
+from gpuyard.kube.client import KubeClient
 from gpuyard.kube.kubeconfig import kubeconfig_paths, kubeconfig_problem
 from gpuyard.operations.cluster_access import ClusterAccess
 from gpuyard.operations.errors import ArgumentError, OperationError
@@ -16,7 +17,8 @@ from gpuyard.spec.kubeconfig import kubeconfig, oidc_login
 from gpuyard.spec.resolved import Cluster, Team
 
 if TYPE_CHECKING:
-    from gpuyard.sandbox.layout import FaultKind
+    from gpuyard.operations.audit.leftovers import Audit
+    from gpuyard.sandbox.layout import FaultKind, Machine
     from gpuyard.sandbox.runtime import Sandbox
 
 _SERVER_KEYS = ("server", "certificate-authority-data", "tls-server-name")
@@ -43,13 +45,13 @@ class ExistingOperations(SiteOperations):
         server = _existing_server(self._existing.context)
         return kubeconfig(self.cluster.name, server, oidc_login(self._existing.oidc), team.name)
 
-    @contextmanager
-    def sandbox(self, faults: "Mapping[str, FaultKind] | None", upstream: bool) -> Iterator["Sandbox"]:
+    def machines(self) -> "list[Machine]":
+        """The nodes that the sandbox starts with. Those of a pool with a selector have its labels."""
+        from gpuyard.operations.rehearsal.sandbox import pool_nodes
         from gpuyard.sandbox.layout import Machine
-        from gpuyard.sandbox.runtime import start_sandbox
 
-        cluster, existing = self.cluster, self._existing
-        machines = [
+        only_plugin = self._existing.has_only_device_plugin
+        return [
             Machine(
                 name=node,
                 cpu=hardware.cpu,
@@ -57,26 +59,41 @@ class ExistingOperations(SiteOperations):
                 gpu=hardware.gpu,
                 gpus=hardware.gpus,
                 rdma_interfaces=list(pool.spec.fabric.interfaces) if pool.spec.fabric else [],
+                own_devices=pool.devices if pool.gpu and (only_plugin or pool.spec.sharing.existing) else {},
+                labels=pool.spec.selector,
+                from_zero=not pool.min_nodes,
             )
-            for pool in cluster.pools.values()
+            for pool in self.cluster.pools.values()
             if (hardware := pool.spec.hardware)
-            for node in pool.spec.nodes.names
+            for node in pool_nodes(pool)
         ]
-        with start_sandbox(
-            aws=False, machines=machines, faults=faults, upstream=upstream, context=existing.context
-        ) as sandbox:
+
+    def _start(self, faults: "Mapping[str, FaultKind] | None", upstream: bool) -> "AbstractContextManager[Sandbox]":
+        from gpuyard.sandbox.runtime import start_sandbox
+
+        context = self._existing.context
+        return start_sandbox(aws=False, machines=self.machines(), faults=faults, upstream=upstream, context=context)
+
+    @contextmanager
+    def sandbox(self, faults: "Mapping[str, FaultKind] | None", upstream: bool) -> Iterator["Sandbox"]:
+        cluster, existing = self.cluster, self._existing
+        with self._start(faults, upstream) as sandbox:
+            for team in (team for team in cluster.teams.values() if team.spec.adopt):
+                api = KubeClient.local(sandbox.layout.admin_kubeconfig)
+                if not api.find(f"/api/v1/namespaces/{team.name}"):
+                    api.request("POST", "/api/v1/namespaces", {"metadata": {"name": team.name}})
             # `installed_operators` imports Pulumi's SDK, which is slow, and which most rehearsals do not need here.
             if cluster.spec.monitoring.enabled and cluster.spec.monitoring.existing:
                 from gpuyard.operations.rehearsal.installed_operators import add_prometheus_operator
 
                 add_prometheus_operator(sandbox, cluster.spec.monitoring.namespace)
-            if existing.installed:
+            if existing.brought:
                 from gpuyard.operations.rehearsal.installed_operators import install
 
                 install(sandbox, cluster, existing)
             yield sandbox
 
-    def audit(self) -> NoReturn:
+    def audit(self) -> "Audit":
         raise OperationError(f"{self.cluster.name} is an existing cluster, which has nothing in AWS to audit.")
 
 

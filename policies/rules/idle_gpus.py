@@ -22,7 +22,8 @@ def idleness_can_be_seen(pool: Pool) -> Problems:
         message = "Pods share this pool's GPUs, and their use cannot be told apart reliably enough to stop one."
         yield Problem("idleGpus", message, f"{_REMOVE} A notebook still ends after its own `idleMinutes`.")
     elif not pool.on_kueue:
-        yield Problem("idleGpus", "An idle job is stopped through Kueue, and this pool is Volcano's.", _REMOVE)
+        how = "is Volcano's" if pool.queued else "has no queue"
+        yield Problem("idleGpus", f"An idle job is stopped through Kueue, and this pool {how}.", _REMOVE)
     if idle.warn_after + idle.stop_after > _LONGEST:
         yield Problem("idleGpus", "`warnAfter` and `stopAfter` add up to more than 7 days.", "Shorten them.")
 

@@ -42,10 +42,10 @@ def hardware_is_known(pool: Pool) -> Problems:
             )
         else:
             yield Problem("instanceType", "The pool has no instanceType.", "Add one, such as g6.xlarge.")
-    elif hardware and hardware.gpu and not hardware.gpus:
+    elif hardware and hardware.gpu_model and not hardware.gpus:
         yield Problem(
             "hardware.gpus",
-            f"`hardware` does not say how many {hardware.gpu} GPUs a node has.",
+            f"`hardware` does not say how many {hardware.gpu_model.name} GPUs a node has.",
             "Add `gpus`, such as 8.",
         )
     elif hardware and hardware.gpus and not hardware.gpu:
@@ -67,14 +67,15 @@ def _hardware_of(instance: InstanceType) -> str:
 
 @pool_rule("mixed-instance-types")
 def types_are_alike(pool: Pool) -> Problems:
-    """A pool's instance types differ from each other, but have the same GPU model, GPU count and architecture."""
+    """A pool lists each instance type once. All share an architecture and, except under Karpenter, their GPUs."""
     types = pool.instance_types
-    if unlike := next((each for each in types if _hardware_of(each) != _hardware_of(types[0])), None):
+    kind = (lambda each: f"{bool(each.gpu)} {each.architecture}") if pool.karpenter else _hardware_of
+    if unlike := next((each for each in types if kind(each) != kind(types[0])), None):
         yield Problem(
             "instanceType",
             f"{types[0].name} has {_hardware_of(types[0])}, but {unlike.name} has {_hardware_of(unlike)}. "
             "Quota, images and validation count on a pool's nodes being alike.",
-            f"Give {unlike.name} a pool of its own.",
+            f"Give {unlike.name} a pool of its own. With `provisioner: karpenter`, GPU counts and models may differ.",
         )
     for name, count in Counter(each.name for each in types).items():
         if count > 1:
@@ -83,14 +84,14 @@ def types_are_alike(pool: Pool) -> Problems:
 
 @pool_rule("unsupported-accelerator")
 def accelerators_are_whole_nvidia_gpus(pool: Pool) -> Problems:
-    """Only whole NVIDIA GPUs that the catalog knows are supported: no Trainium, Inferentia or fractional types."""
+    """Only NVIDIA's GPUs are supported: no Trainium, Inferentia, Gaudi or AMD types."""
     for each in pool.instance_types:
         if each.unsupported_accelerator:
             yield Problem(
                 "instanceType",
                 f"{each.name} carries {each.unsupported_accelerator}, which gpuyard does not set up: "
                 "it would be paid for, and no pod could use it.",
-                "Choose a type with whole NVIDIA GPUs, such as g6.xlarge or p5.48xlarge.",
+                "Choose a type with NVIDIA's GPUs, such as g6.xlarge or p5.48xlarge.",
             )
 
 
@@ -102,14 +103,6 @@ def size_is_possible(pool: Pool) -> Problems:
         yield Problem("nodes", f"min is {nodes.min}, which is above max, {nodes.max}.", "Lower min, or raise max.")
     elif nodes.names and not nodes.min == nodes.max == len(nodes.names):
         yield Problem("nodes", "A pool of named nodes does not scale.", "Write the names alone: [gpu-01, gpu-02].")
-
-
-@pool_rule("queued")
-def idle_gpus_need_a_queue(pool: Pool) -> Problems:
-    """A pool with `queued: false` has no `idleGpus`, which stops a job through its queue."""
-    if pool.spec.idle_gpus and pool.gpu and not pool.queued:
-        message = "An idle job is stopped through its queue, and this pool has `queued: false`."
-        yield Problem("idleGpus", message, "Remove `idleGpus` or `queued`.")
 
 
 @pool_rule("reserved-label")

@@ -21,9 +21,6 @@ def selector_is_usable(pool: Pool) -> Problems:
     if pool.spec.nodes.names:
         message = "The pool has both a selector and node names, and only one can say which nodes are its own."
         yield Problem("nodes", message, f"Write `nodes: {len(pool.spec.nodes.names)}`, or remove `selector`.")
-    if pool.instance_types:
-        message = "A pool with an instanceType gets nodes that gpuyard creates, so it selects none."
-        yield Problem("selector", message, "Describe the selected nodes under `hardware`, or remove `selector`.")
     if len(selector) > _MOST_LABELS:
         message = f"The selector has {len(selector)} labels; Kueue allows {_MOST_LABELS}."
         yield Problem("selector", message, "One label is usually enough, such as that of the node group.")

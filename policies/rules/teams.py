@@ -42,7 +42,7 @@ def groups_hold_no_outsiders(team: Team) -> Problems:
 @team_rule("team-login", "warning")
 def somebody_can_log_in(team: Team) -> Problems:
     """Somebody other than the cluster's administrators can use the team's namespace."""
-    if not team.spec.groups and not team.spec.aws_roles:
+    if not team.spec.groups and not team.spec.aws_roles and not team.spec.adopt:
         yield Problem(
             "",
             f"Nobody can log in to {team.name}: only the cluster's administrators can use it.",

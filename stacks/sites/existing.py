@@ -8,11 +8,11 @@ from pulumi_kubernetes import Provider
 
 from gpuyard.components.addons.platform import Platform
 from gpuyard.components.base import KubeAccess
+from gpuyard.components.cluster.existing_stores import existing_stores
 from gpuyard.components.cluster.local_volumes import LocalVolumes
 from gpuyard.components.cluster.nodes import ExistingNodes
-from gpuyard.components.cluster.volumes import NfsStore
 from gpuyard.spec.resolved import Cluster
-from gpuyard.spec.storage import LocalSpec, NfsSpec
+from gpuyard.spec.storage import LocalSpec
 from gpuyard.stacks.sites.site import ByPool, Site
 
 
@@ -33,16 +33,16 @@ class ExistingSite(Site):
             opts=pulumi.ResourceOptions(parent=parent),
         )
         access = KubeAccess(context=existing.context)
-        stores = {store: NfsStore(spec) for store, spec in cluster.storage.items() if isinstance(spec, NfsSpec)}
-        platform = Platform(cluster, name=name, access=access, stores=stores, storage_class=cluster.site.storage_class)
+        platform = Platform(cluster, name=name, access=access, stores={}, storage_class=cluster.site.storage_class)
         site = cls(provider=provider, platform=platform)
+        stores = existing_stores(name, cluster, access, site.options(parent))
         for store, spec in cluster.storage.items():
             if isinstance(spec, LocalSpec):
                 pools = [cluster.pools[pool] for pool in spec.pools]
                 LocalVolumes(f"{name}-{store}", store, spec, pools, site.options(parent))
         marks = ExistingNodes(f"{name}-nodes", list(cluster.pools.values()), access, site.options(parent)).marks
-        labelled = [mark for pool in marks.values() for mark in pool]
-        return replace(site, platform=replace(platform, pools=marks), labelled=labelled)
+        labelled = list(dict.fromkeys(mark for pool in marks.values() for mark in pool))
+        return replace(site, platform=replace(platform, pools=marks, stores=stores), labelled=labelled)
 
     def replace_nodes(self, pools_after: ByPool, parent: pulumi.Resource) -> ByPool:
         """gpuyard never replaces the nodes of an existing cluster."""

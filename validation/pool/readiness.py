@@ -60,7 +60,9 @@ def _wake_a_node(run: PoolRun) -> Inventory:
     """Makes the autoscaler start a node, by creating a pod that requests one of the pool's devices."""
     run.say("waking a node")
     devices = dict.fromkeys(list(run.plan.advertised)[:1], 1)
-    run.runner.start([Probe(["platform_probes.py", "devices"], selector={POOL_LABEL: run.plan.name}, devices=devices)])
+    # The autoscaler of a pool by label knows nothing of gpuyard's label.
+    selector = run.plan.selector or {POOL_LABEL: run.plan.name}
+    run.runner.start([Probe(["platform_probes.py", "devices"], selector=selector, devices=devices)])
     found = _wait_for_nodes(run, at_least=1)
     run.runner.stop_jobs()
     return found

@@ -35,5 +35,7 @@ def _shape(pool: Pool) -> summary.PoolShape:
         per_node=pool.devices,
         units={resource: slices.get(resource, whole) for resource in pool.devices},
         max_nodes=pool.max_nodes,
+        vcpus={size.instance.name: size.count for size in pool.sizes if pool.mixed and not pool.gpu},
+        capacity=pool.capacity if pool.mixed else {},
         grows=pool.karpenter or pool.autoscaled,
     )

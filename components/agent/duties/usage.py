@@ -46,4 +46,7 @@ def duty(cluster: Cluster) -> Duty:
 
 def _rates(pool: Pool, cluster: Cluster) -> PoolRates:
     gpus = pool.gpus_per_node if pool.gpu else 0
-    return PoolRates(gpus=gpus, shares=node_shares(pool), usd_per_hour=cluster.spec.usd_per_node_hour(pool))
+    sizes = {name: _rates(pool.of_types([name]), cluster) for name in pool.spec.type_names if pool.mixed}
+    return PoolRates(
+        gpus=gpus, shares=node_shares(pool), usd_per_hour=cluster.spec.usd_per_node_hour(pool), sizes=sizes
+    )

@@ -42,7 +42,7 @@ def namespace(team: Team) -> Manifest:
     lists = {
         POOLS: list(team.pools),
         READ_ONLY: sorted(store for store, access in team.spec.volumes.items() if access == "read"),
-        **{DEVICES_PREFIX + pool.name: _devices(pool) for pool in team.pools.values()},
+        **{DEVICES_PREFIX + pool.name: devices(pool) for pool in team.pools.values()},
     }
     annotations = {key: SEPARATOR.join(items) for key, items in lists.items() if items}
     limits = team.spec.limits
@@ -51,7 +51,8 @@ def namespace(team: Team) -> Manifest:
     return manifest("v1", "Namespace", team.name, labels=labels, annotations=annotations)
 
 
-def _devices(pool: Pool) -> list[str]:
+def devices(pool: Pool) -> list[str]:
+    """What a pod may request in the pool, beside CPU and memory."""
     return sorted([*pool.advertised, *([CLAIMS] if pool.spec.dra else [])])
 
 
@@ -67,7 +68,7 @@ def resource_quota(team: Team, cluster: Cluster, store_claims: Sequence[Manifest
         amounts.update({_claimed(pool, resource): 2 * amount for resource, amount in most_usable(team, pool).items()})
     for pool in cluster.pools.values():
         if not pool.queued:
-            amounts.update(pool_total(pool))
+            amounts.update({_claimed(pool, resource): amount for resource, amount in pool_total(pool).items()})
     hard = {_quota_key(resource): quantity(resource, amount) for resource, amount in sorted(amounts.items())}
     hard |= {"pods": count_quantity(limits.pods), "services.loadbalancers": count_quantity(limits.load_balancers)}
     shared = sum(parse_size(claim["spec"]["resources"]["requests"]["storage"]) for claim in store_claims)

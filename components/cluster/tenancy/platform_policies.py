@@ -4,16 +4,18 @@ The platform's pods have a higher priority than any team's, and preempt them. Th
 way of that, and tell whoever forgot a job's queue label before the job fills those nodes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from gpuyard.components.admission import Check, literal, policy, resources
 from gpuyard.components.cluster.kueue import TEAM_NAMESPACES
 from gpuyard.components.cluster.tenancy import expressions, namespace
 from gpuyard.components.cluster.tenancy.expressions import ADMITTED, QUEUE
+from gpuyard.components.cluster.tenancy.pool_selectors import SELECTED_POOL, selects
 from gpuyard.components.kubernetes import Manifest
 from gpuyard.spec.addons.opening import Opening
-from gpuyard.spec.names import POOL_LABEL, QUEUE_LABEL, SYSTEM_POOL
+from gpuyard.spec.names import QUEUE_LABEL, SYSTEM_POOL
 from gpuyard.spec.queues import QueuesSpec
+from gpuyard.spec.resolved import Pool
 
 _PLATFORM_TAINTS = ["CriticalAddonsOnly", "node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/etcd"]
 
@@ -39,12 +41,20 @@ def _limit(key: str) -> str:
     return f"namespaceObject.metadata.?annotations[?{literal(namespace.UNQUEUED_PREFIX + key)}].orValue('1P')"
 
 
-_VARIABLES = expressions.POD_VARIABLES | {
-    "owner": "request.kind.kind == 'CronJob' ? dyn(object).spec.jobTemplate : dyn(object)",
-    "inPool": f"""
+def _in_pool(pools: Collection[Pool]) -> str:
+    """CEL that is true if the pod names a queue, or selects a pool. Selecting an untainted, queued one is no excuse."""
+    untainted = sorted(pool.name for pool in pools if pool.on_kueue and not pool.spec.tainted)
+    open_by_label = sorted(selects(pool.selector) for pool in pools if pool.spec.selector and not pool.queued)
+    selected = " || ".join([f"!({SELECTED_POOL} in {literal(['', SYSTEM_POOL, *untainted])})", *open_by_label])
+    return f"""
         [variables.owner, variables.pod].exists(each, [{QUEUE}, {ADMITTED}].exists(key,
             each.?metadata.?labels[?key].orValue('') != '')) ||
-        !(variables.pod.spec.?nodeSelector[?{literal(POOL_LABEL)}].orValue('') in {literal(["", SYSTEM_POOL])})""",
+        {selected}"""
+
+
+_VARIABLES = expressions.POD_VARIABLES | {
+    "owner": "request.kind.kind == 'CronJob' ? dyn(object).spec.jobTemplate : dyn(object)",
+    "inPool": _in_pool(()),
     "count": _at_once("object"),
     # An existing object may be edited, but may not grow.
     "capped": f"""
@@ -69,9 +79,12 @@ def _within(key: str, setting: str, amount: str, noun: str) -> Check:
     )
 
 
-def platform_policy(queues: QueuesSpec, openings: Sequence[Opening] = ()) -> tuple[Manifest, Manifest]:
+def platform_policy(
+    queues: QueuesSpec, openings: Sequence[Opening] = (), pools: Collection[Pool] = ()
+) -> tuple[Manifest, Manifest]:
     """The policy and its binding."""
     grace = queues.max_grace_seconds
+    by_controller = f"{expressions.BY_CONTROLLER} || {expressions.by_operator(openings)}"
     checks = [
         _within("pods", "unqueuedPods", "double(variables.count)", "pods"),
         _within("cpu", "cpu", _requested("cpu"), "CPUs"),
@@ -100,7 +113,7 @@ def platform_policy(queues: QueuesSpec, openings: Sequence[Opening] = ()) -> tup
         [resources("", ["pods"], ["CREATE"]), *expressions.TEMPLATE_KINDS],
         checks,
         # An operator creates its Jobs before Kueue has admitted their owner, so they name no queue yet.
-        variables={"byController": f"{expressions.BY_CONTROLLER} || {expressions.by_operator(openings)}"} | _VARIABLES,
+        variables={"byController": by_controller} | _VARIABLES | {"inPool": _in_pool(pools)},
         when=expressions.NEW_OR_EDITED,
         namespaces=TEAM_NAMESPACES,
     )

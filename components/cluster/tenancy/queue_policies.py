@@ -11,12 +11,14 @@ from gpuyard.components.admission import Check, literal, policy, resources
 from gpuyard.components.cluster.kueue import TEAM_NAMESPACES
 from gpuyard.components.cluster.tenancy import expressions, namespace, queue_edit_policies
 from gpuyard.components.cluster.tenancy.expressions import ADMITTED, GATE, QUEUE
+from gpuyard.components.cluster.tenancy.open_gpus import OpenGpus
+from gpuyard.components.cluster.tenancy.pool_selectors import SELECTED_POOL, selects
 from gpuyard.components.kubernetes import Manifest
 from gpuyard.spec.accelerators.registry import ACCELERATORS
 from gpuyard.spec.addons.opening import Opening
 from gpuyard.spec.cluster import ClusterSpec
-from gpuyard.spec.names import EFA, POOL_LABEL, QUEUE_LABEL
-from gpuyard.spec.resolved.pool import QUEUED_TAINT
+from gpuyard.spec.names import EFA, QUEUE_LABEL
+from gpuyard.spec.resolved.pool import QUEUED_TAINT, Pool, resolve_pool
 
 _VENDORS = "|".join(f"{each.domain.replace('.', '[.]')}/" for each in ACCELERATORS)
 _TAINTS = [*(each.taint.key for each in ACCELERATORS), QUEUED_TAINT.key]
@@ -34,15 +36,28 @@ _POOLS = {
     "poolList": "size(variables.pools) == 0 ? 'none' : variables.pools.join(', ')",
 }
 
+
+def _admitted(pools: Sequence[Pool]) -> str:
+    """CEL that is true of a pod which a controller makes for an admitted owner, with its queue's node selector."""
+    queue = f"variables.labels[{ADMITTED}]"
+    by_label = [
+        f"{queue} == {literal(pool.name)} && {selects(pool.selector)}"
+        for pool in pools
+        if pool.spec.selector and pool.on_kueue
+    ]
+    confined = " || ".join([f"{SELECTED_POOL} == {queue}", *by_label])
+    return f"""
+        variables.kind == 'Pod' && variables.byController && {ADMITTED} in variables.labels &&
+        object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind in variables.podOwners) &&
+        {f"({confined})" if by_label else confined}"""
+
+
 _VARIABLES = {
     "kind": "request.kind.kind",
     "labels": "variables.pod.?metadata.?labels.orValue({})",
     "owner": "variables.kind == 'CronJob' ? dyn(object).spec.jobTemplate : dyn(object)",
     "ownerLabels": "variables.owner.?metadata.?labels.orValue({})",
-    "admitted": f"""
-        variables.kind == 'Pod' && variables.byController && {ADMITTED} in variables.labels &&
-        object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind in variables.podOwners) &&
-        variables.pod.spec.?nodeSelector[?{literal(POOL_LABEL)}].orValue('') == variables.labels[{ADMITTED}]""",
+    "admitted": _admitted([]),
     "gated": f"variables.pod.spec.?schedulingGates.orValue([]).exists(gate, gate.name == {GATE})",
     "pool": f"""
         variables.admitted ? variables.labels[{ADMITTED}] :
@@ -81,7 +96,8 @@ _NAME_A_POOL = (
 )
 
 
-def _checks(max_grace: int) -> list[Check]:
+def _checks(max_grace: int, open_gpus: OpenGpus) -> list[Check]:
+    or_open, either_way = open_gpus.unless_open(), _NAME_A_POOL + open_gpus.hint
     return [
         Check("!has(variables.pod.spec.nodeName)", f"nodeName would bypass the queues: remove it. {_NAME_A_POOL}"),
         Check(
@@ -103,19 +119,21 @@ def _checks(max_grace: int) -> list[Check]:
             "Check that Kueue runs.",
         ),
         Check(
-            "variables.queued || size(variables.devices) == 0",
-            f"«variables.devices[0]» can be requested only through a queue. {_NAME_A_POOL}",
+            f"variables.queued || size(variables.devices) == 0{or_open}",
+            f"«variables.devices[0]» can be requested only through a queue. {either_way}",
         ),
         Check(
-            "variables.queued || !variables.tolerates",
-            f"Only a queued pod may tolerate a pool's taint, or every taint. {_NAME_A_POOL}",
+            f"variables.queued || !variables.tolerates{or_open}",
+            f"Only a queued pod may tolerate a pool's taint, or every taint. {either_way}",
         ),
+        *open_gpus.checks,
         Check(
-            "variables.queued || !('k8s.v1.cni.cncf.io/networks' in variables.annotations)",
+            "variables.queued || !('k8s.v1.cni.cncf.io/networks' in variables.annotations)"
+            + open_gpus.unless_open(with_fabric=True),
             f"Only a queued pod may join a fabric's network (k8s.v1.cni.cncf.io/networks). {_NAME_A_POOL}",
         ),
         Check(
-            "variables.unnamed || variables.devices.all(name, name in variables.offered)",
+            f"variables.unnamed || variables.devices.all(name, name in variables.offered){or_open}",
             "The pool «variables.pool» has no «variables.devices.filter(name, !(name in variables.offered))[0]», "
             "so this would wait for ever. "
             "It offers: «size(variables.offered) == 0 ? 'no devices' : variables.offered.join(', ')».",
@@ -173,12 +191,15 @@ def policies(spec: ClusterSpec, openings: Sequence[Opening] = ()) -> dict[str, t
         "podOwners": literal(sorted({"Job", *(kind for opening in openings for kind in opening.pod_owners)})),
         "scheduled": f"[{schedulers}].join('')" if schedulers else "''",
     }
+    pools = [resolve_pool(name, pool) for name, pool in sorted(spec.pools.items())]
+    open_gpus = OpenGpus(pools)
+    for_pools = {"admitted": _admitted(pools)} | open_gpus.variables
     found = {
         "queues": policy(
             "gpuyard-queues",
             [resources("", ["pods"], ["CREATE"]), *expressions.TEMPLATE_KINDS],
-            _checks(spec.queues.max_grace_seconds),
-            variables=expressions.POD_VARIABLES | for_operators | _VARIABLES,
+            _checks(spec.queues.max_grace_seconds, open_gpus),
+            variables=expressions.POD_VARIABLES | for_operators | _VARIABLES | for_pools,
             # An operator creates a Job before Kueue has admitted the Job's owner. The Job's pods are still checked.
             when=f"({expressions.NEW_OR_EDITED}) && (request.kind.kind == 'Pod' || !({by_operator}))",
             namespaces=TEAM_NAMESPACES,

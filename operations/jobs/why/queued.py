@@ -82,6 +82,7 @@ def _obstacle(case: Case, workload: Json, queue: Queue, place: int) -> Answer:
     devices = pool.devices.get(resource) if pool else None
     others = {other: count for other, count in (devices.held if devices else {}).items() if other != team.name}
     capacity = pool.shape.per_node.get(resource, 0) * pool.shape.max_nodes if pool else float("inf")
+    capacity = pool.shape.capacity.get(resource, capacity) if pool else capacity
     used = sum(own.values())
     if quota and (short or used + need > quota.limit or used + sum(others.values()) + need > capacity):
         sentence = f"{in_line}, and waits for quota of {counted(need, unit)}: {_holders(own, others, quota)}."

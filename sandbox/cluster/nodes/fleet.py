@@ -41,9 +41,8 @@ class Fleet:
 
     def run(self) -> None:
         """Reconciles for ever. Each request in `layout.node_requests` is deleted after the pass that followed it."""
-        on_eks = self._layout.aws and not self._layout.machines
-        pools = EksPools(self._api, self._layout) if on_eks else None
-        hosts = [] if on_eks else existing_hosts(self._layout.machines)
+        pools = EksPools(self._api, self._layout) if self._layout.aws else None
+        hosts = given = existing_hosts(self._layout.machines) if self._layout.machines or not pools else []
         self._layout.node_requests.mkdir(exist_ok=True)
         self._watch("/api/v1/nodes").listed.wait()
         self._stale.set()
@@ -52,7 +51,7 @@ class Fleet:
                 requests = list(self._layout.node_requests.iterdir())
                 if pools and (requests or pools.eks_has_changed or self._pools_stale.is_set()):
                     self._pools_stale.clear()
-                    hosts = numbered(pools.read())
+                    hosts = [*given, *numbered(pools.read())]
                     self._stale.set()
                 if self._stale.is_set() or not all(
                     each.timeline.is_up_to_date for each in self._registrations.values()

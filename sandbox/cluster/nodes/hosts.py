@@ -1,17 +1,20 @@
 """The simulated machines behind the Nodes, as they are before any chart is installed."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from gpuyard.kube.client import Json
 from gpuyard.sandbox.layout import Machine
-from gpuyard.spec.catalog import GPUS, GpuModel
+from gpuyard.spec.catalog import GpuModel
+from gpuyard.spec.catalog.cards import gpu_model
 
 SIMULATED = "gpuyard.io/simulated"
 HUGE_PAGES = "hugepages-2Mi"
 # The share of a machine's nominal memory that the firmware and the kernel leave. It is an estimate.
 VISIBLE_MEMORY = 0.95
 EVICTION_MIB = 100
+# The EKS user guide, "Manage EFA devices": the EFA driver sets aside 5128 pages of 2 MiB.
+EFA_HUGE_PAGES_MIB = 5128 * 2
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,8 @@ class Hardware:
     huge_pages_mib: int = 0
     reserved_millicpu: int = 0
     reserved_mib: int = 0
+    own_devices: tuple[tuple[str, int], ...] = ()
+    """What a device plugin that the cluster has already advertises."""
 
     @property
     def ami_is_unknown(self) -> bool:
@@ -56,10 +61,13 @@ def existing_hosts(machines: list[Machine]) -> list[Host]:
     """The hosts of an existing cluster: its machines, and an untainted `system-0` for pods that need no GPU."""
     hosts = {"system-0": Host("system-0", Hardware(cpu=16, memory_mib=64 * 1024))}
     for machine in machines:
-        gpu = GPUS[machine.gpu] if machine.gpu else None
+        gpu = gpu_model(machine.gpu)
         interfaces = tuple(machine.rdma_interfaces)
-        hardware = Hardware(machine.cpu, machine.memory_mib, gpu, machine.gpus, rdma_interfaces=interfaces)
-        hosts[machine.name] = Host(machine.name, hardware)
+        hardware = Hardware(machine.cpu, machine.memory_mib, gpu, machine.gpus, machine.efa_interfaces, interfaces)
+        huge_pages = EFA_HUGE_PAGES_MIB if machine.efa_interfaces else 0
+        hardware = replace(hardware, huge_pages_mib=huge_pages, own_devices=tuple(machine.own_devices.items()))
+        hardware = replace(hardware, architecture="arm64") if gpu and gpu.arm else hardware
+        hosts[machine.name] = Host(machine.name, hardware, machine.labels)
     return list(hosts.values())
 
 

@@ -1,4 +1,4 @@
-"""gpuyard's agent, which tells teams what is free, records their usage, and holds or stops their jobs."""
+"""gpuyard's agent, which tells teams what is free, records usage, holds or stops jobs, and marks selected nodes."""
 
 from gpuyard.spec.addons.opening import Opening
 from gpuyard.spec.addons.record import Addon, Pods
@@ -9,7 +9,7 @@ ADDON = Addon(
     component="gpuyard.components.agent.component:Agent",
     # The first stage after the teams' namespaces.
     stage="monitoring",
-    when=lambda cluster: bool(cluster.teams),
+    when=lambda cluster: bool(cluster.teams) or any(pool.spec.selector for pool in cluster.pools.values()),
     needs=(),
     namespace=AGENT,
     pod_security="restricted",

@@ -55,14 +55,14 @@ def test_a_taint_that_was_there_first_stays_theirs(node):
 
 
 def test_a_taint_set_between_our_read_and_our_write_is_kept(node, monkeypatch):
-    edited, rivals = taints.edited, ["meanwhile=theirs:NoSchedule"]
+    marking, rivals = taints.marking, ["meanwhile=theirs:NoSchedule"]
 
-    def racing(*arguments):
+    def racing(*arguments, **options):
         if rivals:
             node.taint(rivals.pop())
-        return edited(*arguments)
+        return marking(*arguments, **options)
 
-    monkeypatch.setattr(taints, "edited", racing)
+    monkeypatch.setattr(taints, "marking", racing)
     PROVIDER.create(node.props(GPU))
     assert node.taints() == {"meanwhile=theirs", "nvidia.com/gpu=true"}
 

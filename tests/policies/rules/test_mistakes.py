@@ -36,7 +36,7 @@ REFUSED = [
     ("prod", "pools.preprocess.instanceType", "trn1.32xlarge", "unsupported-accelerator"),
     ("prod", "pools.preprocess.instanceType", "g6f.xlarge", "unsupported-accelerator"),
     ("onprem", "pools.infer.nodes", {"names": ["a"], "max": 3}, "nodes"),
-    ("dev", "pools.train.queued", False, "queued"),
+    ("dev", "pools.train.queued", False, "quota-pool"),
     ("dev", "pools.train.labels", {"gpuyard.io/pool": "x"}, "reserved-label"),
     ("dev", "pools.train.labels", {"nvidia.com/mig.config": "x"}, "reserved-label"),
     ("dev", "pools.train.labels", {"node-role.kubernetes.io/gpu": ""}, "reserved-label"),
