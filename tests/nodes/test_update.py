@@ -45,10 +45,13 @@ def test_destroy_while_a_job_runs_leaves_only_what_the_cluster_had(lab):
         "namespaces,persistentvolumes,priorityclasses,clusterroles,clusterrolebindings,apiservices,crds,"
         "validatingadmissionpolicies,validatingwebhookconfigurations,mutatingwebhookconfigurations"
     )
-    names = kubectl(lab.layout, "get", kinds, "--output=name").stdout.split()
-    left = [name for name in names if any(word in name for word in ("gpuyard", "kueue", "jobset", TEAM))]
-    # Helm never deletes what is in a chart's `crds/` folder.
-    assert [name.partition("/")[2] for name in left] == ["v1alpha2.jobset.x-k8s.io", "jobsets.jobset.x-k8s.io"]
+
+    def left():
+        names = kubectl(lab.layout, "get", kinds, "--output=name").stdout.split()
+        return [name for name in names if any(word in name for word in ("gpuyard", "kueue", "jobset", TEAM))]
+
+    # Kubernetes removes a deleted CRD, and its APIService, a moment later.
+    eventually(lambda: not left())
     for node in lab.items("/api/v1/nodes"):
         assert not node["spec"].get("taints")
         assert "gpuyard.io/pool" not in node["metadata"]["labels"]

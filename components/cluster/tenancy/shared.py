@@ -8,6 +8,7 @@ from gpuyard.components.admission import declare_policy
 from gpuyard.components.base import Component
 from gpuyard.components.cluster.tenancy import pod_policies, queue_policies
 from gpuyard.components.cluster.tenancy.admin_only import admin_only_policy
+from gpuyard.components.cluster.tenancy.own_kueue import trusting_own_kueue
 from gpuyard.components.cluster.tenancy.platform_policies import platform_policy
 from gpuyard.components.cluster.tenancy.priority_policy import priority_policy
 from gpuyard.components.cluster.tenancy.roles import cluster_roles
@@ -35,9 +36,10 @@ class Tenancy(Component):
         queues = cluster.spec.queues
         policies |= {
             "kept": admin_only_policy(),
-            "platform": platform_policy(queues, openings),
+            "platform": platform_policy(queues, openings, cluster.pools.values()),
             "priorities": priority_policy(queues, openings),
         }
+        policies = {key: trusting_own_kueue(bodies, cluster) for key, bodies in policies.items()}
         # `kept` guards only gpuyard's own objects, so enforcing it shuts nobody out.
         self.bindings = [
             declare_policy(f"{name}-{key}", bodies, self, some_warn=cluster.spec.some_teams_warn and key != "kept")
