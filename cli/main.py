@@ -12,6 +12,7 @@ from gpuyard.cli.entry import QUICK_COMMANDS
 # `QUICK_COMMANDS`.
 COMMANDS = (
     "init",
+    "adopt",
     "check",
     "plan",
     "render",

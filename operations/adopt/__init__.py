@@ -1,0 +1,1 @@
+"""Reads a running cluster, and writes the stack file that describes it."""

@@ -1,0 +1,1 @@
+"""Turns a cluster's queues and ResourceQuotas into teams' quota."""
