@@ -86,7 +86,7 @@ def declare_policy(
     body, binding = bodies
     after = [declare(name, body, parent.child())]
     if some_warn and binding["spec"]["validationActions"] == ["Deny"]:
-        spec = binding["spec"] | {"validationActions": ["Warn"], "matchResources": _where(WARNING_ONLY)}
+        spec = binding["spec"] | {"validationActions": ["Audit", "Warn"], "matchResources": _where(WARNING_ONLY)}
         warning = manifest(_API, binding["kind"], f"{binding['metadata']['name']}-warn", spec=spec)
         after.append(declare(f"{name}-warn", warning, parent.child(*after)))
         binding = binding | {"spec": binding["spec"] | {"matchResources": _where(ENFORCING)}}

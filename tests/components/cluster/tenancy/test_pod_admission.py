@@ -2,7 +2,9 @@
 
 import pytest
 
-from support.pods import IMAGE, asking, pod, wrapped
+from gpuyard.components.adoption_guard import checks_teams_new_pods
+from gpuyard.policies.adoption import cel
+from support.pods import IMAGE, QUEUE, asking, pod, wrapped
 from support.tenancy import User, refusal
 
 pytestmark = pytest.mark.sandbox
@@ -144,3 +146,30 @@ def test_only_an_administrator_removes_the_claim_on_a_store(admin, engineer):
 def test_namespaces_of_no_team_are_left_alone(admin):
     body = pod({"image": "quay.io/lab/train", **asking("nvidia.com/gpu")}, team="default", nodeName="dgx-01")
     assert User(admin, "admin", "system:masters").refusal(body) == ""
+
+
+APART = {"requiredDuringSchedulingIgnoredDuringExecution": [{"topologyKey": "zone", "namespaceSelector": {}}]}
+SHUT_OUT = {case: body for case, (body, _) in REFUSED.items()} | {
+    "GPU without a queue": pod(asking("nvidia.com/gpu")),
+    "somebody else's queue": pod(metadata={"labels": {QUEUE: "old"}}),
+    "every taint": pod(tolerations=[{"operator": "Exists"}]),
+    "the platform's taint": pod(tolerations=[{"key": "CriticalAddonsOnly", "operator": "Exists"}]),
+    "a long grace period": pod(terminationGracePeriodSeconds=3600),
+    "anti-affinity": pod(affinity={"podAntiAffinity": APART}),
+}
+
+
+@pytest.fixture(scope="module")
+def policies(admin):
+    installed = admin.items("/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies")
+    return [each["spec"] for each in installed if checks_teams_new_pods(each["spec"])]
+
+
+@pytest.mark.parametrize("case", [*ACCEPTED, *SHUT_OUT])
+def test_the_previews_verdict_on_a_running_pod_is_the_api_servers_on_its_replacement(admin, policies, case):
+    body = (ACCEPTED | SHUT_OUT)[case]
+    theirs = User(admin, "system:kube-controller-manager", "system:masters").refusal(body)
+    running = body | {"spec": body["spec"] | {"nodeName": "dgx-01"}}
+    ours = cel.refusal(policies, running, admin.find("/api/v1/namespaces/vision"))
+    assert bool(theirs) == bool(ours) == (case in SHUT_OUT)
+    assert (ours or "") in theirs
