@@ -40,7 +40,20 @@ ONLINE = {
         "its pool, and has enough instances free.",
     ),
     "running-version": (_WARNING, "A running cluster whose file names no version is in standard support."),
+    "eks-cluster": (
+        _ERROR + _WARNING,
+        "The cluster of `existing.eks` is the context's, has that version, can take new nodes in those subnets and "
+        "that security group, and has none of the EKS add-ons, access entries and pod identities that gpuyard adds.",
+    ),
     "kube-context": (_ERROR, "The kubeconfig has `existing.context`."),
+    "adoption-namespace": (_ERROR, "A team has `adopt: true` if, and only if, somebody else made its namespace."),
+    "adoption-object": (_ERROR, "No object that the stack creates has the name of one that exists."),
+    "adoption-addon": (_ERROR, "The stack installs no operator that the cluster runs already."),
+    "adoption-taint": (_ERROR, "The pods that use a pool's nodes tolerate its new taints."),
+    "adoption-label": (_ERROR, "A pool overwrites no label of a node that joins it."),
+    "adoption-queue": (_ERROR + _WARNING, "No other queue promises a pool's GPUs. Once its own exist, this warns."),
+    "adoption-admission": (_ERROR + _WARNING, "An adopted namespace's pods pass its admission policies and quota."),
+    "adoption-network": (_ERROR + _WARNING, "An adopted team with running pods lists its `ingress` and `egress`."),
     "not-checked": (
         _WARNING,
         "Every online check could run. The warning names one that could not, such as a denied call.",

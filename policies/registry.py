@@ -22,6 +22,7 @@ from typing import Any, NamedTuple, TypeVar
 from gpuyard.policies.built_in import ONLINE, READING
 from gpuyard.spec.findings import Finding, Severity, errors
 from gpuyard.spec.resolved import Cluster, Pool, Team
+from gpuyard.spec.sites.borrowing import BorrowsRules
 from gpuyard.spec.sites.registry import SITES
 
 Subject = TypeVar("Subject", Cluster, Pool, Team)
@@ -140,6 +141,10 @@ def findings_for(subject: Cluster | Pool | Team) -> list[Finding]:
     if not isinstance(subject, Cluster):
         return _run([*common_rules(), *_of_sites(SITES)], subject)
     findings = _run(rules_for(subject), subject)
+    if isinstance(site := subject.site, BorrowsRules) and len(subject.sites) == 1:
+        part, said = site.on_lender(subject), {(each.rule, each.path) for each in findings}
+        borrowed = map(site.restated, _run(_of_sites([site.lender]), part) if part else ())
+        return findings + [each for each in borrowed if each and (each.rule, each.path) not in said]
     # Another site's rules can only concern keys that this site has refused, or overrides of that site's charts.
     if errors(findings) or subject.spec.charts:
         findings += _run(_of_sites(SITES.keys() - {site.key for site in subject.sites}), subject)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gpuyard.sandbox import programs
 from gpuyard.sandbox.aws.existing_resources import ExistingResources, create_existing_resources
@@ -17,6 +17,9 @@ from gpuyard.sandbox.errors import SandboxError
 from gpuyard.sandbox.layout import FaultKind, Layout, Machine, Ports
 from gpuyard.sandbox.processes import Processes, free_port, listening, python_module
 from gpuyard.sandbox.upstream import builds
+
+if TYPE_CHECKING:
+    from gpuyard.spec.catalog.described_types import InstanceSpec
 
 
 @dataclass(frozen=True)
@@ -65,11 +68,13 @@ def start_sandbox(
     upstream: bool = False,
     existing: ExistingResources | None = None,
     context: str = "sandbox",
+    instance_types: "Sequence[InstanceSpec]" = (),
 ) -> Iterator[Sandbox]:
     """Runs a whole sandbox until the block ends.
 
     By default it has AWS, unless it is given `machines`: the nodes of an existing cluster, whose kubeconfig context is
-    `context`. `existing` is what the AWS account holds from the start.
+    `context`. `existing` is what the AWS account holds from the start, and `instance_types` are those that the catalog
+    lacks.
     """
     aws = not machines if aws is None else aws
     downloads = {"probe_python": programs.program("torch", "python")}
@@ -77,7 +82,8 @@ def start_sandbox(
         downloads["terraform_provider_aws"] = programs.terraform_provider_aws()
     if upstream:
         builds.kueue()
-    with _empty_sandbox(aws=aws, machines=machines, faults=faults or {}, upstream=upstream, **downloads) as sandbox:
+    simulated = {"machines": machines, "faults": faults or {}, "instance_types": instance_types}
+    with _empty_sandbox(aws=aws, upstream=upstream, **simulated, **downloads) as sandbox:
         layout, processes, ports = sandbox.layout, sandbox.processes, sandbox.layout.ports
         control_plane = ControlPlane(layout, processes, context)
         services = {"cluster": [ports.kubernetes_provider]}

@@ -15,6 +15,9 @@ class FabricSpec(Model):
 
     kind: Annotated[Literal["efa", "infiniband", "roce"], AnyCase] = Field(description="The kind of network.")
     interfaces: Annotated[tuple[Interface, ...], OneOrMore] = Field((), description="Each node's RDMA interfaces.")
+    devices: int | None = Field(
+        None, ge=1, le=64, description="How many EFA devices each node has, for a pool that gpuyard does not create."
+    )
     gbps: int | None = Field(
         None, gt=0, description="The speed of one interface, in Gb/s. Validation derives its floor from it."
     )

@@ -37,15 +37,7 @@ class ClusterAccess(Component):
         self.admins: list[pulumi.Resource] = [deployer]
         """The resources after which whoever deploys is an administrator of the cluster."""
         for principal in principals:
-            entry = aws.eks.AccessEntry(
-                f"{name}-{principal.key}",
-                cluster_name=target.name,
-                principal_arn=principal.arn,
-                type="STANDARD",
-                kubernetes_groups=list(principal.groups),
-                tags=account.tagged(),
-                opts=self.child(deployer),
-            )
+            entry = _entry(name, principal, target, self.child(deployer))
             if principal.admin or principal.viewer:
                 association = aws.eks.AccessPolicyAssociation(
                     f"{name}-{principal.key}",
@@ -57,6 +49,30 @@ class ClusterAccess(Component):
                 )
                 self.admins += [association] if principal.admin else []
         self.register_outputs({"deployer": deployer.principal})
+
+
+class TeamAccess(Component):
+    """Access entries for teams' `principals`, in a cluster whose administrators have theirs already."""
+
+    def __init__(
+        self, name: str, principals: Sequence[Principal], target: EksTarget, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
+        super().__init__("aws:TeamAccess", name, opts)
+        for principal in principals:
+            _entry(name, principal, target, self.child())
+        self.register_outputs({})
+
+
+def _entry(name: str, principal: Principal, target: EksTarget, opts: pulumi.ResourceOptions) -> aws.eks.AccessEntry:
+    return aws.eks.AccessEntry(
+        f"{name}-{principal.key}",
+        cluster_name=target.name,
+        principal_arn=principal.arn,
+        type="STANDARD",
+        kubernetes_groups=list(principal.groups),
+        tags=target.account.tagged(),
+        opts=opts,
+    )
 
 
 class OidcLogin(Component):

@@ -23,10 +23,12 @@ def private_bucket(
     retain: bool = False,
     kms_key: str | None = None,
     region: str | None = None,
+    admits: tuple[pulumi.Input[str], bool] | None = None,
 ) -> aws.s3.Bucket:
     """Declares a bucket that is encrypted, closed to the public and reached only by TLS. Give it a `lifecycle` too.
 
-    Unless it is protected or retained, deleting it deletes its objects.
+    Unless it is protected or retained, deleting it deletes its objects. `admits` is the ARN of a role that its policy
+    lets read them, and whether that role may also write.
     """
     bucket = aws.s3.Bucket(
         name,
@@ -56,10 +58,14 @@ def private_bucket(
     aws.s3.BucketServerSideEncryptionConfiguration(
         name, bucket=bucket.id, region=region, rules=[encryption], opts=owner.child(retain_on_delete=True)
     )
-    tls_only = iam.document([iam.deny_plain_text("s3", [bucket.arn, pulumi.Output.concat(bucket.arn, "/*")])])
+    statements = [iam.deny_plain_text("s3", [bucket.arn, pulumi.Output.concat(bucket.arn, "/*")])]
+    if admits:
+        role, write = admits
+        statements += [each | {"Principal": {"AWS": role}} for each in bucket_rights(bucket.arn, write=write)]
+    policy = iam.document(statements)
     # S3 refuses a policy while the public access block is being written.
     aws.s3.BucketPolicy(
-        name, bucket=bucket.id, region=region, policy=tls_only, opts=owner.child(private, retain_on_delete=True)
+        name, bucket=bucket.id, region=region, policy=policy, opts=owner.child(private, retain_on_delete=True)
     )
     return bucket
 

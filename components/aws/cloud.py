@@ -63,9 +63,15 @@ class AwsCloud(Cloud):
         return bucket_rights(bucket_arn(bucket), write=True)
 
     def identity(
-        self, name: str, owner: Component, namespace: str, account: str, rights: Sequence[Right] | None
+        self,
+        name: str,
+        owner: Component,
+        namespace: str,
+        account: str,
+        rights: Sequence[Right] | None,
+        policies: Sequence[str] = (),
     ) -> tuple[iam.Role, pulumi.Resource]:
-        role = iam.role(name, iam.PODS, self.target.account, owner.child(), statements=rights)
+        role = iam.role(name, iam.PODS, self.target.account, owner.child(), managed=policies, statements=rights)
         return role, iam.pod_identity(name, role, self.target, namespace, account, owner.child())
 
     def postgres(

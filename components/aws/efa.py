@@ -15,6 +15,7 @@ from gpuyard.components.kubernetes import release
 from gpuyard.components.preflight import require
 from gpuyard.spec.addons.record import Addon
 from gpuyard.spec.charts import ChartSettings
+from gpuyard.spec.names import POOL_LABEL
 from gpuyard.spec.resolved import Pool
 from gpuyard.spec.sites.eks.addons.aws_efa_k8s_device_plugin import ADDON
 from gpuyard.spec.sites.eks.nodes import EFA_NODES
@@ -57,7 +58,7 @@ class EfaPlugin(Component):
             require(pool)
         super().__init__("aws:EfaPlugin", name, opts)
         settings = settings or ChartSettings()
-        values = {
+        values: dict[str, object] = {
             "image": {"repository": settings.mirror.image(_IMAGE)},
             "tolerations": on_pools(pools),
             "supportedInstanceLabels": {
@@ -66,11 +67,17 @@ class EfaPlugin(Component):
             # By instance type alone, the plugin would also run on nodes that were launched without EFA interfaces.
             "nodeSelector": EFA_NODES,
         }
+        if not all(pool.created for pool in pools):
+            # Nodes that exist already may lack that label, and their instance type may not be known.
+            values["supportedInstanceLabels"] = {"keys": [POOL_LABEL], "values": sorted(pool.name for pool in pools)}
+            del values["nodeSelector"]
         release(name, _CHART, values, settings, self.child())
         self.register_outputs({})
 
     @classmethod
     def for_addon(cls, addon: Addon, platform: Platform, opts: pulumi.ResourceOptions) -> Installed:
+        if addon.key not in platform.cluster.addons:
+            return Installed()
         return Installed.whole(
             cls(f"{platform.name}-efa", addon.pools_in(platform.cluster), platform.cluster.spec, opts)
         )

@@ -14,7 +14,7 @@ from gpuyard.validation.planning import pool_plan
 class Rollouts(Component):
     """Replaces the nodes of one managed pool after another, and validates each pool before the next begins.
 
-    The system pool is first, and the rest go from the fewest GPUs to the most, so a bad AMI shows where it costs least.
+    Any system pool is first, and the rest go from the fewest GPUs to the most, so a bad AMI shows where it costs least.
     The pools must be made with `rolls=False`. They are still created side by side.
     """
 
@@ -22,7 +22,7 @@ class Rollouts(Component):
         self,
         name: str,
         cluster: Cluster,
-        system: ManagedPool,
+        system: ManagedPool | None,
         pools: Mapping[str, ManagedPool],
         access: KubeAccess,
         *,
@@ -33,7 +33,7 @@ class Rollouts(Component):
         validation = cluster.spec.validation
         self.done: dict[str, pulumi.Resource] = {}
         """The resource after which each pool has its new nodes, by the pool's name."""
-        first = system.rollout(self.child(system))
+        first = system.rollout(self.child(system)) if system else None
         before: list[pulumi.Resource] = [first] if first else []
         managed = (pool for pool in cluster.pools.values() if pool.name in pools)
         for pool in sorted(managed, key=lambda pool: (pool.gpus_per_node * pool.max_nodes, pool.name)):

@@ -1,13 +1,15 @@
 """What components need to know of an EKS cluster, whether or not gpuyard made it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import pulumi
 
 from gpuyard.spec.names import CLUSTER_TAG
+from gpuyard.spec.resolved import Pool
 from gpuyard.spec.sites.eks.account import IamSpec
+from gpuyard.spec.sites.eks.existing import ADDED_BY_TAG as ADDED_BY_TAG
 from gpuyard.spec.sites.eks.network import region_of
 from gpuyard.spec.sites.eks.versions import EKS, pins
 
@@ -56,10 +58,16 @@ class EksTarget:
     """Certificates in PEM that nodes trust, beside the usual ones."""
     addon_versions: Mapping[str, str] = field(default_factory=dict)
     """Versions of EKS add-ons, by name, in place of the pinned ones."""
+    addon_values: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """Configuration values of EKS add-ons, by name, which are merged over gpuyard's."""
+    pool_subnets: Mapping[str, Sequence[pulumi.Input[str]]] = field(default_factory=dict)
+    """The IDs of the subnets of each pool that does not simply use `subnets`, by the pool's name."""
     system_selector: Mapping[str, str] = field(default_factory=dict)
     """Selects the nodes for controllers."""
     gpu_isolation: bool = True
     """Whether GPU nodes run their vendor's isolation script at first boot: see `security.gpuIsolation`."""
+    added_by: str | None = None
+    """In somebody else's cluster, the name under which this stack tags what it adds, to tell it from the owner's."""
 
     @property
     def account(self) -> Account:
@@ -70,6 +78,10 @@ class EksTarget:
         if zone and zone not in self.subnets:
             raise pulumi.RunError(f"The cluster has no subnet in {zone}, only in {', '.join(sorted(self.subnets))}.")
         return [self.subnets[each] for each in sorted(self.subnets) if zone in (None, each)]
+
+    def subnets_for(self, pool: Pool) -> list[pulumi.Input[str]]:
+        """The IDs of the subnets in which a pool's nodes launch."""
+        return list(self.pool_subnets.get(pool.name) or self.subnets_in(pool.spec.zone))
 
     def release(self, wanted: str | None) -> pulumi.Output[str]:
         """The AMI release of a pool: `wanted`, or else the cluster's, or else the pinned one."""

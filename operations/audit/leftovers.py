@@ -12,6 +12,7 @@ from botocore.parsers import ResponseParserError
 from gpuyard.operations.audit.listing import CLUSTER_TAG, KINDS, AwsResource, Lister
 from gpuyard.operations.errors import OperationError
 from gpuyard.spec.resolved import Cluster
+from gpuyard.spec.sites.eks.existing import ADDED_BY_TAG
 from gpuyard.spec.storage import AwsStoreSpec
 
 STORE_TAG = "gpuyard.io/store"
@@ -25,6 +26,8 @@ NAME_TAGS = (
     "elbv2.k8s.aws/cluster",  # the load balancer controller
     "KubernetesCluster",  # the EBS CSI driver
 )
+# In somebody else's cluster, these are never gpuyard's.
+_OWNERS_KINDS = ("EKS cluster", "log group", "NAT gateway", "elastic IP", "VPC endpoint")
 # The states of a resource that AWS still lists, but that has ended or is ending.
 GONE = {"terminated", "shutting-down", "deleted", "deleting", "cancelled", "expired", "failed"}
 
@@ -64,7 +67,7 @@ class Audit:
 def audit(cluster: Cluster) -> Audit:
     """Lists the cluster's leftovers in the account of the user's AWS credentials. It deletes nothing."""
     try:
-        session = boto3.Session(region_name=cluster.region)
+        session = boto3.Session(region_name=cluster.site.region if cluster.spec.existing else cluster.region)
         if not session.region_name:
             raise OperationError("Neither the stack file's aws:region nor the environment names a region. Set one.")
         # A clean audit of the wrong account would mislead, so the account is always named.
@@ -78,11 +81,12 @@ def audit(cluster: Cluster) -> Audit:
 
 def _leftovers(cluster: Cluster, client: Callable[[str], Any]) -> tuple[list[Leftover], dict[str, str]]:
     """The leftovers, and what could not be checked. `client` makes a boto3 client from a service's name."""
-    clients = {service: client(service) for service in {service for service, _ in KINDS.values()}}
+    kinds = {kind: each for kind, each in KINDS.items() if not (cluster.spec.existing and kind in _OWNERS_KINDS)}
+    clients = {service: client(service) for service in {service for service, _ in kinds.values()}}
     with ThreadPoolExecutor() as threads:
         listings = {
             kind: threads.submit(_list, lister, clients[service], cluster.name)
-            for kind, (service, lister) in KINDS.items()
+            for kind, (service, lister) in kinds.items()
         }
     leftovers, not_checked = [], {}
     for kind, listing in listings.items():
@@ -96,7 +100,7 @@ def _leftovers(cluster: Cluster, client: Callable[[str], Any]) -> tuple[list[Lef
             if resource.unreadable and not reason:
                 not_checked[f"{kind} {resource.id}"] = resource.unreadable
             elif resource.state.lower() not in GONE and (
-                _belongs(cluster.name, resource.tags) or resource.id in _reservations(cluster)
+                _belongs(cluster, resource.tags) or resource.id in _reservations(cluster)
             ):
                 detail = ", ".join(filter(None, [resource.detail, resource.state]))
                 leftovers.append(Leftover(kind=kind, id=resource.id, detail=detail, keptBecause=reason))
@@ -107,7 +111,10 @@ def _list(lister: Lister, client: Any, name: str) -> list[AwsResource]:
     return list(lister(client, name))
 
 
-def _belongs(name: str, tags: Mapping[str, str]) -> bool:
+def _belongs(cluster: Cluster, tags: Mapping[str, str]) -> bool:
+    name = cluster.name
+    if cluster.spec.existing:  # whatever has only the EKS cluster's tags is its owner's
+        return tags.get(ADDED_BY_TAG) == name
     return tags.get(f"kubernetes.io/cluster/{name}") == "owned" or name in map(tags.get, NAME_TAGS)
 
 

@@ -8,9 +8,11 @@ from gpuyard.spec.resolved import Cluster, Pool
 
 @pool_rule("fabric")
 def fabric_is_complete(pool: Pool) -> Problems:
-    """InfiniBand and RoCE name their interfaces, each once; EFA takes no settings."""
+    """InfiniBand and RoCE name their interfaces, each once; EFA takes only `devices`, on nodes that exist."""
     if not (spec := pool.spec.fabric):
         return
+    if spec.devices and (spec.kind != "efa" or pool.created):
+        yield Problem("fabric.devices", "`devices` counts the EFA devices of nodes that exist already.", "Remove it.")
     if spec.kind == "efa":
         for key in ("interfaces", "gbps", "vfs", "addresses", "mtu"):
             if getattr(spec, key):

@@ -10,8 +10,8 @@ from gpuyard.spec.storage import AwsStoreSpec, EbsSpec, LocalSpec
 def pool_keys(cluster: Cluster) -> Uses:
     """A pool has only keys that its site supports.
 
-    Instance types, zones, capacity and EFA are for EKS. `hardware`, node names, InfiniBand and RoCE are for an existing
-    cluster.
+    Instance types, zones, capacity and EFA are for EKS. `hardware`, node names, `selector`, InfiniBand and RoCE are for
+    an existing cluster. On an existing EKS cluster, a pool either has nodes that exist or is created by gpuyard.
     """
     for pool in cluster.pools.values():
         at, spec = f"pools.{pool.name}", pool.spec
@@ -19,7 +19,10 @@ def pool_keys(cluster: Cluster) -> Uses:
             yield Feature.INSTANCE_TYPES if key == "instanceType" else Feature.EC2_OPTIONS, f"{at}.{key}", {"key": key}
         if spec.hardware:
             yield Feature.DESCRIBED_HARDWARE, f"{at}.hardware", {}
-        yield Feature.NAMED_NODES if spec.nodes.names else Feature.COUNTED_NODES, f"{at}.nodes", {}
+        if spec.selector:
+            yield Feature.NAMED_NODES, f"{at}.selector", {}
+        else:
+            yield Feature.NAMED_NODES if spec.nodes.names else Feature.COUNTED_NODES, f"{at}.nodes", {}
         if spec.fabric:
             feature = Feature.EFA if spec.fabric.kind == "efa" else Feature.INFINIBAND_AND_ROCE
             yield feature, f"{at}.fabric", {"kind": spec.fabric.kind}

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 from gpuyard.sandbox.aws import EXISTING_ID_TAG, client, create_existing_vpc
+from gpuyard.sandbox.aws.existing_cluster import OwnersCluster, create_owners_cluster
 from gpuyard.sandbox.layout import Layout
 
 
@@ -25,6 +26,8 @@ class ExistingResources:
     efs: set[str] = field(default_factory=set)
     lustre: set[str] = field(default_factory=set)
     security_groups: set[str] = field(default_factory=set)
+    cluster: OwnersCluster | None = None
+    """An EKS cluster in that VPC, which somebody else made."""
 
 
 def create_existing_resources(layout: Layout, existing: ExistingResources) -> None:
@@ -32,6 +35,8 @@ def create_existing_resources(layout: Layout, existing: ExistingResources) -> No
     aws = cache(lambda service: client(layout, service, existing.region))
     if existing.vpc:
         create_existing_vpc(layout, existing.vpc, existing.subnets)
+    if existing.cluster:
+        create_owners_cluster(aws, existing.cluster, existing.subnets)
     for arn, service in existing.roles.items():
         trust = _document(Action=["sts:AssumeRole", "sts:TagSession"], Principal={"Service": service})
         aws("iam").create_role(**_named(arn, "RoleName"), AssumeRolePolicyDocument=trust, Tags=_id_tag(arn))

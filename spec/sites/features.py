@@ -11,7 +11,7 @@ class Feature(Enum):
     EC2_OPTIONS = "a pool's other EC2 keys, such as `zone`, `capacity` and `image`"
     DESCRIBED_HARDWARE = "a pool whose nodes are described under `hardware`"
     COUNTED_NODES = "a pool that gives a number of nodes, for gpuyard to create"
-    NAMED_NODES = "a pool that lists its nodes by name"
+    NAMED_NODES = "a pool whose nodes exist already, and are listed by name or found by `selector`"
     EFA = "a fabric of Elastic Fabric Adapters"
     INFINIBAND_AND_ROCE = "a fabric of InfiniBand or RoCE adapters"
     AWS_STORAGE = "the storage kinds `ebs`, `efs`, `lustre` and `s3`"

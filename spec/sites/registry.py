@@ -1,7 +1,7 @@
 """Every kind of site that gpuyard has. A site's module is imported only for a stack file that has its section."""
 
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from gpuyard.spec.sites.profile import SiteProfile
 
@@ -17,5 +17,12 @@ SITES = {
 
 def sites_of(spec: "ClusterSpec") -> tuple[SiteProfile, ...]:
     """A profile for each site whose section `spec` has, or the stand-in for a missing site if it has none."""
-    found = tuple(resolve_name(path)(section) for key, path in SITES.items() if (section := getattr(spec, key)))
+    found = tuple(resolve_name(_profile(key, section))(section) for key in SITES if (section := getattr(spec, key)))
     return found or (resolve_name("gpuyard.spec.sites.missing:MissingProfile")(),)
+
+
+def _profile(key: str, section: Any) -> str:
+    """The path of the profile for a section. An existing cluster on EKS can do more than any other."""
+    if key == "existing" and section.distribution == "eks":
+        return f"gpuyard.spec.sites.eks.existing.profile:{'ExistingEksProfile' if section.eks else 'EksNodesProfile'}"
+    return SITES[key]

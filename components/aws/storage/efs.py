@@ -28,17 +28,25 @@ _RIGHTS = {"read": ["ClientMount"], "write": ["ClientMount", "ClientWrite"]}
 class EfsDriver(Component):
     """The EFS CSI driver. Its node pods mount with a role that each store's policy admits. It may create nothing."""
 
-    def __init__(self, name: str, target: EksTarget, opts: pulumi.ResourceOptions | None = None) -> None:
+    def __init__(
+        self, name: str, target: EksTarget, opts: pulumi.ResourceOptions | None = None, *, installed: bool = False
+    ) -> None:
         super().__init__("aws:EfsDriver", name, opts)
-        self.role = role = iam.role(name, iam.PODS, target.account, self.child(), purpose="efs")
-        identity = iam.pod_identity(name, role, target, "kube-system", "efs-csi-node-sa", self.child())
-        configuration = {"controller": {"nodeSelector": dict(target.system_selector)}}
-        eks_addon(name, "aws-efs-csi-driver", target, self.child(identity), configuration)
-        self.register_outputs({"roleArn": role.arn})
+        self.installed = installed
+        """Whether the cluster has the driver already. Its role is then the one that `target.iam` names, if any."""
+        self.role: iam.Role | None = None
+        if not installed or "efs" in target.iam.roles:
+            self.role = iam.role(name, iam.PODS, target.account, self.child(), purpose="efs")
+        if self.role and not installed:
+            identity = iam.pod_identity(name, self.role, target, "kube-system", "efs-csi-node-sa", self.child())
+            configuration = {"controller": {"nodeSelector": dict(target.system_selector)}}
+            eks_addon(name, "aws-efs-csi-driver", target, self.child(identity), configuration)
+        self.register_outputs({"roleArn": self.role.arn if self.role else None})
 
     @classmethod
     def for_addon(cls, addon: Addon, platform: Platform, opts: pulumi.ResourceOptions) -> Installed:
-        return Installed.whole(cls(f"{platform.name}-efs", target_of(platform), opts))
+        installed = addon.key not in platform.cluster.addons
+        return Installed.whole(cls(f"{platform.name}-efs", target_of(platform), opts, installed=installed))
 
 
 class EfsStore(Component):
@@ -113,7 +121,12 @@ class EfsStore(Component):
             for access, actions in _RIGHTS.items()
         ]
         if spec.id:  # an existing file system's policy is not this stack's to change
-            iam.grant(name, f"store-{store}", driver.role, grants, self.child())
+            if driver.role:
+                iam.grant(name, f"store-{store}", driver.role, grants, self.child())
+        elif not driver.role:
+            raise pulumi.RunError(
+                f"The store {store} must admit the EFS driver's role. Name it as `efs` in `iam.roles`."
+            )
         else:
             # Without a file system policy, EFS admits anybody who can reach its port.
             grants = [grant | {"Principal": {"AWS": driver.role.arn}} for grant in grants]

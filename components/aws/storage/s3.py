@@ -23,18 +23,30 @@ from gpuyard.spec.storage import BACKUP_DAYS, S3Spec
 class S3Driver(Component):
     """The Mountpoint CSI driver. Its role starts with no permissions, and each store adds those for its own bucket."""
 
-    def __init__(self, name: str, target: EksTarget, opts: pulumi.ResourceOptions | None = None) -> None:
+    def __init__(
+        self, name: str, target: EksTarget, opts: pulumi.ResourceOptions | None = None, *, installed: bool = False
+    ) -> None:
         super().__init__("aws:S3Driver", name, opts)
-        self.role = iam.role(name, iam.PODS, target.account, self.child(), purpose="s3")
-        identity = iam.pod_identity(name, self.role, target, "kube-system", "s3-csi-driver-sa", self.child())
-        eks_addon(
-            name, "aws-mountpoint-s3-csi-driver", target, self.child(identity), {"node": {"tolerateAllTaints": True}}
-        )
-        self.register_outputs({"roleArn": self.role.arn})
+        self.installed = installed
+        """Whether the cluster has the driver already. Its role is then the one that `target.iam` names, if any."""
+        self.role: iam.Role | None = None
+        if not installed or "s3" in target.iam.roles:
+            self.role = iam.role(name, iam.PODS, target.account, self.child(), purpose="s3")
+        if self.role and not installed:
+            identity = iam.pod_identity(name, self.role, target, "kube-system", "s3-csi-driver-sa", self.child())
+            eks_addon(
+                name,
+                "aws-mountpoint-s3-csi-driver",
+                target,
+                self.child(identity),
+                {"node": {"tolerateAllTaints": True}},
+            )
+        self.register_outputs({"roleArn": self.role.arn if self.role else None})
 
     @classmethod
     def for_addon(cls, addon: Addon, platform: Platform, opts: pulumi.ResourceOptions) -> Installed:
-        return Installed.whole(cls(f"{platform.name}-s3", target_of(platform), opts))
+        installed = addon.key not in platform.cluster.addons
+        return Installed.whole(cls(f"{platform.name}-s3", target_of(platform), opts, installed=installed))
 
 
 class S3Store(Component):
@@ -60,7 +72,11 @@ class S3Store(Component):
             bucket = aws.s3.Bucket.get(name, spec.bucket, guarded(self.child()))
         else:
             tags = store_tags(name, store, target)
-            bucket = private_bucket(name, self, tags, protect=protect, retain=spec.retain, kms_key=spec.kms_key)
+            # gpuyard adds nothing to the role of the cluster's own driver, so the bucket's policy admits that role.
+            guest = (driver.role.arn, writable) if driver.installed and driver.role else None
+            bucket = private_bucket(
+                name, self, tags, protect=protect, retain=spec.retain, kms_key=spec.kms_key, admits=guest
+            )
             # Without `backup`, versioning is left alone, since somebody may have turned it on by hand.
             versions = [] if spec.backup is None else [versioning(name, self, bucket, enabled=spec.backup)]
             if spec.lifecycle:
@@ -68,7 +84,8 @@ class S3Store(Component):
         self.bucket, self._arn = bucket.bucket, bucket.arn
         self.reuse_keys: dict[str, pulumi.Input[str]] = {"bucket": self.bucket}
         """The stack-file keys with which another cluster can use this store."""
-        iam.grant(name, f"store-{store}", driver.role, self.rights(write=writable), self.child())
+        if driver.role:
+            iam.grant(name, f"store-{store}", driver.role, self.rights(write=writable), self.child())
         self.ready: Sequence[pulumi.Resource] = [driver, self]
         self.register_outputs({"bucket": self.bucket})
 

@@ -1,6 +1,7 @@
 """Lists the AWS resources that a stack file names but does not create, so that the sandbox can have them."""
 
 from gpuyard.sandbox.aws.existing_resources import ExistingResources
+from gpuyard.spec.catalog.described_types import InstanceSpec
 from gpuyard.spec.resolved import Cluster
 from gpuyard.spec.sites.eks.network import region_of
 from gpuyard.spec.sites.eks.settings import EksSpec
@@ -21,6 +22,7 @@ def existing_resources_of(cluster: Cluster, eks: EksSpec) -> ExistingResources:
     policies = [
         eks.iam.permissions_boundary,
         *(arn for team in cluster.teams.values() for arn in team.spec.aws_policies),
+        *(arn for custom in cluster.spec.services.custom.values() for arn in custom.aws_policies),
     ]
     existing.policies = {arn for arn in policies if arn and ":aws:policy/" not in arn}
     for store in cluster.storage.values():
@@ -30,3 +32,8 @@ def existing_resources_of(cluster: Cluster, eks: EksSpec) -> ExistingResources:
             (existing.efs if isinstance(store, EfsSpec) else existing.lustre).add(store.id)
             existing.security_groups |= {store.security_group} if store.security_group else set()
     return existing
+
+
+def described_types(cluster: Cluster) -> list[InstanceSpec]:
+    """The instance types that the stack file describes, because the catalog lacks them."""
+    return [each for pool in cluster.pools.values() for each in pool.spec.instance_type if not isinstance(each, str)]

@@ -37,10 +37,11 @@ class EksOperations(SiteOperations):
         return kubeconfig(self.cluster.name, eks_server(self.cluster.name, self._region), login, team.name)
 
     def sandbox(self, faults: "Mapping[str, FaultKind] | None", upstream: bool) -> "AbstractContextManager[Sandbox]":
-        from gpuyard.operations.sites.eks.existing_resources import existing_resources_of
+        from gpuyard.operations.sites.eks.existing_resources import described_types, existing_resources_of
         from gpuyard.sandbox.runtime import start_sandbox
 
-        return start_sandbox(faults=faults, upstream=upstream, existing=existing_resources_of(self.cluster, self._eks))
+        existing, types = existing_resources_of(self.cluster, self._eks), described_types(self.cluster)
+        return start_sandbox(faults=faults, upstream=upstream, existing=existing, instance_types=types)
 
     def audit(self) -> "Audit":
         from gpuyard.operations.audit import leftovers
@@ -67,15 +68,20 @@ def eks_server(name: str, region: str) -> dict[str, str]:
 
 
 def _eks_login(cluster: Cluster, eks: EksSpec, team: Team, role: str | None, oidc: bool, assume: bool) -> Login:
-    roles = sorted(team.spec.aws_roles)
-    if oidc or not (roles or role):
+    if oidc or not (team.spec.aws_roles or role):
         if not (eks.oidc and team.spec.groups):
             ways = "groups and eks.oidc" if oidc else "awsRoles, or groups and eks.oidc"
             raise OperationError(f"The team {team.name} has no such login: it needs {ways}.")
         return oidc_login(eks.oidc)
+    return role_login(cluster.name, region_of(eks.zones[0]), team, role, assume)
+
+
+def role_login(name: str, region: str, team: Team, role: str | None, assume: bool) -> Login:
+    """The login to the EKS cluster `name` with the team's only AWS role, or with the one that `role` names."""
+    roles = sorted(team.spec.aws_roles)
     chosen = [arn for arn in roles if role in (None, arn, arn.rpartition("/")[2])]
     if len(chosen) != 1:
         raise ArgumentError("role", f"Name one of {team.name}'s AWS roles: {', '.join(roles) or 'it has none'}.")
     # An IAM user or an IAM Identity Center role cannot be assumed: people sign in as them directly.
     assumable = ":role/" in chosen[0] and "/AWSReservedSSO_" not in chosen[0]
-    return aws_login(cluster.name, region_of(eks.zones[0]), chosen[0] if assume and assumable else None)
+    return aws_login(name, region, chosen[0] if assume and assumable else None)

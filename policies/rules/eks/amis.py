@@ -16,8 +16,8 @@ def amis_driver_supports_the_gpus(cluster: Cluster) -> Problems:
         ami = pool.accelerator.ami if pool.accelerator else None
         if not pool.gpu or not ami or eks_nodes.own_ami(pool) or not release:
             continue
-        if reason := ami.why_not(pool.gpu, release):
-            first = ami.next_release(pool.gpu, release)
+        if gpu := next((each for each in pool.gpu_models if ami.why_not(each, release)), None):
+            reason, first = ami.why_not(gpu, release), ami.next_release(gpu, release)
             stock = f"a release of {first} or later, or to " if first else ""
             yield Problem(
                 f"pools.{pool.name}.{'image' if pool.spec.image else 'instanceType'}",

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import boto3
@@ -10,11 +10,12 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 from botocore.parsers import ResponseParserError
 
+from gpuyard.policies.rules.eks.online_existing import inspect_cluster, wanted_by
 from gpuyard.policies.rules.eks.online_reservations import check_reservations
 from gpuyard.spec.findings import Finding
 from gpuyard.spec.names import SYSTEM_POOL
 from gpuyard.spec.resolved import Cluster, Pool
-from gpuyard.spec.sites.eks import nodes as eks_nodes
+from gpuyard.spec.sites.borrowing import BorrowsRules
 from gpuyard.spec.sites.eks.versions import support_notice
 
 # Service Quotas' codes for EC2's vCPU limits, by the first letter of the instance family and by market.
@@ -35,15 +36,30 @@ Clients = Callable[[str], Any]
 def online_findings(cluster: Cluster) -> list[Finding]:
     """The findings of the checks against the AWS account. A failed call gives a warning, and the other checks go on."""
 
+    if not isinstance(site := cluster.site, BorrowsRules):
+        return _in_account(cluster, _clients(cluster.region))
+    client, part = _clients(cluster.site.region), site.on_lender(cluster)
+    live, findings = inspect_cluster(wanted_by(cluster), client)
+    on_pools = _in_account(part, client, system=False) if live and part and part.pools else []
+    return findings + [each for each in map(site.restated, on_pools) if each]
+
+
+def _clients(region: str | None) -> Clients:
     @cache
     def client(service: str) -> Any:
         config = Config(connect_timeout=5, retries={"mode": "standard"})
-        return boto3.Session(region_name=cluster.region).client(service, config=config)
+        return boto3.Session(region_name=region).client(service, config=config)
 
+    return client
+
+
+def _in_account(cluster: Cluster, client: Clients, *, system: bool = True) -> list[Finding]:
+    """The findings on the cluster's pools, with its system pool if `system`, and on its version."""
+    pools = [*cluster.pools.values(), *([cluster.site.system_pool] if system and cluster.site.system_pool else [])]
     findings: list[Finding] = []
-    checks = {
-        "Zone offerings": _offerings,
-        "vCPU quotas": _quotas,
+    checks: dict[str, Callable[[Cluster, Clients], Iterator[Finding]]] = {
+        "Zone offerings": partial(_offerings, pools),
+        "vCPU quotas": partial(_quotas, pools),
         "Reservations": check_reservations,
         "The running Kubernetes version": _running_version,
     }
@@ -57,23 +73,19 @@ def online_findings(cluster: Cluster) -> list[Finding]:
     return findings
 
 
-def _pools(cluster: Cluster) -> list[Pool]:
-    assert cluster.spec.eks
-    return [*cluster.pools.values(), eks_nodes.system_pool(cluster.spec.eks)]
-
-
 def _path(pool: Pool) -> str:
     return "eks.system" if pool.name == SYSTEM_POOL else f"pools.{pool.name}"
 
 
 def _zones(cluster: Cluster, pool: Pool) -> set[str]:
     assert cluster.spec.eks
-    return {pool.spec.zone} if pool.spec.zone else set(cluster.spec.eks.zones)
+    own = cluster.spec.eks.system.zone if pool.name == SYSTEM_POOL else ()
+    return {pool.spec.zone} if pool.spec.zone else set(own or cluster.spec.eks.zones)
 
 
-def _offerings(cluster: Cluster, client: Clients) -> Iterator[Finding]:
+def _offerings(pools: list[Pool], cluster: Cluster, client: Clients) -> Iterator[Finding]:
     """Findings for the instance types that the account is not offered in their pools' zones."""
-    types = sorted({each.name for pool in _pools(cluster) for each in pool.instance_types})
+    types = sorted({each.name for pool in pools for each in pool.instance_types})
     offered = defaultdict(set)
     listing = client("ec2").get_paginator("describe_instance_type_offerings")
     for page in listing.paginate(
@@ -82,7 +94,7 @@ def _offerings(cluster: Cluster, client: Clients) -> Iterator[Finding]:
         for offering in page["InstanceTypeOfferings"]:
             offered[offering["InstanceType"]].add(offering["Location"])
 
-    for pool in _pools(cluster):
+    for pool in pools:
         zones = _zones(cluster, pool)
         # Karpenter tries only what is offered; a managed group fails on any zone that lacks its type.
         has_a_choice = pool.karpenter and any(zones & offered[each.name] for each in pool.instance_types)
@@ -101,10 +113,10 @@ def _offerings(cluster: Cluster, client: Clients) -> Iterator[Finding]:
                 )
 
 
-def _quotas(cluster: Cluster, client: Clients) -> Iterator[Finding]:
+def _quotas(every_pool: list[Pool], cluster: Cluster, client: Clients) -> Iterator[Finding]:
     """Findings for the pools that together need more vCPUs than their quota allows."""
     sharing = defaultdict(list)
-    for pool in _pools(cluster):
+    for pool in every_pool:
         name = pool.instance_types[0].name
         # Reserved instances were counted when they were reserved, and Capacity Blocks never are.
         if not pool.spec.capacity.reserved and not name.startswith(OTHER_FAMILIES):

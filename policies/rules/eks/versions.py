@@ -24,7 +24,7 @@ def newer_version_has_its_parts(cluster: Cluster) -> Problems:
     wanted = {
         "eks.image, from the releases of awslabs/amazon-eks-ami": eks.image,
         f"eks.addons.kube-proxy, from `aws eks describe-addon-versions --kubernetes-version {eks.version}`": (
-            eks.addons.get("kube-proxy")
+            eks.addon_versions.get("kube-proxy")
         ),
     }
     if missing := [what for what, given in wanted.items() if not given]:
@@ -35,9 +35,9 @@ def newer_version_has_its_parts(cluster: Cluster) -> Problems:
 @cluster_rule("older-addons", "warning")
 def newer_version_has_its_addons(cluster: Cluster) -> Problems:
     """On a Kubernetes version that gpuyard has no pins for, CoreDNS and metrics-server are given too."""
-    if not (eks := cluster.spec.eks) or eks.version in EKS or "kube-proxy" not in eks.addons:
+    if not (eks := cluster.spec.eks) or eks.version in EKS or "kube-proxy" not in eks.addon_versions:
         return
-    if missing := [name for name in ("coredns", "metrics-server") if name not in eks.addons]:
+    if missing := [name for name in ("coredns", "metrics-server") if name not in eks.addon_versions]:
         yield Problem(
             "eks.addons",
             f"The cluster gets the {' and '.join(missing)} of Kubernetes {NEWEST_VERSION}, "
@@ -50,7 +50,7 @@ def _skews(cluster: Cluster) -> Iterator[tuple[str, str, int]]:
     """Each version that the file pins: its path, a sentence on it, and how far it is behind the control plane."""
     if not (eks := cluster.spec.eks):
         return
-    pinned = {"eks.image": eks.image, "eks.addons.kube-proxy": eks.addons.get("kube-proxy")}
+    pinned = {"eks.image": eks.image, "eks.addons.kube-proxy": eks.addon_versions.get("kube-proxy")}
     for pool in cluster.pools.values():
         # Karpenter takes only the date from a release, and finds that day's AMI for the cluster's version.
         if not eks_nodes.own_ami(pool) and not pool.karpenter:

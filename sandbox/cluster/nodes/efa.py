@@ -16,7 +16,8 @@ def add_efa(status: NodeStatus, node: Node, installed: Installed) -> None:
     values = installed.releases[CHART].values
     node.require_tolerated(dig(values, "tolerations", []), "the EFA device plugin")
     types = dig(values, "supportedInstanceLabels.values")
-    listed = types is None or node.labels["node.kubernetes.io/instance-type"] in types
+    keys = dig(values, "supportedInstanceLabels.keys", ["node.kubernetes.io/instance-type"])
+    listed = types is None or any(node.labels.get(key) in types for key in keys)
     if not listed or not node.is_selected(dig(values, "nodeSelector", {})):
         raise Unavailable("the EFA device plugin does not select this node")
     status.resources["vpc.amazonaws.com/efa"] = node.hardware.efa_interfaces

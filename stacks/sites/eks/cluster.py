@@ -16,6 +16,7 @@ from gpuyard.components.aws.rollouts import Rollouts
 from gpuyard.components.aws.storage.ebs import EbsStorage
 from gpuyard.components.aws.target import EksTarget
 from gpuyard.components.base import KubeAccess
+from gpuyard.components.cluster.existing_stores import existing_stores
 from gpuyard.spec.resolved import Cluster
 from gpuyard.spec.storage import DEFAULT_CLASS
 from gpuyard.stacks.sites.eks.control_plane import build_control_plane
@@ -64,13 +65,13 @@ class EksSite(Site):
         """This site with its controllers and CSI drivers, and the pools and stores that need them."""
         name, cluster = self.platform.name, self.platform.cluster
         addons = install_stage("site", self.platform, {}, self.options(parent, *self.running))
-        pools = build_pools(name, cluster, target, self.node_groups, addons, self.options(parent))
+        pools = build_pools(name, cluster, target, self.node_groups.pools, addons, self.options(parent))
         storage = build_storage(name, cluster, target, addons, parent)
         agent = [each.component for each in addons.values() if isinstance(each.component, NodeMonitoringAgent)]
         platform = replace(
             self.platform,
             pools=pools,
-            stores=storage.stores,
+            stores={**existing_stores(name, cluster, self.platform.access, self.options(parent)), **storage.stores},
             storage_class=DEFAULT_CLASS,
             storage_class_ready=[component_of(addons, EbsStorage).classes[DEFAULT_CLASS]],
         )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pulumi
 
-from gpuyard.components.addons.platform import Installed, after, component_of
+from gpuyard.components.addons.platform import Installed, after
 from gpuyard.components.addons.stages import ready
 from gpuyard.components.aws import iam
 from gpuyard.components.aws.eks_addons import NodeAddons
@@ -40,7 +40,7 @@ def build_node_groups(
     role = iam.node_role(f"{name}-nodes", empty.account, opts)
     joinable = [NodeAddons(name, target, opts), sweep, *empty.vpc.egress, *role.ready]
     if eks.vpc_endpoints:
-        wanted = eks_egress.endpoint_services(cluster.pools.values())
+        wanted = eks_egress.endpoint_services([*cluster.pools.values(), eks_nodes.system_pool(eks)])
         joinable.append(VpcEndpoints(f"{name}-endpoints", wanted, eks_egress.vpc_ranges(eks), target, opts))
 
     def managed(pool: Pool) -> ManagedPool:
@@ -55,18 +55,23 @@ def build_pools(
     name: str,
     cluster: Cluster,
     target: EksTarget,
-    groups: NodeGroups,
+    groups: Mapping[str, ManagedPool],
     addons: Mapping[str, Installed],
     opts: pulumi.ResourceOptions,
 ) -> dict[str, list[pulumi.Resource]]:
-    """Declares Karpenter's pools, and returns for every pool the resources after which its nodes are usable."""
+    """Declares Karpenter's pools, and returns the resources after which the nodes of each created pool are usable."""
     pools: dict[str, list[pulumi.Resource]] = {}
-    for pool in cluster.pools.values():
+    for pool in (pool for pool in cluster.pools.values() if pool.karpenter or pool.name in groups):
         if pool.karpenter:
-            karpenter = component_of(addons, Karpenter)
-            stem, role = f"{name}-{pool.name}", karpenter.node_role_name
-            pools[pool.name] = [KarpenterPool(stem, pool, target, role, after(opts, karpenter))]
+            role, controller = _karpenters_node_role(target, addons), after(opts, *addons["karpenter"].ready)
+            pools[pool.name] = [KarpenterPool(f"{name}-{pool.name}", pool, target, role, controller)]
         else:
-            pools[pool.name] = [groups.pools[pool.name]]
+            pools[pool.name] = [groups[pool.name]]
         pools[pool.name] += ready(addons[each.key] for each in cluster.addons_serving(pool) if each.key in addons)
     return pools
+
+
+def _karpenters_node_role(target: EksTarget, addons: Mapping[str, Installed]) -> pulumi.Output[str]:
+    """The name of the nodes' IAM role. With a Karpenter that the cluster has already, the stack file gives it."""
+    ours = addons["karpenter"].component
+    return ours.node_role_name if isinstance(ours, Karpenter) else iam.existing(target.iam.roles["karpenterNodes"]).name

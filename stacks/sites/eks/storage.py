@@ -13,9 +13,9 @@ from gpuyard.components.aws.storage.lustre import LustreDriver, LustreStore
 from gpuyard.components.aws.storage.s3 import S3Driver, S3Store
 from gpuyard.components.aws.target import EksTarget
 from gpuyard.components.aws.team_identity import TeamIdentity
-from gpuyard.components.cluster.volumes import NfsStore, SharedStore
+from gpuyard.components.cluster.volumes import SharedStore
 from gpuyard.spec.resolved import Cluster
-from gpuyard.spec.storage import EfsSpec, LustreSpec, NfsSpec, S3Spec
+from gpuyard.spec.storage import EfsSpec, LustreSpec, S3Spec
 
 
 class Storage(NamedTuple):
@@ -37,7 +37,7 @@ def csi_drivers(addons: Mapping[str, Installed]) -> list[pulumi.Resource]:
 def build_storage(
     name: str, cluster: Cluster, target: EksTarget, addons: Mapping[str, Installed], parent: pulumi.Resource
 ) -> Storage:
-    """Declares the stores and teams' roles. `addons` holds the CSI driver of each kind of store."""
+    """Declares the stores in AWS, and teams' roles. `addons` holds the CSI driver of each kind of store."""
     opts = pulumi.ResourceOptions(parent=parent)
     in_aws: dict[str, EfsStore | LustreStore | S3Store] = {}
     for store, spec in cluster.storage.items():
@@ -55,7 +55,6 @@ def build_storage(
                 in_aws[store] = S3Store(
                     stem, store, target, s3, spec=spec, protect=protect, writable=written, opts=opts
                 )
-    nfs = {store: NfsStore(spec) for store, spec in cluster.storage.items() if isinstance(spec, NfsSpec)}
 
     buckets = {store: each for store, each in in_aws.items() if isinstance(each, S3Store)}
     identities: dict[str, list[pulumi.Resource]] = {
@@ -63,4 +62,4 @@ def build_storage(
         for team in cluster.teams.values()
         if team.spec.pod_role or team.spec.aws_policies or buckets.keys() & team.spec.volumes.keys()
     }
-    return Storage({**nfs, **in_aws}, identities, {store: each.reuse_keys for store, each in in_aws.items()})
+    return Storage({**in_aws}, identities, {store: each.reuse_keys for store, each in in_aws.items()})

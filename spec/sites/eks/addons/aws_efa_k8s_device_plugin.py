@@ -43,4 +43,5 @@ ADDON = Addon(
     job_kinds=(),
     access=Opening(),
     serves=_serves,
+    adoptable=True,
 )

@@ -17,4 +17,6 @@ ADDON = Addon(
     monitors=(),
     job_kinds=(),
     access=Opening(),
+    after=("eks-pod-identity-agent",),
+    adoptable=True,
 )

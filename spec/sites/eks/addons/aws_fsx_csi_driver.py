@@ -45,4 +45,5 @@ ADDON = Addon(
     monitors=(),
     job_kinds=(),
     access=Opening(),
+    adoptable=True,
 )

@@ -1,8 +1,22 @@
 """Cluster Autoscaler, which resizes managed node groups."""
 
+from typing import TYPE_CHECKING
+
 from gpuyard.spec.addons.chart import Chart, Image
 from gpuyard.spec.addons.opening import Opening
 from gpuyard.spec.addons.record import Addon, Monitor, Pods
+
+if TYPE_CHECKING:
+    from gpuyard.spec.resolved import Cluster
+
+
+def _is_wanted(cluster: "Cluster") -> bool:
+    """Whether a node group that gpuyard creates has a range of sizes. The owner resizes a pool with a selector."""
+    system = cluster.spec.eks.system.nodes if cluster.spec.eks else None
+    return bool(system and system.min < system.max) or any(
+        pool.created and pool.autoscaled for pool in cluster.pools.values()
+    )
+
 
 _CHART = Chart(
     key="cluster-autoscaler",
@@ -17,7 +31,7 @@ ADDON = Addon(
     key="cluster-autoscaler",
     component="gpuyard.components.aws.autoscaler:ClusterAutoscaler",
     stage="site",
-    when=lambda cluster: any(pool.autoscaled for pool in cluster.pools.values()),
+    when=_is_wanted,
     needs=(),
     namespace="kube-system",
     pod_security=None,
@@ -28,4 +42,6 @@ ADDON = Addon(
     ),
     job_kinds=(),
     access=Opening(),
+    after=("eks-pod-identity-agent",),
+    adoptable=True,
 )

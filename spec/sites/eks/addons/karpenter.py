@@ -34,4 +34,6 @@ ADDON = Addon(
     monitors=(Monitor("karpenter", ({"port": "http-metrics"},), labels={"app.kubernetes.io/instance": "karpenter"}),),
     job_kinds=(),
     access=Opening(),
+    after=("eks-pod-identity-agent",),
+    adoptable=True,
 )
