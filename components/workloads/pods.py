@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gpuyard.components.kubernetes import Manifest, manifest
-from gpuyard.spec.accelerators.nvidia.gpus import spans_nodes
 from gpuyard.spec.names import DRA_GPU, EFA, POOL_LABEL, QUEUE_LABEL, WORKLOAD_LABEL
 from gpuyard.spec.quantity import GIB, MIB, bytes_quantity
 from gpuyard.spec.resolved.quota import quantity
@@ -18,7 +17,6 @@ HOME = "/home/gpuyard"
 # Karpenter and Cluster Autoscaler would otherwise evict a running job to pack its node's pods elsewhere.
 UNDISTURBED = {"karpenter.sh/do-not-disrupt": "true", "cluster-autoscaler.kubernetes.io/safe-to-evict": "false"}
 SCRAPED = {"gpuyard.io/scrape": "true"}
-_MNNVL = "NCCL_MNNVL_ENABLE"
 
 Value = str | dict[str, Any]
 """An environment variable's value: a string, in which Kubernetes expands `$(NAME)`, or a `valueFrom`."""
@@ -95,9 +93,8 @@ class Pod:
             self.mount(f"secret-{index}", {"secret": {"secretName": secret}}, f"/secrets/{secret}", readOnly=True)
         if placed.nodes > 1:
             self.env["TORCH_NCCL_ASYNC_ERROR_HANDLING"] = "1"
-        if placed.nodes > 1 and spans_nodes(placed.pool.gpu_model) and _MNNVL not in placed.team.env:
-            # The pod has no IMEX channel. NCCL would find the NVLink between the nodes, and stop for want of one.
-            self.env[_MNNVL] = "0"
+            needed = placed.pool.accelerator.multi_node_environment(gpu) if (gpu := placed.pool.gpu_model) else {}
+            self.env |= {name: value for name, value in needed.items() if name not in placed.team.env}
         if EFA in placed.amounts:
             # The pod requests no huge pages, so libfabric must not use them.
             self.env["FI_EFA_USE_HUGE_PAGE"] = "0"

@@ -35,6 +35,10 @@ class GpuModel:
     """The profiles that `sharing.mig` may name. It is empty if the model cannot be partitioned."""
     products: tuple[str, ...] = ()
     """The names that the driver gives to cards of this model, as nvidia-smi prints them."""
+    aliases: tuple[str, ...] = ()
+    """What clouds' node labels call it, in lower case, where that is not just one of its other names."""
+    named_by_driver: bool = True
+    """False if the driver's name for it is not known, so that validation can tell it only by its memory."""
     arm: bool = False
     """Whether the model comes only in machines with Arm CPUs."""
     described: bool = False

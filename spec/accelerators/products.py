@@ -4,8 +4,6 @@ import re
 from functools import cache
 
 from gpuyard.spec.accelerators.gpu_model import GpuModel
-from gpuyard.spec.accelerators.nvidia.cuda_gpu import CudaGpu
-from gpuyard.spec.accelerators.nvidia.data_center import GKE_LABELS
 from gpuyard.spec.accelerators.registry import GPUS
 
 _MOST_GUESSES = 6
@@ -47,7 +45,8 @@ def gpu_named(text: str, mib: int | None = None) -> GpuModel | None:
 
     `mib` is the memory that the whole card reports. If it is given, only a model with that memory is returned.
     """
-    exact = GPUS.get(text) or GPUS.get(GKE_LABELS.get(without_suffix(text).lower(), ""))
+    label = without_suffix(text).lower()
+    exact = GPUS.get(text) or next((gpu for gpu in GPUS.values() if label in gpu.aliases), None)
     models = [exact] if exact else _by_key().get(product_key(text), [])
     return next((model for model in models if mib is None or has_memory(model, mib)), None)
 
@@ -60,8 +59,8 @@ def is_model(model: GpuModel, name: str, mib: int | None) -> bool:
         return True
     if product_key(name) in _by_key():
         return False
-    if isinstance(model, CudaGpu) and not model.products:
-        return True  # its name in the driver is not known
+    if not model.named_by_driver:
+        return True
     # A maker's own board, a virtual GPU or another vendor's card has a name that the catalog lacks.
     reported, declared = set(_words(name)), set(_words(model.name))
     family = {word for word in declared if not re.fullmatch(r"sxm|pcie|\d+gb", word)}

@@ -55,7 +55,7 @@ class CardSpec(Model):
     """An NVIDIA card that the catalog lacks. If the catalog has its name, keys that are left out come from there."""
 
     name: Annotated[str, AfterValidator(_product)] = Field(
-        description="The card's name in nvidia-smi or in the label `nvidia.com/gpu.product`. Validation compares it."
+        description="The card's name in nvidia-smi or in NVIDIA's product label. Validation compares it."
     )
     memory: Annotated[Size, AfterValidator(_memory)] = Field(description="The memory of one card.")
     compute_capability: float | None = Field(

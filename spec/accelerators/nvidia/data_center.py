@@ -3,6 +3,7 @@
 Each row has the name, the driver's names, the compute capability, the memory in GB and its bandwidth in GB/s.
 """
 
+from dataclasses import replace
 from functools import partial
 
 from gpuyard.spec.accelerators.nvidia.cuda_gpu import card
@@ -32,7 +33,17 @@ _PRO_6000 = "|".join(
     f"NVIDIA RTX PRO 6000 Blackwell {edition} Edition" for edition in ("Server", "Workstation", "Max-Q Workstation")
 )
 
-CARDS = (
+# The values of GKE's label `cloud.google.com/gke-accelerator` that are not just a model's name after NVIDIA's brands.
+_GKE = {
+    "P100-PCIe-16GB": ("nvidia-tesla-p100",),
+    "V100-SXM-16GB": ("nvidia-tesla-v100",),
+    "A100-SXM-40GB": ("nvidia-tesla-a100",),
+    "A100-SXM-80GB": ("nvidia-a100-80gb",),
+    "H100-SXM-80GB": ("nvidia-h100-80gb", "nvidia-h100-mega-80gb"),
+    "H200-SXM-141GB": ("nvidia-h200-141gb",),
+}
+
+_ROWS = (
     card("P4", "Tesla P4", 6.1, 8, 192),
     card("P40", "Tesla P40", 6.1, 24, 347),
     card("P100-PCIe-12GB", "Tesla P100-PCIE-12GB", 6.0, 12, 549),
@@ -85,19 +96,9 @@ CARDS = (
     _nvl72("GB200", "NVIDIA GB200|HGX GB200", 10.0, 186, 8000, mig=_MIG_186),
     _nvl72("GB300", "NVIDIA GB300", 10.3, 288, None, mig=_MIG_278),
     # No driver that gpuyard knows lists it, so its name in the driver is not known either.
-    _sxm("Rubin", "", 10.7, 288, None, oldest_branch=596),
+    _sxm("Rubin", "", 10.7, 288, None, oldest_branch=596, named_by_driver=False),
     card("GB10", "NVIDIA GB10", 12.1, 128, 273, arm=True),
     card("RTX-PRO-4500", _PRO_4500, 12.0, 32, None, mig=RTX_PRO_4500, oldest_branch=595),
     card("RTX-PRO-6000", _PRO_6000, 12.0, 96, None, mig=RTX_PRO_6000, oldest_branch=575),
 )
-
-GKE_LABELS = {
-    "nvidia-tesla-p100": "P100-PCIe-16GB",
-    "nvidia-tesla-v100": "V100-SXM-16GB",
-    "nvidia-tesla-a100": "A100-SXM-40GB",
-    "nvidia-a100-80gb": "A100-SXM-80GB",
-    "nvidia-h100-80gb": "H100-SXM-80GB",
-    "nvidia-h100-mega-80gb": "H100-SXM-80GB",
-    "nvidia-h200-141gb": "H200-SXM-141GB",
-}
-"""The values of `cloud.google.com/gke-accelerator` that are not just a model's name after NVIDIA's brands."""
+CARDS = tuple(replace(each, aliases=_GKE[each.name]) if each.name in _GKE else each for each in _ROWS)

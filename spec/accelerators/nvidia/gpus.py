@@ -20,6 +20,11 @@ def spans_nodes(gpu: GpuModel | None) -> bool:
     return isinstance(gpu, CudaGpu) and gpu.multi_node_nvlink
 
 
+def multi_node_environment(gpu: GpuModel) -> dict[str, str]:
+    """Keeps NCCL off the NVLink between nodes. It would find that link, and stop because the pod has no IMEX channel."""
+    return {"NCCL_MNNVL_ENABLE": "0"} if spans_nodes(gpu) else {}
+
+
 def all_reduce_floor(gpu: GpuModel, count: int) -> float | None:
     """The lowest healthy all-reduce bandwidth over NVLink, in GB/s, in a node with `count` GPUs."""
     floor = gpu.all_reduce if isinstance(gpu, CudaGpu) else None

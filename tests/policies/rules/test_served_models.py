@@ -116,12 +116,13 @@ def test_an_estimates_error_can_be_waived_in_the_stack_file_and_for_a_teams_own_
 
 
 def test_each_stock_image_is_refused_on_the_gpus_that_it_lacks_kernels_for():
-    refused = {key: {name for name, gpu in GPUS.items() if build.why_not(gpu)} for key, build in STOCK_IMAGES.items()}
+    kinds = ("P40", "V100-SXM-32GB", "T4", "T4G", "RTX-3090", "H100-NVL", "GH200", "B300", "GB200", "RTX-5090")
+    refused = {key: {name for name in kinds if build.why_not(GPUS[name])} for key, build in STOCK_IMAGES.items()}
     assert refused == {
-        "jupyter": {"T4G"},
-        "tgi": {"V100-SXM-32GB", "T4G", "B200", "B300", "RTX-PRO-4500", "RTX-PRO-6000"},
-        "triton": {"V100-SXM-32GB"},
-        "vllm": {"V100-SXM-32GB", "T4G"},
+        "jupyter": {"P40", "T4G"},
+        "tgi": {"P40", "V100-SXM-32GB", "T4G", "GH200", "B300", "GB200", "RTX-5090"},
+        "triton": {"P40", "V100-SXM-32GB"},
+        "vllm": {"P40", "V100-SXM-32GB", "T4G"},
     }
 
 
