@@ -80,7 +80,7 @@ def something_exports_gpu_metrics(cluster: Cluster) -> Problems:
             yield Problem(
                 "monitoring",
                 f"Without a GPU Operator, gpuyard runs no {vendor.metrics.source} exporter. Until one runs, GPU "
-                "dashboards are empty, `health` and `idleGpus` see no metrics, and only GpuExporterMissing fires.",
+                "dashboards are empty, `health` and `idleGpus` see no metrics, and GpuExporterMissing fires.",
                 f"Run one in {cluster.exporter_namespace(vendor)} as {_GUIDE} says, then waive this rule.",
             )
 

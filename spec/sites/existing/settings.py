@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from pydantic import Field
 
 from gpuyard.spec.base import AnyCase, Model, OneOrMore
-from gpuyard.spec.deferred import BuiltOnUse, imported_on_use
+from gpuyard.spec.deferred import imported_on_use
 from gpuyard.spec.oidc import OidcClient
 from gpuyard.spec.sites.distribution import Distribution, Installer
 from gpuyard.spec.sites.existing.distributions import DEVICE_PLUGIN, DISTRIBUTIONS, GPU_OPERATOR, DistributionName
@@ -58,7 +58,7 @@ class ExistingSpec(Model):
         description="Operators that the cluster already has, as a list or as `NAME: {namespace}`. gpuyard uses them, "
         "and never changes or deletes them. `device-plugin` says that the nodes offer GPUs without a GPU Operator.",
     )
-    dns: Annotated[tuple[IPv4Address, ...], OneOrMore, BuiltOnUse] = Field(
+    dns: Annotated[tuple[IPv4Address, ...], OneOrMore] = Field(
         (), description="More DNS servers that teams' pods may ask, such as the address of a cache on each node."
     )
     workload_identity: bool = Field(
