@@ -51,7 +51,7 @@ def _smtp_server(server: str) -> str:
 class EmailSpec(Model):
     """E-mail through an SMTP server."""
 
-    to: Annotated[tuple[Address, ...], OneOrMore] = Field(min_length=1, description="The addresses to send to.")
+    to: Annotated[tuple[Address, ...], OneOrMore] = Field(description="The addresses to send to.")
     sender: Address = Field(alias="from", description="The sender's address.")
     smtp: Annotated[str, AfterValidator(_smtp_server)] = Field(description="The server, as HOST:PORT.")
     username: str | None = Field(None, description="The user name to log in with. By default, the sender's address.")
@@ -61,7 +61,9 @@ class EmailSpec(Model):
     tls: bool = Field(True, description="`false` sends in the clear, to a relay that has no TLS and needs no login.")
 
     @model_validator(mode="after")
-    def _login_is_whole(self) -> Self:
+    def _can_be_sent(self) -> Self:
+        if not self.to:
+            refuse("receiver", "`to` has no address.", "List one or more.")
         if self.username and self.password is None:
             refuse("receiver", "`username` has no `password`.", "Set one with `pulumi config set --secret --path`.")
         if self.password is not None and not self.tls:

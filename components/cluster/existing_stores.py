@@ -73,7 +73,7 @@ def _described(spec: VolumeSpec) -> Manifest:
 
 @dataclass(frozen=True)
 class VolumeStore:
-    """A volume that exists. Each team's PersistentVolume repeats the source of `original`, a PersistentVolume's spec."""
+    """A volume that exists. Teams' PersistentVolumes repeat the source of `original`, a PersistentVolume's spec."""
 
     spec: VolumeSpec
     original: Manifest | pulumi.Output[Manifest]

@@ -46,7 +46,7 @@ class EmptyCluster(NamedTuple):
 
 def build_control_plane(name: str, cluster: Cluster, eks: EksSpec, opts: pulumi.ResourceOptions) -> EmptyCluster:
     """Declares the VPC unless it exists, the control plane, its access entries, and the Kubernetes provider."""
-    _require_one_identity()
+    require_one_identity()
     spec = cluster.spec
     account = Account(region_of(eks.zones[0]), {**spec.tags, CLUSTER_TAG: cluster.name}, eks.iam)
     vpc = _vpc(name, eks, account, spec.protect, opts)
@@ -87,7 +87,7 @@ def _subnets(pool: Pool, eks: EksSpec, vpc: Vpc) -> list[pulumi.Input[str]]:
     return [extra[zone][0] if pool.name in eks.extra_subnets_for else vpc.subnets[zone] for zone in zones]
 
 
-def _require_one_identity() -> None:
+def require_one_identity() -> None:
     """Refuses credentials in the AWS provider's config: `aws eks get-token` and dynamic providers cannot see them."""
     config = pulumi.Config("aws")
     for key in ("assumeRole", "assumeRoles", "assumeRoleWithWebIdentity"):

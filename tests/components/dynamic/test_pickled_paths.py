@@ -12,6 +12,9 @@ from support.stacks import ROOT
 
 # Add to this list, and never change or remove an entry.
 RELEASED = (
+    "adopted_namespace.AdoptedNamespaceProvider",
+    "adopted_namespace.NamespaceReleaseProvider",
+    "adoption_gate.AdoptionGateProvider",
     "aws_deployer.DeployerAccessProvider",
     "aws_existing_cluster.ExistingClusterProvider",
     "aws_group_gate.NodeGroupGateProvider",
@@ -31,6 +34,8 @@ RELEASED = (
     "cordon.CordonProvider",
     "health_marks.HealthMarksProvider",
     "job_run.JobRunProvider",
+    "leftover_crds.CrdBaselineProvider",
+    "leftover_crds.CrdMarksProvider",
     "password.PasswordProvider",
     "protection.ProtectionRecordProvider",
     "rename_gate.RenameGateProvider",

@@ -30,7 +30,7 @@ REFUSED = [
     ("addresses", "", {"eks.cidr": "10.0.0.0/8"}),
     ("addresses", "", {"eks.cidr": "10.0.0.0/22"}),
     ("addresses", "", {"eks.cidr": "169.254.0.0/16"}),
-    ("addresses", "eks.cidr", {"pools.notebooks.nodes": {"max": 400}}),
+    ("addresses", "eks.cidr", {"pools.notebooks.nodes": 800}),
     ("api-access", "", {"eks.apiAccess": ["10.1.0.0/16"]}),
     ("api-access", "", {"eks.apiAccess": [f"203.0.113.{host}/32" for host in range(41)]}),
     ("api-access", "eks.apiAccess", {"eks.privateEndpoint": True}),
@@ -148,9 +148,10 @@ def test_a_similar_valid_setting_is_accepted(edits):
 
 def test_too_few_addresses_says_how_many_and_which_prefix_would_do():
     # In us-west-2a, a node needs its pods, 20 more and one for each interface, up to what it can hold:
-    # 2 x 28 system, 2 x 29 train, 2 x 28 notebooks and 1 x 31 serve.
-    (finding,) = (each for each in reviewed("dev", {"eks.cidr": "10.0.0.0/24"}).findings if each.severity == "error")
-    assert "need 199 addresses in us-west-2a" in finding.message and finding.fix == "Use a /21 or larger."
+    # at their minimum, 1 x 27 system, 2 x 29 train, 1 x 28 notebooks and 1 x 31 serve.
+    findings = reviewed("dev", {"eks.cidr": "10.0.0.0/22"}).findings
+    (finding,) = (each for each in findings if each.rule == "addresses")
+    assert "need 144 addresses in us-west-2a" in finding.message and "can use a /21 or larger." in finding.fix
 
 
 @pytest.mark.parametrize(
