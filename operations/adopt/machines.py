@@ -11,6 +11,7 @@ from fractions import Fraction
 from gpuyard.kube.client import Json
 from gpuyard.operations.adopt.amounts import amount, is_daemon, requested
 from gpuyard.operations.adopt.notes import Notes
+from gpuyard.operations.adopt.nvidia.cards import INSTANCE_TYPE
 from gpuyard.operations.adopt.nvidia.gpus import NOT_OFFERED, Gpus, Inexpressible, advertised, gpus_of
 from gpuyard.operations.adopt.reading import Snapshot, labels_of, name_of
 from gpuyard.spec.hardware import HardwareSpec
@@ -45,8 +46,9 @@ class Group:
 
     @property
     def labels(self) -> dict[str, str]:
-        """The labels that all the nodes have."""
-        return dict(sorted(set.intersection(*(set(labels_of(node).items()) for node in self.nodes))))
+        """The labels that all the nodes have, without an instance type that is only k3s's or RKE2's own name."""
+        common = set.intersection(*(set(labels_of(node).items()) for node in self.nodes))
+        return dict(sorted(common - {(INSTANCE_TYPE, "k3s"), (INSTANCE_TYPE, "rke2")}))
 
     @property
     def taints(self) -> list[Taint]:

@@ -7,7 +7,7 @@ from gpuyard.kube.client import Json
 from gpuyard.operations.adopt.amounts import amount, is_daemon
 from gpuyard.operations.adopt.notes import Notes
 from gpuyard.operations.adopt.nvidia.gpus import is_gpu
-from gpuyard.operations.adopt.reading import Snapshot, name_of
+from gpuyard.operations.adopt.reading import Snapshot, labels_of, name_of
 
 # Namespaces that Kubernetes, a distribution or gpuyard keeps for itself.
 _THE_SYSTEMS = re.compile(r"(kube|openshift|gke|gmp|cattle|gpuyard)-.*|openshift|gpuyard")
@@ -22,7 +22,9 @@ def team_namespaces(snapshot: Snapshot, operators: Collection[str | None], notes
     """The namespaces that could become teams, by name. `operators` are the namespaces of known add-ons."""
     certain = _with_gpus_or_queues(snapshot)
     used = {pod["metadata"]["namespace"] for pod in snapshot.pods} | _with_people(snapshot)
-    privileged, candidates = _with_cluster_rights(snapshot), certain | used
+    # Operators' scaffolding gives their namespaces the label `control-plane`.
+    scaffolded = {name_of(each) for each in snapshot["namespaces"] if "control-plane" in labels_of(each)}
+    privileged, candidates = _with_cluster_rights(snapshot) | scaffolded, certain | used
     teams = {}
     for namespace in snapshot["namespaces"]:
         name = name_of(namespace)
@@ -36,7 +38,7 @@ def team_namespaces(snapshot: Snapshot, operators: Collection[str | None], notes
             notes.gap("teams", [name], message, "If one is a team's, add it with `adopt: true`.")
         else:
             teams[name] = namespace
-    return teams
+    return dict(sorted(teams.items()))
 
 
 def uses_gpus(pod: Json) -> bool:

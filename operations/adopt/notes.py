@@ -21,6 +21,8 @@ class Gap:
     """The names of all the objects that it is about."""
     message: str
     fix: str
+    command: str
+    """A command line that carries out `fix`, or nothing."""
 
     @property
     def text(self) -> str:
@@ -31,22 +33,22 @@ class Gap:
 class Notes:
     comments: dict[Keys, list[str]] = field(default_factory=lambda: defaultdict(list))
     """By the path of their key, below `gpuyard:cluster`."""
-    _gaps: dict[tuple[str, str, str], list[str]] = field(default_factory=dict)
+    _gaps: dict[tuple[str, str, str, str], list[str]] = field(default_factory=dict)
 
     def comment(self, keys: Keys, text: str) -> None:
         if text not in self.comments[keys]:
             self.comments[keys].append(text)
 
-    def gap(self, topic: str, objects: Iterable[str], message: str, fix: str = "") -> None:
+    def gap(self, topic: str, objects: Iterable[str], message: str, fix: str = "", command: str = "") -> None:
         """Adds to the list, unless `objects` is empty. Objects of which the same is said become one entry."""
         if names := list(objects):
-            self._gaps.setdefault((topic, message, fix), []).extend(names)
+            self._gaps.setdefault((topic, message, fix, command), []).extend(names)
 
     @property
     def gaps(self) -> list[Gap]:
         return [
-            Gap(topic, tuple(sorted(set(objects))), message, fix)
-            for (topic, message, fix), objects in sorted(self._gaps.items(), key=lambda entry: entry[0][0])
+            Gap(topic, tuple(sorted(set(objects))), *said)
+            for (topic, *said), objects in sorted(self._gaps.items(), key=lambda entry: entry[0][0])
         ]
 
 

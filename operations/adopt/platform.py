@@ -1,7 +1,7 @@
 """The sections on the cluster as a whole: `existing`, `monitoring` and `security`."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from pydantic import ValidationError
@@ -34,9 +34,9 @@ def distribution(snapshot: Snapshot) -> str:
     return "kubeadm" if any(key.startswith("kubeadm.") for keys in annotated for key in keys) else "other"
 
 
-def existing_section(snapshot: Snapshot, context: str, addons: Mapping[str, str | None], notes: Notes) -> Json:
+def existing_section(snapshot: Snapshot, addons: Mapping[str, str | None], notes: Notes) -> Json:
     kind = distribution(snapshot)
-    section: Json = {"context": context, "distribution": kind}
+    section: Json = {"context": snapshot.context, "distribution": kind}
     if storage_class := _default_class(snapshot):
         section["storageClass"] = storage_class
     if addresses := _node_local_dns(snapshot):
@@ -116,7 +116,7 @@ def monitoring_section(snapshot: Snapshot, addons: Mapping[str, str | None], not
             "installed",
             map(full_name, servers) if servers else [_PROMETHEUS],
             "The cluster has a Prometheus Operator, but no Prometheus that would take gpuyard's monitors and rules.",
-            "Give it one, and name that under `monitoring.existing`.",
+            "So monitoring is off. Name another Prometheus in `monitoring.existing`, or see docs/monitoring.md.",
         )
     else:
         notes.comment(
@@ -140,9 +140,8 @@ def _selected_by(spec: Json) -> dict[str, str] | None:
     return labels
 
 
-def security_section(pods: Iterable[Json], notes: Notes) -> dict[str, Any]:
+def security_section(pods: Iterable[Json], defaults: Sequence[str], notes: Notes) -> dict[str, Any]:
     """`registries`, if teams' pods have images from any that gpuyard does not trust by default."""
-    defaults = SecuritySpec().registries
     images = {
         each.get("image", "") for pod in pods for each in (*pod["spec"]["containers"], *pod["spec"]["initContainers"])
     }

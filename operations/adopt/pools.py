@@ -74,7 +74,7 @@ def _for_the_platform(groups: list[Group], snapshot: Snapshot) -> Group | None:
 def _stem(group: Group) -> str:
     if not (gpus := group.gpus):
         machine = group.labels.get(INSTANCE_TYPE, "")
-        return f"cpu {machine.lower().removeprefix('standard_') if len(machine) > 4 else group.capacity('cpu')}"
+        return f"cpu {machine.lower().removeprefix('standard_') or group.capacity('cpu')}"
     card = gpus.card if isinstance(gpus.card, str) else gpus.card["name"]
     # Without the memory and the board's form, which `hardware` gives.
     words = [word for word in card.lower().split("-") if word not in ("nvidia", "tesla", "geforce", "sxm", "pcie")]

@@ -45,6 +45,7 @@ _AUTOSCALER_STATUS = "/api/v1/namespaces/kube-system/configmaps/cluster-autoscal
 class Snapshot:
     """A cluster's objects, by the plural of their kind."""
 
+    context: str
     objects: dict[str, list[Json]]
     versions: dict[str, list[str]] = field(default_factory=dict)
     """The versions that are served of each API group, the preferred one first."""
@@ -77,13 +78,13 @@ class Snapshot:
         return found
 
 
-def read_cluster(api: KubeClient) -> Snapshot:
+def read_cluster(api: KubeClient, context: str) -> Snapshot:
     """The cluster as it is now. Raises `OperationError` if the user may not list an essential kind."""
     versions = {
         group["name"]: list(dict.fromkeys(each["version"] for each in (group["preferredVersion"], *group["versions"])))
         for group in api.request("GET", "/apis").get("groups") or ()
     }
-    snapshot = Snapshot({}, versions)
+    snapshot = Snapshot(context, {}, versions)
 
     def read(kind: str) -> None:
         plural, _, group = kind.partition(".")

@@ -28,8 +28,6 @@ _WRITTEN_BY_SOFTWARE = re.compile(
     # Pulumi takes a map whose only key is `secure` for a secret.
     r"|secure$"
 )
-# k3s and RKE2 give their own name as the instance type.
-_NO_INSTANCE_TYPE = ("k3s", "rke2")
 _MOST_LABELS = 8
 
 
@@ -39,8 +37,6 @@ def exact_selector(group: Group, nodes: Sequence[Json]) -> dict[str, str] | None
     They start with those that name the hardware, so that a different machine that joins later does not match.
     """
     common, members = group.labels, set(group.names)
-    if common.get(INSTANCE_TYPE) in _NO_INSTANCE_TYPE:
-        del common[INSTANCE_TYPE]
     # A cloud's labels are there from a node's first moment, and the vendor's only once its driver runs.
     naming = (INSTANCE_TYPE, HARDWARE_LABELS[0]) if INSTANCE_TYPE in common else HARDWARE_LABELS
     selector = {key: common[key] for key in naming if key in common}

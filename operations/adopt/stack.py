@@ -9,19 +9,18 @@ from gpuyard.kube.client import Json
 from gpuyard.operations.adopt.groups import Roles
 from gpuyard.operations.adopt.namespaces import team_namespaces
 from gpuyard.operations.adopt.notes import Gap, Notes, free_name
-from gpuyard.operations.adopt.nvidia.software import OWN_OPERATOR_RULE
 from gpuyard.operations.adopt.platform import existing_section, monitoring_section, security_section
 from gpuyard.operations.adopt.pools import Draft, draft_pools, spare_running_pods
 from gpuyard.operations.adopt.quota.grant import Target
 from gpuyard.operations.adopt.quota.settling import quota_by_team
 from gpuyard.operations.adopt.reading import KINDS, Snapshot, labels_of, name_of, read_cluster
+from gpuyard.operations.adopt.risks import answers
 from gpuyard.operations.adopt.stores import shared_stores
 from gpuyard.operations.adopt.teams import HARMLESS, limits_by_team, pod_security
 from gpuyard.operations.adopt.writing import stack_text
 from gpuyard.operations.cluster_access import ClusterAccess, connected
 from gpuyard.operations.errors import ArgumentError, OperationError
 from gpuyard.policies.adoption.installed import addons_among
-from gpuyard.policies.adoption.taints import shut_out
 from gpuyard.policies.review import review, review_file
 from gpuyard.spec.findings import Finding, errors
 from gpuyard.spec.names import TEAM_LABEL
@@ -48,8 +47,8 @@ def adopt(context: str, name: str | None = None) -> Adoption:
             "name", f"{name!r} cannot be a name. Use at most 30 lower-case letters, digits and hyphens."
         )
     with connected(ClusterAccess(None, context)) as api:
-        snapshot = read_cluster(api)
-    return describe(snapshot, context, name or name_from(context))
+        snapshot = read_cluster(api, context)
+    return describe(snapshot, name or name_from(context))
 
 
 def name_from(context: str) -> str:
@@ -62,13 +61,13 @@ def name_from(context: str) -> str:
     return free_name(context.partition(".")[0] if context.endswith(".eksctl.io") else context, (), "cluster")
 
 
-def describe(snapshot: Snapshot, context: str, name: str) -> Adoption:
+def describe(snapshot: Snapshot, name: str) -> Adoption:
     """The stack file for `snapshot`."""
     notes = Notes()
     _note_reading(snapshot, notes)
     controllers = [*snapshot["deployments"], *snapshot["daemonsets"]]
     addons = addons_among(controllers, snapshot["validatingwebhookconfigurations"])
-    existing = existing_section(snapshot, context, addons, notes)
+    existing = existing_section(snapshot, addons, notes)
     base = {"name": name, "existing": existing, "monitoring": monitoring_section(snapshot, addons, notes)}
     drafts = draft_pools(snapshot, existing, snapshot.autoscaler_status or "cluster-autoscaler" in addons, notes)
     namespaces = team_namespaces(snapshot, set(addons.values()), notes)
@@ -89,16 +88,16 @@ def describe(snapshot: Snapshot, context: str, name: str) -> Adoption:
     _open_unnamed_pools(drafts, {pool for keys in quota.values() for pool in keys.get("quota", ())}, notes)
     spare_running_pods(drafts, _without_refused(base, drafts, {}, notes).pools, snapshot, notes)
 
+    work = [pod for pod in snapshot.pods if pod["metadata"]["namespace"] in teams]
     sections = {
         "pools": {pool: draft.keys for pool, draft in drafts.items()},
         "storage": stores,
         "teams": teams,
-        "security": security_section((pod for pod in snapshot.pods if pod["metadata"]["namespace"] in teams), notes),
+        "security": security_section(work, cluster.spec.trusted_registries, notes),
     }
     written = {"name": name, "existing": existing} | {key: value for key, value in sections.items() if value}
     written["monitoring"] = base["monitoring"]
-    if waivers := _verified_waivers(written, drafts, cluster, snapshot):
-        written["waivers"] = waivers
+    written |= answers(written, drafts, cluster, snapshot, notes)
     text = stack_text(written, notes)
     return Adoption(text, written, notes.gaps, _checked(text))
 
@@ -140,21 +139,6 @@ def _open_unnamed_pools(drafts: Mapping[str, Draft], named: set[str], notes: Not
         drafts[name].keys["queued"] = False
         text = "No team has quota here today. To queue the pool, remove this and name the pool in teams' `quota`."
         notes.comment(("pools", name, "queued"), text)
-
-
-def _verified_waivers(written: Json, drafts: Mapping[str, Draft], cluster: Cluster, snapshot: Snapshot) -> Json:
-    """Waives the warning that the cluster's GPU Operator must tolerate the pools' taints, if it is seen to do so."""
-    warned = [each.path.split(".") for each in review(written, None).findings if each.rule == OWN_OPERATOR_RULE]
-    if not warned or "pods" in snapshot.unread or any(path[2:] != ["taints"] for path in warned):
-        return {}
-    for _, name, _ in warned:
-        accelerator, group = cluster.pools[name].accelerator, drafts[name].group
-        assert accelerator and accelerator.operator
-        namespace = cluster.addons_in_use[accelerator.operator.key].namespace
-        pods = (pod for node in group.names for pod in snapshot.pods_by_node[node])
-        if shut_out((pod for pod in pods if pod["metadata"]["namespace"] == namespace), group.taints):
-            return {}
-    return {OWN_OPERATOR_RULE: "The nodes had these taints, and offered their GPUs, when the cluster was adopted."}
 
 
 def _checked(text: str) -> list[Finding]:

@@ -30,6 +30,7 @@ def stack_text(cluster: Mapping[str, Any], notes: Notes) -> str:
         if gap.topic != topic:
             lines += ["#", f"# {(topic := gap.topic)}:"]
         lines += _comment(gap.text, "", "- ")
+        lines += [f"#     {_shown(gap.command)}"] if gap.command else []
     return "\n".join(lines) + "\n"
 
 
@@ -64,11 +65,14 @@ def _flow(value: Any) -> str:
     return yaml.safe_dump(value, default_style='"', width=math.inf).rstrip("\n")
 
 
+def _shown(text: str) -> str:
+    """`text` with nothing in it that could end a comment, or reach a terminal as a control code."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
 def _comment(text: str, indent: str, bullet: str = "") -> list[str]:
-    """`text` as lines of a comment. Nothing in it can end the comment, or reach a terminal as a control code."""
-    shown = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
     return textwrap.wrap(
-        shown,
+        _shown(text),
         _WIDTH,
         initial_indent=f"{indent}# {bullet}",
         subsequent_indent=f"{indent}# {' ' * len(bullet)}",

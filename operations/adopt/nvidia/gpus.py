@@ -27,8 +27,12 @@ class Inexpressible(Exception):
     """No pool can describe a node. The arguments are why, and what to do."""
 
 
+NOT_OFFERED = (
+    "They have GPUs, but no device plugin offers any: the driver may be missing, or DRA may hand them out.",
+    "Run this command again once they do, or write a pool for them.",
+)
 _UNEVEN = (
-    "Their GPUs are not all divided alike, and a pool's are.",
+    "Their GPUs are not all of one model and divided alike, and a pool's are.",
     "Give all the GPUs of a node one MIG layout and one number of shares.",
 )
 
@@ -59,6 +63,10 @@ def gpus_of(node: Json) -> Gpus | None:
             "They have GPUs, but no label names a card that the catalog has, or gives another card's memory.",
             "Run GPU Feature Discovery, or write a pool for them with the name that `nvidia-smi -L` prints.",
         )
+    # A node whose driver restarts offers nothing for a while. It stays with its peers only if that is all.
+    is_apart = labels.get(f"{_WHOLE}.deploy.device-plugin") == "false" or any(key.startswith(_SLICE) for key in labels)
+    if not offered and is_apart:
+        raise Inexpressible(*NOT_OFFERED)
     if slices := {key: count for key, count in offered.items() if key.startswith(_SLICE)}:
         if len(slices) < len(offered):
             raise Inexpressible(*_UNEVEN)
@@ -78,7 +86,7 @@ def _uniform(card: Card, offered: Mapping[str, int], labels: Mapping[str, str]) 
         assert card.model
         # No label counts the cards then, so each is taken to be full.
         per_gpu = total // (count * replicas) if count and total else len(card.model.mig[profile].starts)
-    elif count and total > count * replicas:
+    elif count and total > count * replicas and f"{_WHOLE}.replicas" not in labels:
         replicas = total // count
     elif count and total == count:
         replicas = 1
@@ -132,9 +140,3 @@ def _profile(card: Card, advertised_name: str) -> str:
         f"The catalog has no MIG profile {advertised_name} for their card.",
         "Write a pool for them, and list the card's profiles in `hardware.gpu.mig`.",
     )
-
-
-NOT_OFFERED = (
-    "They have GPUs, but no device plugin offers any: the driver may be missing, or DRA may hand them out.",
-    "Run this command again once they do, or write a pool for them.",
-)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 
+from gpuyard.kube.client import Json
 from gpuyard.operations.adopt.nvidia.cards import GKE_CARD, PRODUCT
 from gpuyard.operations.adopt.nvidia.gpus import advertised
 from gpuyard.operations.adopt.reading import Snapshot, labels_of
@@ -21,7 +22,8 @@ SHARING_LABELS = (
     "nvidia.com/gpu.memory",
 )
 """The labels that tell apart nodes with the same cards."""
-OWN_OPERATOR_RULE = "own-gpu-operator"
+TOLERATION_RULES = ("own-gpu-operator", "device-plugin-setup")
+"""The rules that warn that the cluster's own GPU software must tolerate the pools' taints."""
 
 _PLUGIN = re.compile(r"(.*/)?(k8s-device-plugin|nvidia-(gpu-)?device-plugin)")
 
@@ -31,11 +33,20 @@ def gpu_software(snapshot: Snapshot, addons: Mapping[str, str | None]) -> dict[s
     if GPU_OPERATOR in addons:
         return {GPU_OPERATOR: addons[GPU_OPERATOR]}
     for each in snapshot["daemonsets"]:
-        images = (repository(one.get("image", "")) for one in each["spec"]["template"]["spec"]["containers"])
-        if any(_PLUGIN.fullmatch(image) and "rocm" not in image for image in images):
+        if any(_PLUGIN.fullmatch(image) and "rocm" not in image for image in _repositories(each)):
             return {DEVICE_PLUGIN: each["metadata"]["namespace"]}
     # Bottlerocket, EKS Auto Mode and AKS can run the plugin outside any pod.
     return {DEVICE_PLUGIN: None} if any(map(advertised, snapshot["nodes"])) else {}
+
+
+def has_exporter(snapshot: Snapshot, namespace: str) -> bool:
+    """Whether a namespace has a DaemonSet of the DCGM exporter."""
+    there = snapshot.by_namespace("daemonsets")[namespace]
+    return any(image.endswith("dcgm-exporter") for each in there for image in _repositories(each))
+
+
+def _repositories(controller: Json) -> list[str]:
+    return [repository(each.get("image", "")) for each in controller["spec"]["template"]["spec"]["containers"]]
 
 
 def driver_versions(snapshot: Snapshot) -> list[str]:

@@ -1,5 +1,6 @@
 """Reads teams' quota from Kueue's queues, in v1beta1 or v1beta2."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
@@ -118,8 +119,9 @@ class KueueQuota:
         self._notes.gap("quota", [team] if len(weights) > 1 else [], message)
         return min(max(round(max(weights, default=1), 3), _LIGHTEST), _HEAVIEST)
 
-    def note_double_promises(self, queued: set[str]) -> None:
+    def note_double_promises(self, queued: set[str], context: str) -> None:
         """Says what to do about each ClusterQueue that still admits jobs to the devices of the `queued` pools."""
+        kubectl = f"kubectl --context {shlex.quote(context)}"
         for queue in (each for each in self._old if each.get("spec", {}).get("stopPolicy", "None") == "None"):
             positive = ((flavor, each["name"]) for flavor, each, _ in _quotas(queue) if amount(each["nominalQuota"]))
             if pools := queued & {pool for each in positive for pool in self._pools(*each, by_taint=False)}:
@@ -128,8 +130,9 @@ class KueueQuota:
                     "quota",
                     [name_of(queue)],
                     f"This ClusterQueue promises the devices of {some(pools)} too, so the preview refuses until it is "
-                    "stopped. `Hold` lets its running jobs finish; those that wait must be sent to the new queues.",
-                    f"Run: kubectl patch clusterqueue {name_of(queue)} --type merge --patch {patch}",
+                    "stopped.",
+                    "Stop it just before you deploy. Its running jobs finish; send waiting ones to the new queues.",
+                    f"{kubectl} patch clusterqueue {name_of(queue)} --type merge --patch {patch}",
                 )
 
 

@@ -36,7 +36,7 @@ def quota_by_team(
     for team in teams:
         if keys[team] and (weight := kueue.weight(team)) != 1:
             keys[team]["weight"] = int(weight) if weight == int(weight) else weight
-    kueue.note_double_promises({pool for each in keys.values() for pool in each.get("quota", ())})
+    kueue.note_double_promises({pool for each in keys.values() for pool in each.get("quota", ())}, snapshot.context)
     return keys
 
 
