@@ -32,7 +32,7 @@ class Network(Component):
         protect: bool = True,
     ) -> None:
         super().__init__("aws:Network", name, opts)
-        self._account, self._cidr, self._protect = account, cidr, protect
+        self._account, self._cidr, self._protects_own_ranges = account, cidr, protect
         layout = {zone: (ranges or {}).get(zone) or zone_subnets(cidr, zone) for zone in sorted(zones)}
         tags = account.tagged(name)
         vpc = aws.ec2.Vpc(
@@ -104,7 +104,7 @@ class Network(Component):
         tags, opts = self._account.tagged(name, {f"kubernetes.io/role/{balancers}": "1"}), self.child(*self._gates)
         if block not in zone_subnets(self._cidr, zone):
             # Going back to the default range may remove the gate. It also deletes this subnet, which `protect` refuses.
-            name, opts = f"{name}-{block}", self.child(*self._gates, protect=self._protect)
+            name, opts = f"{name}-{block}", self.child(*self._gates, protect=self._protects_own_ranges)
         return self._routed(name, zone, block, table, tags, opts).id
 
     def _extra_subnet(self, stem: str, zone: str, block: IPv4Network, table: pulumi.Input[str]) -> aws.ec2.Subnet:

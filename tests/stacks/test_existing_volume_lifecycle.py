@@ -19,7 +19,7 @@ EDITS = {
     "storage": {"data": {"kind": "volume", "claim": "owner/data"}},
     "teams": {
         "vision": TEAM | {"volumes": {"data": "read"}},
-        "lenient": TEAM | {"volumes": {"data": "read"}, "admission": "warn"},
+        "lenient": TEAM | {"volumes": {"data": "read"}, "adopt": True, "admission": "warn"},
         "language": TEAM | {"volumes": {"data": "write"}},
     },
     "protect": False,

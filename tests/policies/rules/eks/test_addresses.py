@@ -90,3 +90,10 @@ def test_extra_subnets_change_only_karpenters_subnets_and_are_routed_and_admitte
 def test_a_team_with_the_internet_does_not_get_the_extra_subnets():
     resources = rendered("dev", NET | EXTRA | {"teams.research.egress": {"cidr": "0.0.0.0/0"}})
     assert '"100.64.0.0/10"' in json.dumps(resources.one("NetworkPolicy", "research.gpuyard-egress")["inputs"])
+
+
+def test_of_the_network_only_a_subnet_with_its_own_range_is_protected_and_each_waits_for_the_gate():
+    resources = rendered("dev", NET | {"protect": True, f"{A}.private": "10.0.128.0/18"})
+    protected = [each["name"] for each in resources if "aws:Network" in each["id"] and each["protect"]]
+    assert protected == ["dev-us-west-2a-private-10.0.128.0/18"]
+    assert all(resources.depends(subnet, resources.one("SubnetGate")) for subnet in resources.of("Subnet"))
