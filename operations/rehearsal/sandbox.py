@@ -29,7 +29,7 @@ def sandbox_for(
 
 def gpu_nodes(cluster: Cluster) -> list[str]:
     """The names of the GPU nodes that the sandbox will have, and that validation will check."""
-    return [node for pool in cluster.gpu_pools for node in pool_nodes(pool)]
+    return [node for pool in cluster.gpu_pools for node in pool_nodes(pool) if node not in pool.maintenance]
 
 
 def pool_nodes(pool: Pool) -> list[str]:

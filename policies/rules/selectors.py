@@ -55,6 +55,8 @@ def selectors_tell_pools_apart(cluster: Cluster) -> Problems:
 @cluster_rule("local-storage")
 def local_volumes_need_node_names(cluster: Cluster) -> Problems:
     """Local storage is not on a pool with a `selector`."""
+    if cluster.site.cloud:  # there it is on the disks of new nodes, which the site's own rules check
+        return
     for name, spec in cluster.storage.items():
         for pool in spec.pools if isinstance(spec, LocalSpec) else ():
             if pool in cluster.pools and cluster.pools[pool].spec.selector:

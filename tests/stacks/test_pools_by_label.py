@@ -22,7 +22,10 @@ from support.selected import GPU, marks
 pytestmark = [pytest.mark.upstream, pytest.mark.long]
 
 NODES, GROUP, POOL = "/api/v1/nodes", "example.com/group", "gpuyard.io/pool"
-SPARE = {"pools.spare": {"hardware": {"cpu": 8, "memory": "32Gi"}, "selector": {GROUP: "spare"}, "nodes": {"max": 3}}}
+SPARE = {
+    "waivers": {"adoption-label": "No pod reads the old values."},
+    "pools.spare": {"hardware": {"cpu": 8, "memory": "32Gi"}, "selector": {GROUP: "spare"}, "nodes": {"max": 3}},
+}
 
 
 def own(node):
