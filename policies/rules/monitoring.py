@@ -100,7 +100,7 @@ def alerts_reach_somebody(cluster: Cluster) -> Problems:
         return
     fix = (
         "Add one: `pulumi config set --secret --path gpuyard:cluster.monitoring.receivers.ops.slack`. "
-        "It may be `pagerduty` or `webhook` instead."
+        "A receiver may have `pagerduty`, `webhook` or `email` instead."
     )
     if not spec.receivers:
         yield Problem("monitoring.receivers", "There is no receiver, so nobody is told when an alert fires.", fix)

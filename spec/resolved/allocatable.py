@@ -1,13 +1,9 @@
 """How much of a node's CPU and memory is left for teams' pods."""
 
-from typing import TYPE_CHECKING
-
 from gpuyard.spec.catalog import InstanceType
 from gpuyard.spec.hardware import HardwareSpec
+from gpuyard.spec.pool import PoolSpec
 from gpuyard.spec.quantity import MIB, millicores
-
-if TYPE_CHECKING:
-    from gpuyard.spec.sites.eks.kubelet import KubeletSpec
 
 # The kernel and the hypervisor keep 7.5% of the nominal memory, as Karpenter also assumes.
 _VISIBLE_MEMORY = 0.925
@@ -18,9 +14,9 @@ _DAEMON_MIB = 512
 _EFA_HUGE_PAGES_MIB = 5128 * 2
 
 
-def kubelet_allocatable(instance: InstanceType, kubelet: "KubeletSpec | None" = None) -> tuple[int, int]:
+def kubelet_allocatable(instance: InstanceType, pool: PoolSpec | None = None) -> tuple[int, int]:
     """The millicores and MiB left after the kubelet's reservations: the pool's own, or else nodeadm's defaults."""
-    visible = int(instance.memory_mib * _VISIBLE_MEMORY)
+    visible, kubelet = int(instance.memory_mib * _VISIBLE_MEMORY), pool.kubelet if pool else None
     cpu = sum((60, 10, 5, 5)[: instance.vcpus]) + int(2.5 * max(instance.vcpus - 4, 0))
     # nodeadm reserves for the type's own number of pods, even if `maxPods` is lower.
     mib, free = 11 * max(instance.max_pods, (kubelet.max_pods if kubelet else 0) or 0) + 255, 100
@@ -33,9 +29,9 @@ def kubelet_allocatable(instance: InstanceType, kubelet: "KubeletSpec | None" = 
     return instance.vcpus * 1000 - cpu, visible - mib - free
 
 
-def on_eks(instance: InstanceType, efa: bool, kubelet: "KubeletSpec | None" = None) -> tuple[int, int]:
+def on_eks(instance: InstanceType, efa: bool, pool: PoolSpec | None = None) -> tuple[int, int]:
     """The millicores and MiB that an EC2 node has for teams' pods."""
-    cpu, mib = kubelet_allocatable(instance, kubelet)
+    cpu, mib = kubelet_allocatable(instance, pool)
     return _left(cpu, mib - (_EFA_HUGE_PAGES_MIB if efa else 0))
 
 

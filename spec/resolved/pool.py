@@ -267,7 +267,7 @@ def resolve_pool(name: str, spec: PoolSpec) -> Pool:
     """The pool that `spec` declares, with its hardware looked up in the catalog."""
     types = tuple(map(type_of, spec.types))
     efa = spec.fabric is not None
-    sizes = tuple(NodeSize(each, *allocatable.on_eks(each, efa, spec.kubelet)) for each in types)
+    sizes = tuple(NodeSize(each, *allocatable.on_eks(each, efa, spec)) for each in types)
     gpu, gpus, left = None, 0, [(0, 0)]
     if types:
         gpu = weakest([each.gpu for each in types if each.gpu]) or types[0].gpu

@@ -54,10 +54,9 @@ def in_proportion(pool: Pool, devices: Mapping[str, int]) -> Amounts:
     amounts = {"cpu": max(int(n * cpu) for n, cpu, _ in filled), "memory": max(int(n * mib) for n, _, mib in filled)}
     if pool.spec.limits:
         # Kueue must not admit what Karpenter's limits leave no node for.
-        limits = limits_of(pool.spec)
-        amounts = {
-            key: min(amounts[key], limits.get(key, 10**15) * unit) for key, unit in (("cpu", 1000), ("memory", 1))
-        }
+        limits, share = limits_of(pool.spec), Fraction(wanted, _size(pool, pool.capacity) or 1)
+        for key, unit in (("cpu", 1000), ("memory", 1)):
+            amounts[key] = min(amounts[key], int(limits[key] * unit * share)) if key in limits else amounts[key]
     if pool.fabric:
         nodes = max(nodes for nodes, _, _ in filled)
         # Rounded up, or a team with part of a node could not use its adapter.

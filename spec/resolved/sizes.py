@@ -1,5 +1,6 @@
 """The sizes of node that a pool has, and how many of them its limits allow."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -29,7 +30,7 @@ class NodeSize(NamedTuple):
 def limits_of(spec: PoolSpec) -> dict[str, int]:
     """A pool's limits, with the keys of `NodeSize.nominal`."""
     given = spec.limits if spec.provisioner == "karpenter" else None
-    limits = {"gpus": given.gpus, "cpu": given.cpu, "memory": (given.memory or 0) // MIB} if given else {}
+    limits = {"gpus": given.gpus, "cpu": given.cpu, "memory": math.ceil((given.memory or 0) / MIB)} if given else {}
     return {"nodes": spec.nodes.max} | {key: limit for key, limit in limits.items() if limit}
 
 

@@ -41,7 +41,7 @@ def chart_values(cluster: Cluster, system_selector: Mapping[str, str], storage_c
             "alertmanagerSpec": {
                 **placed,
                 **_requests("10m", "64Mi"),
-                "secrets": [alertmanager.SECRET] if spec.receivers else [],
+                "secrets": [alertmanager.SECRET] if alertmanager.secrets(spec) else [],
                 # Alertmanager keeps its silences on this volume.
                 "storage": _volume(storage_class, GIB),
             },

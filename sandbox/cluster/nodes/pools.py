@@ -11,12 +11,14 @@ from gpuyard.sandbox.cluster.nodes import karpenter
 from gpuyard.sandbox.cluster.nodes.instances import POOL, Pool
 from gpuyard.sandbox.cluster.nodes.node_groups import group_pool
 from gpuyard.sandbox.layout import Layout
+from gpuyard.spec.catalog.instances import add_instance_types
 
 
 class EksPools:
     """A reader of the pools, which asks moto again only after something in EKS has changed."""
 
     def __init__(self, api: KubeClient, layout: Layout) -> None:
+        add_instance_types(each.instance_type for each in layout.instance_types)
         self._api, self._change_file = api, aws.eks_change_file(layout)
         self._client = cache(lambda service: aws.client(layout, service, self._region))
         self._read_at = 0
