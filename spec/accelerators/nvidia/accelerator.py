@@ -2,7 +2,7 @@
 
 from gpuyard.spec.accelerators.nvidia import drivers, images, names, sharing
 from gpuyard.spec.accelerators.nvidia.faults import FAULTS
-from gpuyard.spec.accelerators.nvidia.gpus import GPUS, all_reduce_floor
+from gpuyard.spec.accelerators.nvidia.gpus import GPUS, all_reduce_floor, multi_node_environment
 from gpuyard.spec.accelerators.record import Accelerator, Ami, Dra, Isolation, Metrics, Operator, Sharing
 
 # CUDA images set NVIDIA_VISIBLE_DEVICES=all, and a container toolkit that trusts it hands over all of the node's GPUs.
@@ -61,4 +61,5 @@ ACCELERATOR = Accelerator(
     metrics=_METRICS,
     faults=FAULTS,
     cluster_parts="gpuyard.components.nvidia.cluster_parts:PARTS",
+    multi_node_environment=multi_node_environment,
 )
