@@ -35,11 +35,13 @@ def draft_pools(snapshot: Snapshot, existing: Json, autoscaled: bool, notes: Not
     if kept := _for_the_platform(groups, snapshot):
         groups = [group for group in groups if group is not kept]
         notes.comment(("pools",), f"In no pool, so that controllers and unqueued pods have room: {some(kept.names)}.")
-    stems = Counter(_stem(group) for group in groups)
+    stems, taken = Counter(_stem(group) for group in groups), {*_TAKEN, *_names_in_kueue(snapshot)}
     drafts: dict[str, Draft] = {}
     for group in groups:
         size = f"x{group.gpus.cards}" if group.gpus and stems[_stem(group)] > 1 else ""
-        name = free_name(f"{_stem(group)} {size}", [*_TAKEN, *drafts], "pool")
+        name = free_name(f"{_stem(group)} {size}", drafts, "pool")
+        if name in taken:
+            name = free_name(f"{name[:25]}-pool", {*taken, *drafts}, "pool")
         keys = {
             "hardware": _hardware(name, group, snapshot, notes),
             **_members(name, group, snapshot, autoscaled, notes),
@@ -69,6 +71,14 @@ def _for_the_platform(groups: list[Group], snapshot: Snapshot) -> Group | None:
         return -own, int(group.capacity("cpu"))
 
     return min((each for each in groups if not each.gpus and any(map(is_open, each.nodes))), key=rank, default=None)
+
+
+def _names_in_kueue(snapshot: Snapshot) -> set[str]:
+    """The names with which a pool's flavor, cohort or queues would clash. A cohort may exist only as a name."""
+    specs = [each.get("spec", {}) for each in (*snapshot["clusterqueues"], *snapshot["cohorts"])]
+    named = {spec[key] for spec in specs for key in ("cohort", "cohortName", "parentName") if key in spec}
+    kinds = ("resourceflavors", "cohorts", "localqueues", "clusterqueues")
+    return named | {name_of(each).rpartition(".")[2] for kind in kinds for each in snapshot[kind]}
 
 
 def _stem(group: Group) -> str:

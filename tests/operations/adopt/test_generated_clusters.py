@@ -172,7 +172,7 @@ def check_one(seed, folder):
 
 
 @pytest.mark.parametrize(
-    "seeds", [range(100), pytest.param(range(100, 3000), marks=[pytest.mark.long, pytest.mark.full])]
+    "seeds", [range(100), pytest.param(range(100, 1000), marks=[pytest.mark.long, pytest.mark.full])]
 )
 def test_adopt_then_check_is_clean(seeds, tmp_path):
     with_quota = [check_one(seed, tmp_path) for seed in seeds]

@@ -5,6 +5,7 @@ import gzip
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -22,7 +23,7 @@ from gpuyard.sandbox import credentials
 from gpuyard.sandbox.cluster.crds import without_descriptions
 from support.adopt.clusters import SHAPES, WARN, expected_for
 from support.adopt.objects import GPU, binding, discovered, namespaces_for, node, pod, role, thing
-from support.sandbox_fixtures import ROOT, create_crds, eventually, start_control_plane
+from support.sandbox_fixtures import ROOT, create_crds, eventually, kubectl, start_control_plane
 
 pytestmark = pytest.mark.sandbox
 
@@ -123,6 +124,16 @@ def assert_adopted_as_expected(cluster, name, folder):
     document = json.loads(gpuyard(kubeconfig, "adopt", "--context", "lab", "--json").stdout)
     assert (document["file"], document["cluster"]) == (printed.stdout, expected_for(name, "lab"))
     assert SHAPES[name].listed <= {each for gap in document["notExpressed"] for each in gap["objects"]}
+    return document
+
+
+def preview_errors(cluster, file):
+    """The rules by which `check --online`, like a preview, refuses to deploy the file."""
+    kubeconfig = file.with_name("kubeconfig")
+    kubeconfig.write_text(cluster.layout.admin_kubeconfig.read_text().replace("sandbox", "lab"))
+    findings = json.loads(gpuyard(kubeconfig, "check", file, "--online", "--json").stdout)["findings"]
+    assert "not-checked" not in {each["rule"] for each in findings}, findings
+    return {each["rule"] for each in findings if each["severity"] == "error"}
 
 
 @pytest.fixture(scope="module")
@@ -140,6 +151,19 @@ def test_a_user_who_may_only_list_gets_a_kubeadm_clusters_file(kubeadm, tmp_path
 def test_a_user_who_may_only_list_gets_a_vendors_clusters_file(name, upstream_files, tmp_path):
     with running(SHAPES[name].objects, upstream_files) as cluster:
         assert_adopted_as_expected(cluster, name, tmp_path)
+        # Volcano's queue is open, and OpenShift's Kueue is old and admits jobs. The file lists each.
+        listed = {"gke": set(), "eks": {"adoption-queue"}, "openshift": {"adoption-addon", "adoption-queue"}}
+        assert preview_errors(cluster, tmp_path / "Pulumi.lab.yaml") == listed[name]
+
+
+@pytest.mark.long
+def test_the_printed_commands_are_all_that_the_preview_asks_for(upstream_files, tmp_path):
+    with running(SHAPES["kubeadm"].objects, upstream_files) as cluster:
+        document, file = assert_adopted_as_expected(cluster, "kubeadm", tmp_path), tmp_path / "Pulumi.lab.yaml"
+        assert preview_errors(cluster, file) == {"adoption-queue"}
+        for command in filter(None, (gap["command"] for gap in document["notExpressed"])):
+            kubectl(cluster.layout, "--kubeconfig", tmp_path / "kubeconfig", *shlex.split(command)[1:])
+        assert preview_errors(cluster, file) == set()
 
 
 def test_only_gets_are_sent(kubeadm, monkeypatch):

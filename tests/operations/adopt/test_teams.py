@@ -66,6 +66,11 @@ def test_quota_beyond_the_pool_is_lowered_in_proportion():
     }
 
 
+@pytest.mark.parametrize("old", [queue("h100", 1, "x", cohortName="all"), queue("x", 1, cohortName="h100")])
+def test_a_pool_is_not_named_like_a_queue_or_cohort_that_exists(old):
+    assert teams(*old) == {"x": {"quota": {"h100-pool": 1}}}
+
+
 def test_a_teams_queues_add_up():
     limited = {"nominalQuota": 2, "borrowingLimit": 1}
     found = teams(*queue("day", limited, "x", cohortName="all"), *queue("night", 4, "x"))

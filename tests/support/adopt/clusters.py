@@ -80,18 +80,18 @@ def _kubeadm():
         *ROLES,
         binding("vision/people", "owner", "oidc:vision"),
         binding("language/people", "reader", "auditors", "system:authenticated"),
-        kueue("ResourceFlavor", "h100", nodeLabels={f"{GPU}.product": "NVIDIA-H100-80GB-HBM3"}),
+        kueue("ResourceFlavor", "dgx", nodeLabels={f"{GPU}.product": "NVIDIA-H100-80GB-HBM3"}),
         kueue("ResourceFlavor", "any"),
         cluster_queue(
             "vision",
-            {"h100": {GPU: {"nominalQuota": 20, "lendingLimit": 12}}},
+            {"dgx": {GPU: {"nominalQuota": 20, "lendingLimit": 12}}},
             cohortName="lab",
             fairSharing={"weight": 2},
         ),
         cluster_queue(
             "language",
             {
-                "h100": {GPU: {"nominalQuota": 8, "borrowingLimit": 8}},
+                "dgx": {GPU: {"nominalQuota": 8, "borrowingLimit": 8}},
                 "any": {"nvidia.com/mig-1g.5gb": 6, "nvidia.com/mig-3g.20gb": 2},
             },
             cohortName="lab",
@@ -366,15 +366,16 @@ def _openshift():
 
     expected = {
         "existing": {"distribution": "openshift", "installed": ["gpu-operator", "kueue"]},
-        "pools": {"a100": pool("a100", "A100-SXM-40GB", 4, 1), "v100": pool("v100", "V100-PCIe-32GB", 1, 6)},
+        "pools": {"a100-pool": pool("a100", "A100-SXM-40GB", 4, 1), "v100-pool": pool("v100", "V100-PCIe-32GB", 1, 6)},
         "teams": {
             "cs101": WARN
             | {
                 "groups": {"cs101": "engineer"},
-                "quota": {"a100": 1, "v100": 3},
-                "borrowingLimit": {"a100": 0, "v100": 2},
+                "quota": {"a100-pool": 1, "v100-pool": 3},
+                "borrowingLimit": {"a100-pool": 0, "v100-pool": 2},
             },
-            "ds210": WARN | {"quota": {"a100": 0, "v100": 2}, "borrowingLimit": {"a100": 1, "v100": 3}},
+            "ds210": WARN
+            | {"quota": {"a100-pool": 0, "v100-pool": 2}, "borrowingLimit": {"a100-pool": 1, "v100-pool": 3}},
         },
         "monitoring": False,
         "waivers": {"own-gpu-operator": "At adoption, the nodes had these taints, and the GPUs' pods tolerated them."},
