@@ -39,7 +39,9 @@ def own_field(path: str) -> dict[str, Any]:
 def labels(placed: Placed) -> dict[str, str]:
     """The labels of the object that Kueue admits: the workload's name and, on a Kueue pool, its queue."""
     queue = {QUEUE_LABEL: placed.pool.name} if placed.pool.scheduler == "kueue" else {}
-    return {WORKLOAD_LABEL: placed.name, **queue}
+    # Such a pod's node selector does not name its pool.
+    pool = {POOL_LABEL: placed.pool.name} if placed.pool.selector and not placed.pool.scheduler else {}
+    return {WORKLOAD_LABEL: placed.name, **queue, **pool}
 
 
 def owned(placed: Placed, api_version: str, kind: str, name: str, **fields: Any) -> Manifest:

@@ -13,13 +13,11 @@ from gpuyard.sandbox.cluster.nodes.fleet import Fleet
 from gpuyard.sandbox.cluster.provider.servicer import KubernetesProvider
 from gpuyard.sandbox.layout import Layout
 from gpuyard.sandbox.provider import serve
-from gpuyard.spec.catalog.instances import add_instance_types
 
 
 def main(folder: Path) -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     layout = Layout.load(folder)
-    add_instance_types(each.instance_type for each in layout.instance_types)
     Kubelet(api := KubeClient.local(layout.admin_kubeconfig), layout)
     server = serve(KubernetesProvider(layout), layout.ports.kubernetes_provider)
     try:

@@ -177,7 +177,7 @@ class Accelerator:
     cluster_parts: str
     """The path, as `MODULE:NAME`, of its `ClusterParts`: alerts, admission rules and graphs. It is imported late."""
     multi_node_environment: Callable[[GpuModel], Mapping[str, str]] = lambda _: {}
-    """The variables that a workload across nodes of a GPU model needs. A team's or a workload's `env` overrides them."""
+    """The variables that a workload across nodes of a GPU model needs. Any `env` in the stack file wins."""
 
     def __post_init__(self) -> None:
         if missing := [key for key in STOCK_IMAGES if key not in self.stock_images]:

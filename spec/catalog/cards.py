@@ -119,6 +119,8 @@ def _name_or_card(value: Any, _: ValidatorFunctionWrapHandler) -> "str | CardSpe
     """Chooses by the value's shape, because a union would report the errors of both alternatives."""
     if isinstance(value, dict | CardSpec):
         return CardSpec.model_validate(value)
+    if isinstance(value, list | tuple):
+        refuse("gpu-model", "`gpu` is one model, not a list.", "Give each model a pool of its own.")
     return _catalog_name(str(value))
 
 

@@ -6,6 +6,7 @@ memory has the lower one.
 """
 
 from gpuyard.spec.accelerators.nvidia.cuda_gpu import card
+from gpuyard.spec.accelerators.nvidia.mig import RTX_PRO_5000
 
 CARDS = (
     card("Quadro-P4000", "Quadro P4000", 6.1, 8, 243),
@@ -37,7 +38,7 @@ CARDS = (
     card("RTX-PRO-4000", "NVIDIA RTX PRO 4000 Blackwell", 12.0, 24, 672),
     card("RTX-PRO-4000-SFF", "NVIDIA RTX PRO 4000 Blackwell SFF Edition", 12.0, 24, 432),
     card("RTX-PRO-4500-Workstation", "NVIDIA RTX PRO 4500 Blackwell", 12.0, 32, 896),
-    card("RTX-PRO-5000", "NVIDIA RTX PRO 5000 Blackwell", 12.0, 48, 1340),
+    card("RTX-PRO-5000", "NVIDIA RTX PRO 5000 Blackwell", 12.0, 48, 1340, mig=RTX_PRO_5000),
     card("RTX-PRO-5000-72GB", "NVIDIA RTX PRO 5000 72GB Blackwell", 12.0, 72, 1340),
     card("RTX-6000D", "NVIDIA RTX 6000D", 12.0, 84, None),
     card("TITAN-X-Pascal", "NVIDIA TITAN X (Pascal)", 6.1, 12, 480),

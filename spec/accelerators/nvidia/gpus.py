@@ -21,7 +21,7 @@ def spans_nodes(gpu: GpuModel | None) -> bool:
 
 
 def multi_node_environment(gpu: GpuModel) -> dict[str, str]:
-    """Keeps NCCL off the NVLink between nodes. It would find that link, and stop because the pod has no IMEX channel."""
+    """Keeps NCCL off the NVLink between nodes. It would find that link, and stop for want of an IMEX channel."""
     return {"NCCL_MNNVL_ENABLE": "0"} if spans_nodes(gpu) else {}
 
 

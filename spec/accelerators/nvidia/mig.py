@@ -52,6 +52,7 @@ RTX_PRO_6000 = {
     **_variants("2g.48gb", "+gfx +me.all -me", (0, 2)),
     **_variants("4g.96gb", "+gfx", (0,)),
 }
+RTX_PRO_5000 = {**_variants("1g.24gb", "+me +gfx +me.all -me", (0, 1)), **_variants("2g.48gb", "+gfx", (0,))}
 RTX_PRO_4500 = {**_variants("1g.16gb", "+gfx +me.all -me", (0, 1)), **_variants("2g.32gb", "+gfx", (0,))}
 
 
