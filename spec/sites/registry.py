@@ -22,7 +22,7 @@ def sites_of(spec: "ClusterSpec") -> tuple[SiteProfile, ...]:
 
 
 def _profile(key: str, section: Any) -> str:
-    """The path of the profile for a section. An existing cluster on EKS can do more than any other."""
+    """The path of what makes a section's profile. An existing cluster on EKS can do more than any other."""
     if key == "existing" and section.distribution == "eks":
-        return f"gpuyard.spec.sites.eks.existing.profile:{'ExistingEksProfile' if section.eks else 'EksNodesProfile'}"
+        return "gpuyard.spec.sites.eks.existing.profile:profile_for"
     return SITES[key]

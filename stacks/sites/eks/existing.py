@@ -23,7 +23,7 @@ from gpuyard.spec.sites.eks.access import principals
 from gpuyard.spec.sites.eks.egress import proxy_environment
 from gpuyard.spec.sites.eks.existing.settings import ExistingEksSpec
 from gpuyard.spec.storage import LocalSpec
-from gpuyard.stacks.sites.eks.control_plane import _require_one_identity
+from gpuyard.stacks.sites.eks.control_plane import require_one_identity
 from gpuyard.stacks.sites.eks.nodes import build_pools
 from gpuyard.stacks.sites.eks.storage import build_storage, csi_drivers
 from gpuyard.stacks.sites.existing import ExistingSite
@@ -42,7 +42,7 @@ class ExistingEksSite(ExistingSite):
         if not (eks := cluster.spec.existing and cluster.spec.existing.eks):
             site = super().build(name, cluster, parent)
             return replace(site, addons=install_stage("site", site.platform, {}, site.options(parent), site.labelled))
-        _require_one_identity()
+        require_one_identity()
         # Local storage here is on the NVMe disks of new nodes, and not in folders of named ones.
         others = {store: spec for store, spec in cluster.storage.items() if not isinstance(spec, LocalSpec)}
         site = super().build(name, replace(cluster, storage=others), parent)
@@ -108,7 +108,8 @@ def _target(
         node_environment=proxy_environment(eks.as_own()),
         ca_bundle=eks.ca_bundle,
         addon_versions=eks.addons,
-        gpu_isolation=cluster.spec.security.gpu_isolation,
+        # The owner's device plugin may not pass GPUs by CDI, and its pods would then get none on an isolated node.
+        gpu_isolation=cluster.spec.security.gpu_isolation and not any(pool.own_operator for pool in cluster.gpu_pools),
         added_by=cluster.name,
     )
 

@@ -12,6 +12,7 @@ from gpuyard.spec.sites.borrowing import BorrowsRules
 from gpuyard.spec.sites.eks.existing.settings import ExistingEksSpec
 from gpuyard.spec.sites.eks.profile import EksProfile
 from gpuyard.spec.sites.existing.profile import ExistingProfile
+from gpuyard.spec.sites.existing.settings import ExistingSpec
 from gpuyard.spec.sites.features import Feature, Unsupported
 from gpuyard.spec.sites.profile import Repairer
 
@@ -137,3 +138,8 @@ class ExistingEksProfile(EksNodesProfile):
             "pools": {name: pool.spec for name, pool in pools.items()},
         }
         return replace(cluster, spec=cluster.spec.model_copy(update=keys), pools=pools)
+
+
+def profile_for(settings: ExistingSpec) -> EksNodesProfile:
+    """The profile of an `existing` section with `distribution: eks`."""
+    return ExistingEksProfile(settings) if settings.eks else EksNodesProfile(settings)

@@ -1,0 +1,1 @@
+"""The rules that concern only an existing cluster on EKS."""
