@@ -67,6 +67,9 @@ def install(sandbox: Sandbox, cluster: Cluster, existing: ExistingSpec) -> None:
     if not namespaces:
         return
     values = _chart_values(cluster, existing)
+    if sandbox.layout.machines and "kueue" in values:
+        # The pools' nodes have no taints yet. A Kueue that landed on one would be a conflict of the sandbox's making.
+        values["kueue"]["controllerManager"]["nodeSelector"] = {"kubernetes.io/hostname": "system-0"}
     inputs = {
         "context": existing.context,
         "charts": {key: (namespace, values[key]) for key, namespace in namespaces.items() if key in values},

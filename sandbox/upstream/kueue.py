@@ -110,6 +110,8 @@ class Kueue:
             "leaderElection": {"leaderElect": False},
         }
         configuration.pop("pprofBindAddress", None)
+        # In a pod, Kueue reads its namespace from the ServiceAccount's files.
+        configuration.setdefault("namespace", pod["metadata"]["namespace"])
         return configuration | {section: dig(configuration, section, {}) | keys for section, keys in local.items()}
 
     def _kubeconfig(self, pod: Json) -> Path:
