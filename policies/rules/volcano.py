@@ -6,10 +6,11 @@ from gpuyard.spec.resolved import Pool, Team
 
 @pool_rule("volcano")
 def volcano_can_hold_the_pool(pool: Pool) -> Problems:
-    """A pool that Volcano schedules is queued, has a fixed size, and uses neither DRA nor packing."""
+    """A pool that Volcano schedules is queued and tainted, has a fixed size, and uses neither DRA nor packing."""
     if pool.spec.scheduler == "volcano":
         keys = {
             "queued": not pool.queued,
+            "tainted": not pool.spec.tainted,
             "dra": pool.spec.dra,
             "packed": pool.spec.packed,
             "topology": pool.spec.topology,

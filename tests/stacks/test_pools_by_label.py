@@ -100,10 +100,8 @@ def test_a_pool_moves_from_names_to_a_selector_and_its_node_and_job_notice_nothi
 
 def test_the_selected_nodes_are_validated_and_a_second_update_changes_nothing(life):
     assert life.report.verdict == "rehearsed"
-    assert {node for check in life.report.checks if check.check == "gpu" for node in check.nodes} >= {
-        "hub-0",
-        "train-0",
-    }
+    passed = [check for check in life.report.checks if (check.check, check.status) == ("gpu-probe", "passed")]
+    assert {node for check in passed for node in check.nodes} == {"hub-0", "mixed-0", "train-0"}
     assert life.second == []
 
 

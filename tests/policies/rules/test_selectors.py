@@ -21,6 +21,7 @@ GROUP = "example.com/group"
         ({"pools.hub.selector": {GROUP: "train", "a": "b"}}, "selector-overlap", "pools.train.selector", "of hub"),
         ({"pools.hub.selector": {"tier": "gold"}}, "selector-overlap", "pools.hub.selector", "Every node of train"),
         ({"pools.hub.idleGpus": "1h", "monitoring.enabled": True}, "idle-gpus", "pools.hub.idleGpus", "has no queue"),
+        ({"pools.mixed.scheduler": "volcano"}, "volcano", "pools.mixed.tainted", "does not work with"),
         ({"teams.alpha.quota.hub": 1}, "quota-pool", "teams.alpha.quota.hub", "open to all"),
         (
             {"storage": {"scratch": {"kind": "local", "pools": ["train"], "path": "/raid", "size": "1Ti"}}},

@@ -1,10 +1,15 @@
 """What teams' pods may do in pools by label, without a queue or without a taint, on the real API server."""
 
 import pytest
+from pydantic import TypeAdapter
 
+from gpuyard.components.workloads.manifests import manifests
+from gpuyard.spec.workloads import WorkloadSpec
+from gpuyard.spec.workloads.placement import Placed
+from gpuyard.spec.workloads.team_info import team_info
 from gpuyard.stacks import AiCluster
 from support import selected
-from support.pods import asking, pod, wrapped
+from support.pods import IMAGE, asking, pod, wrapped
 from support.rendering import rendered_program
 from support.sandbox_fixtures import start_control_plane
 from support.selected import GPU
@@ -86,6 +91,17 @@ def test_an_admitted_jobs_pod_must_select_its_own_pool(admin, selector, passes):
     metadata = {"labels": {"kueue.x-k8s.io/local-queue-name": "train"}, "ownerReferences": [owner]}
     said = controller.refusal(gpu_pod(selector, metadata=metadata))
     assert said == "" if passes else "only through a queue" in said
+
+
+def test_a_declared_job_in_an_open_pool_is_admitted_and_selects_what_the_autoscaler_knows(member):
+    cluster = selected.cluster()
+    keys = {"kind": "job", "pool": "hub", "gpus": 1, "image": IMAGE, "command": ["true"]}
+    workload = Placed(
+        "run", TypeAdapter(WorkloadSpec).validate_python(keys), team_info(cluster, cluster.teams["alpha"])
+    )
+    (job,) = (each for each in manifests(workload) if each["kind"] == "Job")
+    assert job["spec"]["template"]["spec"]["nodeSelector"] == {GROUP: "hub"}
+    assert member.refusal(job) == ""
 
 
 def test_the_resource_quota_has_room_for_the_open_pool(admin):
