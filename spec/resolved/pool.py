@@ -8,13 +8,13 @@ from functools import cached_property
 from gpuyard.spec import names
 from gpuyard.spec.accelerators.record import Accelerator
 from gpuyard.spec.accelerators.registry import accelerator_of
-from gpuyard.spec.catalog import GpuModel, InstanceType
 from gpuyard.spec.catalog.described_types import type_of
 from gpuyard.spec.health import PoolHealthSpec
 from gpuyard.spec.pool import PoolSpec
 from gpuyard.spec.resolved import allocatable
 from gpuyard.spec.resolved.fabric import Fabric, resolve_fabric
-from gpuyard.spec.resolved.sizes import NodeSize, limits_of, most, nodes_within, weakest
+from gpuyard.spec.resolved.pool_nodes import PoolNodes
+from gpuyard.spec.resolved.sizes import NodeSize, limits_of, most, weakest
 from gpuyard.spec.taints import Taint, tolerations
 
 QUEUED_TAINT = Taint(key="gpuyard.io/queued", value="true", effect="NoSchedule")
@@ -27,14 +27,9 @@ BLOCK_DRAIN = timedelta(minutes=40)
 
 
 @dataclass(frozen=True)
-class Pool:
+class Pool(PoolNodes):
     """A group of nodes. Node groups, operators, queues, alerts and validation all read this one object."""
 
-    name: str
-    spec: PoolSpec
-    instance_types: tuple[InstanceType, ...]
-    gpu: GpuModel | None
-    """The GPUs' model, or the weakest of several."""
     accelerator: Accelerator | None
     """The vendor of the pool's GPUs. Like `gpu`, it is None for a CPU pool."""
     gpus_per_node: int
@@ -47,37 +42,6 @@ class Pool:
     """Whether the cluster has the vendor's operator already, so that gpuyard does not set it up."""
     health: PoolHealthSpec | None = None
     """How the health controller looks after the pool. None if it does not."""
-    sizes: tuple[NodeSize, ...] = ()
-    """Each of `instance_types`, with what it has left for teams' pods."""
-
-    @property
-    def min_nodes(self) -> int:
-        return self.spec.nodes.min
-
-    @property
-    def max_nodes(self) -> int:
-        """`nodes.max`, or as many of the smallest size as `limits` allow."""
-        return max(map(self.nodes_of, self.sizes), default=self.spec.nodes.max)
-
-    def nodes_of(self, size: NodeSize) -> int:
-        """The most nodes that the pool can have if all are of this size."""
-        return nodes_within(size, limits_of(self.spec))
-
-    @property
-    def mixed(self) -> bool:
-        """Whether Karpenter chooses among several sizes. A node group's types all count as the smallest."""
-        return self.karpenter and len(self.sizes) > 1
-
-    @property
-    def gpu_models(self) -> list[GpuModel]:
-        """Every model of GPU that a node may have."""
-        models = {each.gpu.name: each.gpu for each in self.instance_types if each.gpu}
-        return list(models.values()) or ([self.gpu] if self.gpu else [])
-
-    @property
-    def gpus_differ(self) -> bool:
-        """Whether the pool's sizes differ in their number or model of GPUs."""
-        return self.mixed and len({(each.gpus, each.gpu and each.gpu.name) for each in self.instance_types}) > 1
 
     @property
     def one_numa_node(self) -> bool:
@@ -109,25 +73,6 @@ class Pool:
     def most(self, amount: Callable[[NodeSize], float]) -> float:
         """The most that `amount` can add up to over the pool's EC2 nodes. Each NodePool has the pool's whole limits."""
         return sum(most(part.sizes, limits_of(self.spec), amount) for part in self.parts.values())
-
-    @property
-    def fixed_size(self) -> bool:
-        return self.min_nodes == self.max_nodes
-
-    @property
-    def created(self) -> bool:
-        """Whether gpuyard creates the pool's nodes. An existing cluster's are named, or found by label."""
-        return bool(self.instance_types) and not self.spec.selector and not self.spec.nodes.names
-
-    @property
-    def karpenter(self) -> bool:
-        """Whether Karpenter launches the pool's nodes."""
-        return self.spec.provisioner == "karpenter"
-
-    @property
-    def autoscaled(self) -> bool:
-        """Whether Cluster Autoscaler sizes the pool."""
-        return not self.karpenter and not self.fixed_size
 
     @property
     def queued(self) -> bool:

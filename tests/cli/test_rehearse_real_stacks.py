@@ -44,11 +44,11 @@ def rehearsed(name, tmp_path):
 
 
 @pytest.mark.full
-def test_a_pool_of_t4s_and_a10gs_is_tested_on_a_node_of_each(tmp_path):
+def test_a_pool_of_three_gpu_models_is_tested_on_a_node_of_each(tmp_path):
     nodes, rows = rehearsed("awsome", tmp_path)
     ((pool, tested),) = nodes.items()
-    assert len(tested) == 2
-    assert rows[pool].startswith("2* ")
+    assert len(tested) == 3
+    assert rows[pool].startswith("3* ")
 
 
 @pytest.mark.full

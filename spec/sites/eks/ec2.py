@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from importlib import import_module
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 from pydantic.alias_generators import to_camel
 
 from gpuyard.spec.base import AnyCase, Model, refuse, spelled
@@ -29,14 +29,14 @@ InstanceTypeNames = Annotated[
 ]
 
 if TYPE_CHECKING:
-    from gpuyard.spec.sites.eks.karpenter import DisruptionSpec, LimitsSpec, SizeSpec
+    from gpuyard.spec.sites.eks.karpenter import DisruptionSpec, PoolLimitsSpec, SizeSpec
     from gpuyard.spec.sites.eks.kubelet import KubeletSpec
 
-    _Sizes, _Limits, _Disruption, _Kubelet = dict[str, SizeSpec], LimitsSpec, DisruptionSpec, KubeletSpec
+    _Sizes, _Limits, _Disruption, _Kubelet = dict[str, SizeSpec], PoolLimitsSpec, DisruptionSpec, KubeletSpec
 else:
     _KARPENTER = "gpuyard.spec.sites.eks.karpenter"
     _Sizes = imported_on_use(lambda: dict[InstanceTypeName, import_module(_KARPENTER).SizeSpec])
-    _Limits = imported_on_use(lambda: import_module(_KARPENTER).LimitsSpec)
+    _Limits = imported_on_use(lambda: import_module(_KARPENTER).PoolLimitsSpec)
     _Disruption = imported_on_use(lambda: import_module(_KARPENTER).DisruptionSpec)
     _Kubelet = imported_on_use(lambda: import_module("gpuyard.spec.sites.eks.kubelet").KubeletSpec)
 
@@ -104,8 +104,16 @@ class CapacitySpec(Model):
         return self.reservation or self.block
 
 
+def _nodes_or_limits(schema: dict[str, Any]) -> None:
+    if "nodes" in schema.get("required", ()):
+        schema["required"].remove("nodes")
+        schema |= {"if": {"not": {"required": ["limits"]}}, "then": {"required": ["nodes"]}}
+
+
 class Ec2Options(Model):
     """The part of `PoolSpec` that only EKS reads."""
+
+    model_config = ConfigDict(json_schema_extra=_nodes_or_limits)
 
     instance_type: InstanceTypeNames = Field(
         (),

@@ -58,7 +58,7 @@ class SizeSpec(Model):
     disk: Size | None = Field(None, description="This size's root volume, in place of the pool's `disk`.")
 
 
-class LimitsSpec(Model):
+class PoolLimitsSpec(Model):
     """The most that a Karpenter pool's nodes may have together, counted as EC2 sells them."""
 
     gpus: PositiveInt | None = Field(None, description="The most GPUs.")
