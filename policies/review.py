@@ -78,7 +78,7 @@ def _is_consequence(finding: Finding, dropped: Keys, raw: Any) -> bool:
     if within(finding.path, dotted(dropped)) or within(dotted(dropped), finding.path):
         return True
     if dropped == ("existing", "eks"):
-        return "`existing.eks" in finding.fix
+        return finding.rule == "no-effect" or "`existing.eks" in finding.fix
     if dropped[0] in SITES:
         return finding.rule == "site" and len(dropped) == 1
     if dropped[0] not in _NAMED or (len(dropped) > 2 and dropped[2] in _LEAVES):

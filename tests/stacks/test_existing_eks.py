@@ -1,6 +1,7 @@
 """What a stack declares in an EKS cluster that somebody else made."""
 
 import json
+from base64 import b64decode
 
 import pytest
 
@@ -93,3 +94,12 @@ def test_without_the_section_nothing_is_in_aws_and_the_efa_plugin_finds_the_pool
     values = found.release("aws-efa-k8s-device-plugin")["inputs"]["values"]
     assert values["supportedInstanceLabels"] == {"keys": ["gpuyard.io/pool"], "values": ["train"]}
     assert "nodeSelector" not in values
+
+
+def test_new_nodes_are_not_isolated_from_the_owners_device_plugin(bare):
+    def user_data(found):
+        return b64decode(found.one("ec2/launchTemplate:LaunchTemplate", "try")["inputs"]["userData"]).decode()
+
+    script = shared().pools["try"].accelerator.isolation.user_data
+    assert script in user_data(bare)
+    assert script not in user_data(resources({"existing.installed": ["device-plugin"]}))

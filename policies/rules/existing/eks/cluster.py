@@ -139,3 +139,12 @@ def disks_are_mounted_by_gpuyard(cluster: Cluster) -> Problems:
     for path, name, fix in uses:
         if name in cluster.pools and not cluster.pools[name].created:
             yield Problem(path, f"gpuyard cannot know where the nodes of {name} mount their NVMe disks.", fix)
+
+
+@cluster_rule("no-effect", "warning")
+def roles_get_access_entries(cluster: Cluster) -> Problems:
+    for team in cluster.teams.values() if _on_eks(cluster) and not cluster.site.cloud else ():
+        if team.spec.aws_roles:
+            message = "These roles need access entries, which gpuyard creates only with `existing.eks`."
+            fix = "Add that section, or put a Kubernetes group of the roles' own access entries under `groups`."
+            yield Problem(f"teams.{team.name}.awsRoles", message, fix)

@@ -57,6 +57,11 @@ def test_a_mistake_gives_one_error_in_this_sites_keys(edits, rule, path):
     assert not [each for each in findings if " eks." in f" {each.path} {each.message} {each.fix}"]
 
 
+def test_aws_roles_without_the_section_are_said_to_do_nothing():
+    findings = reviewed(WITHOUT_AWS | {"teams.research.awsRoles": {ROLE: "scientist"}}).findings
+    assert ("no-effect", "teams.research.awsRoles") in [(each.rule, each.path) for each in findings]
+
+
 def test_the_section_needs_its_distribution():
     assert ("existing-eks", "existing.eks") in errors(reviewed({"existing.distribution": "gke"}).findings)
 
