@@ -138,10 +138,16 @@ def resource_keys(
     cpus = max(per_node * wanted.cpus_per_task, gpus * wanted.cpus_per_gpu, script.read("mincpus", count) or 0)
     # Slurm's default of one CPU for each task would starve a GPU, so a GPU job keeps its share of the node.
     if not cpus and not gpus:
-        cpus = int(pool.cpu_millis * _WHOLE_NODE / 1000) if wanted.exclusive else per_node
+        cpus = int(_node_for(pool, per_node, 0)[0] * _WHOLE_NODE / 1000) if wanted.exclusive else per_node
     memory = _memory(script, pool, math.ceil(float(options.get("cpu") or cpus or per_node)), gpus)
     keys = {"pool": pool.name, "nodes": nodes, "gpus": gpus, "profile": profile, "cpu": cpus, "memory": memory}
     return {key: value for key, value in keys.items() if value}, tasks
+
+
+def _node_for(pool: PoolInfo, cpus: int, gpus: int) -> tuple[int, int]:
+    """The millicores and MiB of the pool's smallest node that has that many CPUs and GPUs."""
+    holding = [size for size in pool.sizes or () if size.cpu_millis >= cpus * 1000 and size.gpus >= gpus]
+    return min(((size.cpu_millis, size.memory_mib) for size in holding), default=(pool.cpu_millis, pool.memory_mib))
 
 
 def _nodes_needed(wanted: Asked, pool: PoolInfo, whole: int) -> int:
@@ -150,7 +156,8 @@ def _nodes_needed(wanted: Asked, pool: PoolInfo, whole: int) -> int:
         return math.ceil(wanted.tasks / wanted.tasks_per_node)
     gpus = wanted.gpus or wanted.tasks * wanted.gpus_per_task
     gpus = gpus or (math.ceil(wanted.tasks / wanted.tasks_per_gpu) if wanted.tasks_per_gpu else 0)
-    tasks_fit = max(pool.cpu_millis // 1000 // (wanted.cpus_per_task or 1), 1)
+    largest = max((size.cpu_millis for size in pool.sizes or ()), default=pool.cpu_millis)
+    tasks_fit = max(largest // 1000 // (wanted.cpus_per_task or 1), 1)
     least = max(math.ceil(gpus / (wanted.gpus_per_node or whole or gpus or 1)), math.ceil(wanted.tasks / tasks_fit), 1)
     return next((nodes for nodes in range(least, min(gpus, pool.max_nodes) + 1) if gpus % nodes == 0), least)
 
@@ -178,5 +185,5 @@ def _memory(script: Directives, pool: PoolInfo, cpus: int, gpus: int) -> str | N
     for name, size in given.items():
         if not times[name]:
             script.report(name, "error", "The job has no GPUs.", "Use --mem.")
-        return f"{size * times[name] or int(pool.memory_mib * _WHOLE_NODE)}Mi"
+        return f"{size * times[name] or int(_node_for(pool, cpus, gpus)[1] * _WHOLE_NODE)}Mi"
     return None
