@@ -8,6 +8,7 @@ import pulumi
 
 from gpuyard.components.base import KubeAccess
 from gpuyard.components.cluster.kueue import TEAM_NAMESPACES
+from gpuyard.components.cluster.queues import KUEUE_API
 from gpuyard.components.cluster.tenancy.namespace import namespace, resource_quota
 from gpuyard.components.dynamic.adoption_gate import AdoptionGate
 from gpuyard.components.dynamic.leftover_crds import CrdBaseline, CrdMarks
@@ -95,6 +96,7 @@ class AdoptionGuard:
             teams=teams,
             objects=sorted(self._objects),
             addons={key: _instead_of(addon) for key, addon in cluster.addons.items()},
+            own_kueue_api=KUEUE_API if cluster.spec.has_own("kueue") else None,
             pod_policies=self._pod_policies() if any(teams.values()) else [],
             waivers=cluster.spec.waivers,
         )
@@ -129,10 +131,11 @@ class AdoptionGuard:
         bindings = specs("ValidatingAdmissionPolicyBinding").values()
         denying = {binding["policyName"] for binding in bindings if "Deny" in binding["validationActions"]}
         policies = specs("ValidatingAdmissionPolicy")
-        return [spec for name, spec in policies.items() if name in denying and _checks_teams_new_pods(spec)]
+        return [spec for name, spec in policies.items() if name in denying and checks_teams_new_pods(spec)]
 
 
-def _checks_teams_new_pods(policy: Manifest) -> bool:
+def checks_teams_new_pods(policy: Manifest) -> bool:
+    """Whether the spec of a ValidatingAdmissionPolicy matches a pod that is created in a team's namespace."""
     match = policy["matchConstraints"]
     return match.get("namespaceSelector") == TEAM_NAMESPACES and any(
         "pods" in rule["resources"] and "CREATE" in rule["operations"] for rule in match["resourceRules"]

@@ -57,7 +57,11 @@ class ClusterSpec(ChartSettings, Guardrails):
     @property
     def trusted_registries(self) -> list[str]:
         """The registries that teams' images may come from, the mirror among them."""
-        return sorted({*self.security.registries, *([self.mirror.images.rstrip("/")] if self.mirror.images else [])})
+        own_list = "registries" in self.security.model_fields_set
+        vendors = self.existing.defaults.registries if self.existing and not own_list else ()
+        return sorted(
+            {*self.security.registries, *vendors, *([self.mirror.images.rstrip("/")] if self.mirror.images else [])}
+        )
 
     @property
     def some_teams_warn(self) -> bool:

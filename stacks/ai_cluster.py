@@ -8,6 +8,7 @@ from typing import Any, Self
 import pulumi
 
 from gpuyard.components.adoption_guard import AdoptionGuard
+from gpuyard.components.cluster.distribution import PlatformPermits
 from gpuyard.components.cluster.volume_guard import VolumeGuard
 from gpuyard.components.preflight import cluster_from_config, require
 from gpuyard.components.rename_guard import RenameGuard
@@ -44,12 +45,14 @@ class AiCluster(pulumi.ComponentResource):
         require(cluster)
         _refuse(conflicts_in(cluster))
         volumes, renames, adoption = VolumeGuard(), RenameGuard(), AdoptionGuard(cluster)
-        opts = adoption.watching(renames.watching(volumes.watching(opts)))
+        permits = PlatformPermits()
+        opts = permits.watching(adoption.watching(renames.watching(volumes.watching(opts))))
         super().__init__("gpuyard:stacks:AiCluster", name, None, opts)
         with volumes.collecting(), renames.collecting(name, self), adoption.collecting(name, self):
             site: Site = resolve_name(cluster.site.builder).build(name, cluster, self)
             self.provider = site.provider
             self.outputs = {**describe(cluster), **site.outputs, **build_platform(site, self)}
+        permits.declare(name, cluster, site.options(self))
         volumes.declare(name, cluster, site.platform.access, site.options(self))
         self.register_outputs(self.outputs)
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import pulumi
 
+from gpuyard.components.cluster.distribution import team_permits
 from gpuyard.components.cluster.queues import PoolQueue
 from gpuyard.components.cluster.tenancy import Tenancy, Tenant
 from gpuyard.components.workloads.prerequisites import workload_prerequisites
@@ -46,7 +47,7 @@ def build_teams(
             stores=platform.stores,
             flavors=flavors,
             openings=openings,
-            more=workload_prerequisites(team, team_info(cluster, team)),
+            more=[*workload_prerequisites(team, team_info(cluster, team)), *team_permits(team, cluster)],
             access=platform.access,
             # The storage driver must outlive a namespace, to delete the volumes of its PersistentVolumeClaims.
             # If an adopted team cannot be released yet, its nodes must stay in their pools.

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import pulumi
 from pulumi.dynamic import Resource
 
+from gpuyard.agent.ledger import TEAM_COPY
 from gpuyard.components.base import KubeAccess
 from gpuyard.components.dynamic.kube_api import connect
 from gpuyard.components.dynamic.provider import KubeInputs, Outputs, Provider
@@ -71,6 +72,8 @@ class AdoptedNamespaceProvider(Provider[AdoptedNamespaceInputs]):
         api, path = connect(old), _path(old["namespace"])
         if namespace := api.find(path):
             api.merge(path, marked(namespace["metadata"], {}))
+            # The agent writes this while the namespace has the team's label. It is a copy of part of its own ledger.
+            api.delete(f"{path}/configmaps/{TEAM_COPY}")
 
 
 class AdoptedNamespace(Resource, module="gpuyard", name="AdoptedNamespace"):

@@ -12,6 +12,7 @@ NOT_CHECKED = "not-checked"
 _CHECKS = {
     "teams' namespaces": objects.team_namespaces,
     "operators": objects.second_installations,
+    "Kueue's version": objects.unusable_kueue,
     "objects' names": objects.existing_objects,
     "taints": nodes.new_taints,
     "node labels": nodes.changed_labels,

@@ -62,6 +62,8 @@ class Footprint(BaseModel):
     objects: list[Declared]
     addons: dict[str, str]
     """The add-ons that gpuyard installs, each with what to write if the cluster has it already."""
+    own_kueue_api: str | None
+    """The API version that the cluster's own Kueue must serve. None if gpuyard installs Kueue."""
     pod_policies: list[Json]
     """The specs of the ValidatingAdmissionPolicies that can refuse a team's new pod."""
     waivers: dict[str, str]

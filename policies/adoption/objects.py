@@ -44,7 +44,7 @@ def existing_objects(footprint: Footprint, live: LiveCluster) -> Iterator[Findin
         taken = wanted & {
             Declared(api_version, kind, item["metadata"].get("namespace", ""), item["metadata"]["name"])
             for item in _all_of(live, api_version, kind)
-            if not live.is_own(item)
+            if _is_others(item, footprint, live)
         }
         if names := listed("/".join(filter(None, (each.namespace, each.name))) for each in taken):
             fix = (
@@ -55,6 +55,14 @@ def existing_objects(footprint: Footprint, live: LiveCluster) -> Iterator[Findin
             )
             message = f"gpuyard would create a {kind} whose name is taken: {names}."
             yield Finding("adoption-object", "error", "existing", message, fix)
+
+
+def _is_others(item: Json, footprint: Footprint, live: LiveCluster) -> bool:
+    """An object with nothing but a name records no field manager. gpuyard puts none such in an adopted namespace."""
+    metadata = item["metadata"]
+    if not metadata.get("managedFields") and not footprint.teams.get(metadata.get("namespace", "")):
+        return live.is_new
+    return not live.is_own(item)
 
 
 def _all_of(live: LiveCluster, api_version: str, kind: str) -> list[Json]:
@@ -75,3 +83,17 @@ def second_installations(footprint: Footprint, live: LiveCluster) -> Iterator[Fi
             where = f" in the namespace {namespace}" if namespace else ""
             message = f"The cluster runs {key} already{where}. A second one would fight it for the same objects."
             yield Finding("adoption-addon", "error", "existing.installed", message, footprint.addons[key])
+
+
+def unusable_kueue(footprint: Footprint, live: LiveCluster) -> Iterator[Finding]:
+    """The cluster's own Kueue, if it is missing or too old for the queues that the stack declares."""
+    if (wanted := footprint.own_kueue_api) and not live.api.find(f"/apis/{wanted}"):
+        if group := live.api.find(f"/apis/{wanted.partition('/')[0]}"):
+            message = f"The cluster's Kueue serves {group['preferredVersion']['groupVersion']}, but not {wanted}."
+            fix = "Upgrade it to Kueue 0.15 or later."
+        else:
+            message, fix = (
+                "The cluster has no Kueue.",
+                "Remove kueue from `existing.installed`, and gpuyard installs it.",
+            )
+        yield Finding("adoption-addon", "error", "existing.installed", message, fix)

@@ -66,7 +66,7 @@ def run(_lab, real_cluster, tmp_path_factory):
         print(run.adopt.stdout)
         file.write_text(run.adopt.stdout)
         run.check = gpuyard("check", file)
-        stack = project(real_cluster, file)
+        stack = project(real_cluster, file, stack=file.parent.name)
         run.cluster = yaml.safe_load(run.adopt.stdout)["config"]["gpuyard:cluster"]
         (pool,) = (name for name, each in run.cluster["pools"].items() if "gpu" in each["hardware"])
 
@@ -123,7 +123,7 @@ def test_the_preview_of_a_file_that_enforces_at_once_names_every_conflict_and_ch
         "shuts out these pods: speech/shipper-",
         "vision/train-",
         "the ClusterQueue speech (1 nvidia.com/gpu), the ClusterQueue vision (1 nvidia.com/gpu)",
-        "This team has no queue main",
+        "nvidia.com/gpu can be requested only through a queue",
         "deny all egress",
     ):
         assert text in run.at_once.stdout, run.at_once.stdout

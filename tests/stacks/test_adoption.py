@@ -4,7 +4,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from gpuyard.cli.stack import load_cluster
 from gpuyard.kube.client import KubeClient
+from gpuyard.operations.conflicts import footprint_of
+from gpuyard.policies.adoption.conflicts import conflicts
 from gpuyard.sandbox.layout import Machine
 from support.adoption import GPU, body
 from support.pods import asking, pod
@@ -71,6 +74,7 @@ def run():
         api.delete(f"{NAMESPACE}/pods/floating")
         run.enforcing = stack.up()
         run.enforced = contents(api)
+        run.without_state = conflicts(api, footprint_of(load_cluster(stack.file)))
         run.while_enforcing = eventually(lambda: admin.refusal(pod(asking(GPU))))
 
         eventually(lambda: api.find(f"{NAMESPACE}/configmaps/gpuyard-usage"))
@@ -109,6 +113,10 @@ def test_once_enforced_an_adopted_namespace_is_like_any_other(run):
     assert "only through a queue" in run.while_enforcing
     assert run.enforced["labels"][LEVEL] == "baseline" and "gpuyard.io/admission" not in run.enforced["labels"]
     assert {("resourcequotas", "gpuyard"), ("networkpolicies", "gpuyard-egress")} <= run.enforced["objects"]
+
+
+def test_gpuyards_own_objects_are_no_conflict_even_without_the_stacks_state(run):
+    assert run.without_state == []
 
 
 def test_removing_the_team_leaves_its_namespace_as_it_was(run):

@@ -66,11 +66,15 @@ class Tenant(Component):
             claims.append(on_volume(claim, used[-1]))
 
         self._adopted = team.spec.adopt
+        body = namespace(team)
+        body["metadata"]["labels"] |= cluster.site.distribution.queued_namespace_labels
         self.namespace: pulumi.CustomResource
         if access and team.spec.adopt:
-            self.namespace = AdoptedNamespace(name, _adopted_metadata(team), access, self.child(*used))
+            self.namespace = AdoptedNamespace(
+                name, _adopted_metadata(team, body["metadata"]), access, self.child(*used)
+            )
         else:
-            self.namespace = declare(name, namespace(team), self.child(*used, protect=team.protect))
+            self.namespace = declare(name, body, self.child(*used, protect=team.protect))
         self.contents = [self._inside(admin_only(body)) for body in (*contents, *more)]
         guards = []
         if team.spec.admission == "enforce":
@@ -94,9 +98,8 @@ class Tenant(Component):
         return declare(f"{self.component_name}.{body['metadata']['name']}", body, options)
 
 
-def _adopted_metadata(team: Team) -> Manifest:
+def _adopted_metadata(team: Team, metadata: Manifest) -> Manifest:
     """The labels and annotations for a namespace that exists. With `admission: warn`, it keeps its enforced level."""
-    metadata: Manifest = namespace(team)["metadata"]
     if team.spec.admission == "enforce":
         return metadata
     labels = {key: value for key, value in metadata["labels"].items() if not key.startswith(_ENFORCED_LEVEL)}

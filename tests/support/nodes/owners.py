@@ -14,7 +14,9 @@ from support.sandbox_fixtures import eventually, kubectl
 NAMESPACES = ("vision", "speech")
 CARD = {"nvidia.com/gpu.product": "NVIDIA-L4", "nvidia.com/gpu.count": "1"}
 _RBAC = "rbac.authorization.k8s.io"
-_CALL = "while :; do wget -q -T 20 -O /dev/null http://demo.speech:8080/passwd && echo ok || echo failed; sleep 1; done"
+_CALL = (
+    "while :; do timeout 20 wget -qO /dev/null http://demo.speech:8080/passwd && echo ok || echo failed; sleep 1; done"
+)
 
 
 def _template(name, script, container=None, **pod):
