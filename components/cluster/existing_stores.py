@@ -28,9 +28,8 @@ def existing_stores(
             stores[store] = NfsStore(spec)
         elif isinstance(spec, VolumeSpec):
             stem, teams = f"{name}-{store}", [team for team in cluster.teams.values() if store in team.spec.volumes]
-            readers = [team for team in teams if team.spec.volumes[store] == "read"]
-            only_warned = [team.name for team in readers if team.spec.admission == "warn"]
-            ready = [_keep_read_only(stem, store, only_warned, opts)] if only_warned else []
+            readers = [team.name for team in teams if team.spec.volumes[store] == "read"]
+            ready = [_keep_read_only(stem, store, readers, opts)] if readers else []
             if spec.driver:
                 stores[store] = VolumeStore(spec, {"csi": _described(spec)}, ready)
             else:
@@ -41,7 +40,10 @@ def existing_stores(
 
 
 def _keep_read_only(name: str, store: str, teams: Sequence[str], opts: pulumi.ResourceOptions) -> pulumi.Resource:
-    """Declares a policy that enforces `read` for teams with `admission: warn`, whose other policies refuse nothing."""
+    """Declares the policy that enforces `read` without a mount option, even for a team with `admission: warn`.
+
+    Read-only volumeMounts are not enough: the kubelet would still apply the pod's fsGroup to the files.
+    """
     read_only = f"""object.spec.?volumes.orValue([]).all(volume,
         volume.?persistentVolumeClaim.?claimName.orValue('') != {literal(store)} ||
         volume.persistentVolumeClaim.?readOnly.orValue(false))"""

@@ -37,22 +37,22 @@ def _verdict(path: list[str], key: str, value: Any) -> Verdict | None:
     return "likely" if _ASSIGNMENT.search(text) else None
 
 
-def _secrets(value: Any, path: list[str], key: str = "") -> Iterator[tuple[str, Verdict]]:
+def secrets_in(value: Any, path: list[str], key: str = "") -> Iterator[tuple[str, Verdict]]:
     """The path and verdict of each value within `value` that looks like a secret."""
     if isinstance(value, dict):
         for name, item in value.items():
             # As in a container's `env`, the name may stand beside the value.
-            yield from _secrets(item, [*path, str(name)], str(value.get("name", key) if name == "value" else name))
+            yield from secrets_in(item, [*path, str(name)], str(value.get("name", key) if name == "value" else name))
     elif isinstance(value, list | tuple):
         for index, item in enumerate(value):
-            yield from _secrets(item, [*path, str(index)])
+            yield from secrets_in(item, [*path, str(index)])
     elif verdict := _verdict(path, key, value):
         yield ".".join(path), verdict
 
 
 def _in_overrides(cluster: Cluster, wanted: Verdict) -> Iterator[str]:
     for chart, spec in sorted(cluster.spec.charts.items()):
-        for path, verdict in _secrets(spec.values, ["charts", chart, "values"]):
+        for path, verdict in secrets_in(spec.values, ["charts", chart, "values"]):
             # Grafana's password has a rule of its own.
             if verdict == wanted and path != "charts.kube-prometheus-stack.values.grafana.adminPassword":
                 yield path
@@ -70,9 +70,7 @@ def overrides_hold_no_secret(cluster: Cluster) -> Problems:
 def values_look_like_no_secret(cluster: Cluster) -> Problems:
     paths = list(_in_overrides(cluster, "likely"))
     for name, custom in sorted(cluster.spec.services.custom.items()):
-        paths += [path for path, _ in _secrets(custom.values, ["services", "custom", name, "values"])]
-    for name, addon in sorted(cluster.spec.eks.addons.items()) if cluster.spec.eks else ():
-        paths += [path for path, _ in _secrets(addon.values, ["eks", "addons", name, "values"])]
+        paths += [path for path, _ in secrets_in(custom.values, ["services", "custom", name, "values"])]
     for path in paths:
         fix = f"If it is one, put it into a Kubernetes Secret, and give the chart that Secret's name. {_REVOKE}"
         yield Problem(path, f"This looks like a secret, and a chart's value {_IN_CLEAR}.", fix)
@@ -83,13 +81,13 @@ def pods_and_nodes_are_handed_no_secret(cluster: Cluster) -> Problems:
     """Workloads' variables, commands and files, pools' `userData` and volumes' settings hold nothing like a secret."""
     for name, store in cluster.storage.items():
         keys = {"attributes": store.attributes, "mountOptions": store.mount_options} if store.kind == "volume" else {}
-        for path, _ in _secrets(keys, ["storage", name]):
+        for path, _ in secrets_in(keys, ["storage", name]):
             fix = f"If it is one, put it into the Secret that the store's `secret` names. {_REVOKE}"
             yield Problem(path, f"This looks like a secret, and it {_IN_CLEAR}.", fix)
     for team in cluster.teams.values():
         for name, workload in team.spec.workloads.items():
             given = {key: getattr(workload, key, None) for key in ("env", "command", "args", "files")}
-            for path, _ in _secrets(given, ["teams", team.name, "workloads", name]):
+            for path, _ in secrets_in(given, ["teams", team.name, "workloads", name]):
                 fix = f"If it is one, put it into a Secret in the team's namespace, listed under `secrets`. {_REVOKE}"
                 yield Problem(path, f"This looks like a secret, and it {_IN_CLEAR}.", fix)
     for pool in cluster.pools.values():

@@ -97,7 +97,7 @@ def test_a_reader_may_mount_it_only_read_only(life, team):
 
 
 def test_naming_the_same_volume_another_way_touches_no_claim(life):
-    assert {kind for _, kind, _ in changes(life.renamed)} == {"VolumeSource"}
+    assert {kind for _, kind, _ in changes(life.renamed)} - {"pulumi-python"} == {"VolumeSource"}
 
 
 def test_a_wrong_name_fails_the_preview(life):

@@ -2,6 +2,7 @@
 
 from gpuyard.policies.overrides import UNSET, changed_values, dropped_tolerations
 from gpuyard.policies.registry import Problem, Problems, cluster_rule
+from gpuyard.policies.rules.clear_secrets import secrets_in
 from gpuyard.spec.addons.chart import value_at
 from gpuyard.spec.quantity import GIB, bytes_quantity
 from gpuyard.spec.resolved import Cluster
@@ -37,6 +38,14 @@ def addon_values_keep_the_cluster_whole(cluster: Cluster) -> Problems:
     for name, wrong, right in (("coredns", "replicas", "replicaCount"), ("metrics-server", "replicaCount", "replicas")):
         if wrong in eks.addon_values(name):
             yield Problem(f"eks.addons.{name}.values.{wrong}", f"EKS's {name} has no `{wrong}`.", f"Write `{right}`.")
+
+
+@cluster_rule("exposed-secret", "warning")
+def addon_values_hold_no_secret(cluster: Cluster) -> Problems:
+    for name, addon in sorted(cluster.spec.eks.addons.items()) if cluster.spec.eks else ():
+        for path, _ in secrets_in(addon.values, ["eks", "addons", name, "values"]):
+            message = "This looks like a secret, and anybody who may describe the EKS add-on can read it."
+            yield Problem(path, message, "If it is one, remove it. If the file was shared, revoke it.")
 
 
 @cluster_rule("no-effect", "warning")
