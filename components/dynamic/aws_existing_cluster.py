@@ -1,7 +1,7 @@
 """Looks up an EKS cluster that somebody else made, and refuses at preview what it could not take."""
 
 from functools import cache
-from typing import Any
+from typing import Any, NotRequired
 
 import pulumi
 from pulumi.dynamic import CheckResult, Resource
@@ -15,6 +15,13 @@ _FOUND = ("version", "vpcId", "securityGroup", "endpoint", "certificateAuthority
 class ExistingClusterInputs(ClusterInputs):
     wanted: Any
     """A `policies.rules.eks.online_existing_network.Wanted`."""
+    version: str
+    # `check` adds these, and replaces `version` with the control plane's.
+    vpcId: NotRequired[str]
+    securityGroup: NotRequired[str]
+    endpoint: NotRequired[str]
+    certificateAuthority: NotRequired[str]
+    serviceCidr: NotRequired[str]
 
 
 class ExistingClusterProvider(Provider[ExistingClusterInputs]):

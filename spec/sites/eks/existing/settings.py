@@ -25,6 +25,13 @@ def _version(value: Any) -> str:
     return match[1]
 
 
+def _by_zone(value: Any) -> Any:
+    if isinstance(value, list | tuple | str):
+        fix = "Write {us-west-2a: subnet-..., us-west-2b: subnet-...}. `aws ec2 describe-subnets` shows their zones."
+        refuse("own-vpc", "Each subnet must be given with its zone.", fix)
+    return value
+
+
 _ClusterName = Annotated[str, shaped("eks-cluster", "the name of an EKS cluster", r"[0-9A-Za-z][\w-]{0,99}", "shared")]
 _SubnetId = Annotated[str, shaped("own-vpc", "a subnet's id", r"subnet-[0-9a-f]{8,17}", "subnet-0123456789abcdef0")]
 _GroupId = Annotated[str, shaped("own-vpc", "a security group's id", r"sg-[0-9a-f]{8,17}", "sg-0123456789abcdef0")]
@@ -42,7 +49,7 @@ class ExistingEksSpec(Model):
     version: Annotated[str, BeforeValidator(_version, json_schema_input_type=str | float)] = Field(
         description="The cluster's Kubernetes version, which gpuyard's nodes get. Raise it after the owner upgrades."
     )
-    subnets: dict[Zone, _SubnetId] = Field(
+    subnets: Annotated[dict[Zone, _SubnetId], BeforeValidator(_by_zone)] = Field(
         min_length=1, description="A private subnet of the cluster's VPC in each zone, for new nodes and stores."
     )
     security_group: _GroupId | None = Field(

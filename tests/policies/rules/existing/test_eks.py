@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from gpuyard.operations.sites.site import operations_for
+from gpuyard.policies.online import check_online
 from gpuyard.policies.rules.eks.online import online_findings
 from support.aws_fixtures import role_and_subnets
 from support.existing_eks import WITHOUT_AWS, reviewed, shared
@@ -24,6 +25,7 @@ def errors(findings):
 @pytest.mark.parametrize(
     ("edits", "rule", "path"),
     [
+        ({"existing.eks.subnets": ["subnet-0123456789abcdef0"]}, "own-vpc", "existing.eks.subnets"),
         ({"existing.eks.version": "1.9"}, "eks-version", "existing.eks.version"),
         ({"existing.eks.version": "1.31"}, "existing-eks", "existing.eks.version"),
         ({"existing.eks.cluster": "arn:aws:eks:us-west-2:1:cluster/a"}, "eks-cluster", "existing.eks.cluster"),
@@ -147,6 +149,10 @@ class TestAgainstTheOwnersAccount:
         assert owner.found({"existing.eks.cluster": "other"}) == [("error", "existing.eks.cluster")]
         assert owner.found({"existing.eks.version": "1.36"}) == [("error", "existing.eks.version")]
         assert owner.found({"existing.eks.version": "1.34"}) == [("warning", "existing.eks.version")]
+
+    def test_check_online_asks_aws_only_with_the_section(self, owner):
+        assert "eks-cluster" in {each.rule for each in check_online(owner.cluster({"existing.eks.version": "1.36"}))}
+        assert check_online(shared(WITHOUT_AWS)) == []
 
     def test_a_context_for_another_eks_cluster_is_refused(self, owner):
         owner.point_at("https://0123.gr7.us-west-2.eks.amazonaws.com")
