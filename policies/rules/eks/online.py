@@ -126,7 +126,7 @@ def _quotas(every_pool: list[Pool], cluster: Cluster, client: Clients) -> Iterat
     for code, pools in sharing.items():
         quota = client("service-quotas").get_service_quota(ServiceCode="ec2", QuotaCode=code)["Quota"]
         least = sum(pool.min_nodes * min(each.vcpus for each in pool.instance_types) for pool in pools)
-        most = sum(pool.max_nodes * max(each.vcpus for each in pool.instance_types) for pool in pools)
+        most = int(sum(pool.most(lambda size: size.instance.vcpus) for pool in pools))
         if most > (limit := int(quota["Value"])):
             need = f"{least} vCPUs to start" if least > limit else f"{most} vCPUs at full size"
             yield Finding(
