@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, NonNegativeInt, StringConstraints, model_validator
+from pydantic import ConfigDict, Field, NonNegativeInt, StringConstraints, model_validator
 
 from gpuyard.spec.base import AnyCase, Model, OneOrMore
 from gpuyard.spec.deferred import BuiltOnUse
@@ -45,14 +45,22 @@ class IdleGpusSpec(Model):
         return {"warnAfter": value} if isinstance(value, int | float | str) else value
 
 
+def _nodes_or_limits(schema: dict[str, Any]) -> None:
+    """A pool that has `limits` may leave out `nodes`."""
+    del schema["required"]
+    schema |= {"if": {"required": ["limits"]}, "else": {"required": ["nodes"]}}
+
+
 class PoolSpec(Ec2Options):
     """A group of identical nodes."""
+
+    model_config = ConfigDict(json_schema_extra=_nodes_or_limits)
 
     hardware: Annotated[HardwareSpec | None, BuiltOnUse] = Field(
         None, description="On an existing cluster, each node's GPUs, CPUs and memory."
     )
     nodes: Annotated[NodesSpec, BuiltOnUse] = Field(
-        description="A count, `{min, max}`, or on an existing cluster a list of node names."
+        description="A count, `{min, max}`, or on an existing cluster a list of node names. Required without `limits`."
     )
     selector: dict[LabelKey, LabelValue] = Field(
         {}, description="On an existing cluster, the labels by which the pool's nodes are found, as they come and go."

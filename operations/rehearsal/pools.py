@@ -56,6 +56,8 @@ def read_pools(layout: Layout, cluster: Cluster | None = None) -> list[PoolState
     if layout.aws:
         eks = EksPools(api, layout)
         states = {pool.name: PoolState(pool) for pool in (*eks.with_launch_template(), *eks.read())}
+        if cluster and cluster.spec.existing:  # the owner's node group is no pool, and its nodes count under `(none)`
+            states = {name: state for name, state in states.items() if name in cluster.pools}
     from_zero = {machine.name for machine in layout.machines if machine.from_zero}
     slices = {each["spec"].get("nodeName"): each["spec"] for each in dig(api.find(RESOURCE_SLICES), "items", [])}
     for node in api.request("GET", "/api/v1/nodes")["items"]:
