@@ -3104,7 +3104,7 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:Validation$pulumi-python:dynamic/gpuyar
       {"server": "${dev.endpoint}", "certificate-authority-data": "${dev.certificateAuthority.data}"}}], "users": [{"name":
       "dev", "user": {"exec": {"apiVersion": "client.authentication.k8s.io/v1beta1", "command": "aws", "args": ["eks", "get-token",
       "--cluster-name", "dev", "--region", "us-west-2", "--output", "json"]}}}], "contexts": [{"name": "dev", "context": {"cluster":
-      "dev", "user": "dev"}}], "current-context": "dev"}', part: gpuyard.platform, plan: '{"image":"public.ecr.aws/docker/library/python:3.12.11-slim","pullSecrets":[],"tolerations":[{"key":"nvidia.com/gpu","operator":"Exists","effect":"NoSchedule"}],"waitSeconds":1800,"deadlineSeconds":300,"cluster":"dev","onAws":true,"stores":{"datasets":"write"},"ownLustre":[],"storageClasses":["gp3"],"queues":[{"team":"product","pool":"notebooks","device":"nvidia.com/gpu.shared","guaranteed":true},{"team":"product","pool":"serve","device":"nvidia.com/mig-1g.10gb","guaranteed":true},{"team":"research","pool":"notebooks","device":"nvidia.com/gpu.shared","guaranteed":true},{"team":"research","pool":"train","device":"nvidia.com/gpu","guaranteed":true}],"closedTeam":"product","gpuPools":["notebooks","serve","train"],"maintenance":[],"monitoringNamespace":"monitoring","skip":[],"healthPools":[]}'}
+      "dev", "user": "dev"}}], "current-context": "dev"}', part: gpuyard.platform, plan: '{"image":"public.ecr.aws/docker/library/python:3.12.11-slim","pullSecrets":[],"tolerations":[{"key":"nvidia.com/gpu","operator":"Exists","effect":"NoSchedule"}],"waitSeconds":1800,"deadlineSeconds":300,"cluster":"dev","onAws":true,"stores":{"datasets":"write"},"ownLustre":[],"storageClasses":["gp3"],"queues":[{"team":"product","pool":"notebooks","device":"nvidia.com/gpu.shared","guaranteed":true},{"team":"product","pool":"serve","device":"nvidia.com/mig-1g.10gb","guaranteed":true},{"team":"research","pool":"notebooks","device":"nvidia.com/gpu.shared","guaranteed":true},{"team":"research","pool":"train","device":"nvidia.com/gpu","guaranteed":true}],"closedTeam":"product","gpuPools":["notebooks","serve","train"],"maintenance":[],"monitoringNamespace":"monitoring","skip":[],"healthPools":[],"noGpuMetrics":null}'}
 gpuyard:stacks:AiCluster$gpuyard:cluster:Validation::dev-validation: {}
 ? gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicy::dev-service-gpuyard-agent.held-jobs
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicy::dev-service-gpuyard-agent.held-jobs',
@@ -3367,12 +3367,13 @@ gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:core/v1:ConfigMap::de
     data: {settings.json: '{"dependencies": {"paths": ["/apis/batch/v1/jobs"]}, "idle": {"pools": {}, "source": {"url": "http://prometheus-operated.monitoring.svc:9090",
         "exporters": [{"namespace": "gpu-operator", "utilization": "DCGM_FI_DEV_GPU_UTIL", "activity": "DCGM_FI_PROF_GR_ENGINE_ACTIVE",
         "sliceLabel": "GPU_I_ID"}]}}, "status": {"pools": {"notebooks": {"gpu": "L4", "perNode": {"nvidia.com/gpu.shared":
-        4}, "units": {"nvidia.com/gpu.shared": "share"}, "maxNodes": 2, "grows": true}, "serve": {"gpu": "H100 80GB", "perNode":
-        {"nvidia.com/mig-1g.10gb": 7}, "units": {"nvidia.com/mig-1g.10gb": "1g.10gb slice"}, "maxNodes": 1, "grows": false},
-        "train": {"gpu": "L4", "perNode": {"nvidia.com/gpu": 1}, "units": {"nvidia.com/gpu": "GPU"}, "maxNodes": 2, "grows":
-        false}}}, "usage": {"pools": {"notebooks": {"gpus": 1, "shares": {"nvidia.com/gpu.shared": 0.25}, "usdPerHour": 0.8048},
-        "serve": {"gpus": 1, "shares": {"nvidia.com/mig-1g.10gb": 0.14285714285714285}, "usdPerHour": 6.88}, "train": {"gpus":
-        1, "shares": {"nvidia.com/gpu": 1.0}, "usdPerHour": 2.0144}}, "source": {"url": "http://prometheus-operated.monitoring.svc:9090",
+        4}, "units": {"nvidia.com/gpu.shared": "share"}, "maxNodes": 2, "grows": true, "vcpus": {}, "capacity": {}}, "serve":
+        {"gpu": "H100 80GB", "perNode": {"nvidia.com/mig-1g.10gb": 7}, "units": {"nvidia.com/mig-1g.10gb": "1g.10gb slice"},
+        "maxNodes": 1, "grows": false, "vcpus": {}, "capacity": {}}, "train": {"gpu": "L4", "perNode": {"nvidia.com/gpu":
+        1}, "units": {"nvidia.com/gpu": "GPU"}, "maxNodes": 2, "grows": false, "vcpus": {}, "capacity": {}}}}, "usage": {"pools":
+        {"notebooks": {"gpus": 1, "shares": {"nvidia.com/gpu.shared": 0.25}, "usdPerHour": 0.8048, "sizes": {}}, "serve":
+        {"gpus": 1, "shares": {"nvidia.com/mig-1g.10gb": 0.14285714285714285}, "usdPerHour": 6.88, "sizes": {}}, "train":
+        {"gpus": 1, "shares": {"nvidia.com/gpu": 1.0}, "usdPerHour": 2.0144, "sizes": {}}}, "source": {"url": "http://prometheus-operated.monitoring.svc:9090",
         "exporters": [{"namespace": "gpu-operator", "utilization": "DCGM_FI_DEV_GPU_UTIL", "activity": "DCGM_FI_PROF_GR_ENGINE_ACTIVE",
         "sliceLabel": "GPU_I_ID"}]}}}'}
     immutable: true

@@ -42,30 +42,35 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:ExistingNodes$kubernetes:core/v1:NodePa
 gpuyard:stacks:AiCluster$gpuyard:cluster:ExistingNodes$pulumi-python:dynamic/gpuyard:NodeTaints::lab-nodes-dgx-01:
   inputs:
     context: lab
+    labels: {gpuyard.io/gpu: H100-SXM-80GB, gpuyard.io/pool: dgx, nvidia.com/device-plugin.config: whole, nvidia.com/mig.config: all-disabled}
     node: dgx-01
     taints:
     - {effect: NoSchedule, key: nvidia.com/gpu, value: 'true'}
 gpuyard:stacks:AiCluster$gpuyard:cluster:ExistingNodes$pulumi-python:dynamic/gpuyard:NodeTaints::lab-nodes-dgx-02:
   inputs:
     context: lab
+    labels: {gpuyard.io/gpu: H100-SXM-80GB, gpuyard.io/pool: dgx, nvidia.com/device-plugin.config: whole, nvidia.com/mig.config: all-disabled}
     node: dgx-02
     taints:
     - {effect: NoSchedule, key: nvidia.com/gpu, value: 'true'}
 gpuyard:stacks:AiCluster$gpuyard:cluster:ExistingNodes$pulumi-python:dynamic/gpuyard:NodeTaints::lab-nodes-dgx-03:
   inputs:
     context: lab
+    labels: {gpuyard.io/gpu: H100-SXM-80GB, gpuyard.io/pool: dgx, nvidia.com/device-plugin.config: whole, nvidia.com/mig.config: all-disabled}
     node: dgx-03
     taints:
     - {effect: NoSchedule, key: nvidia.com/gpu, value: 'true'}
 gpuyard:stacks:AiCluster$gpuyard:cluster:ExistingNodes$pulumi-python:dynamic/gpuyard:NodeTaints::lab-nodes-dgx-04:
   inputs:
     context: lab
+    labels: {gpuyard.io/gpu: H100-SXM-80GB, gpuyard.io/pool: dgx, nvidia.com/device-plugin.config: whole, nvidia.com/mig.config: all-disabled}
     node: dgx-04
     taints:
     - {effect: NoSchedule, key: nvidia.com/gpu, value: 'true'}
 gpuyard:stacks:AiCluster$gpuyard:cluster:ExistingNodes$pulumi-python:dynamic/gpuyard:NodeTaints::lab-nodes-infer-01:
   inputs:
     context: lab
+    labels: {gpuyard.io/gpu: L40S, gpuyard.io/pool: infer, nvidia.com/device-plugin.config: mps-4}
     node: infer-01
     taints:
     - {effect: NoSchedule, key: nvidia.com/gpu, value: 'true'}
@@ -2383,7 +2388,7 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:Validation$pulumi-python:dynamic/gpuyar
 gpuyard:stacks:AiCluster$gpuyard:cluster:Validation$pulumi-python:dynamic/gpuyard:Validation::lab-validation-infer:
   inputs: {basis: 4e95031f, context: lab, extent: 62016fae, part: infer, plan: '{"image":"nvcr.io/nvidia/pytorch:25.12-py3","pullSecrets":[],"tolerations":[{"key":"nvidia.com/gpu","operator":"Exists","effect":"NoSchedule"}],"waitSeconds":1800,"deadlineSeconds":300,"name":"infer","minNodes":1,"nodeNames":["infer-01"],"maintenance":[],"idleReason":null,"labels":{"gpuyard.io/gpu":"L40S","gpuyard.io/pool":"infer","nvidia.com/device-plugin.config":"mps-4"},"advertised":{"nvidia.com/gpu.shared":16},"diskGib":null,"gpu":"L40S","gpusPerNode":4,"division":"shares","dra":false,"probed":{"nvidia.com/gpu.shared":4},"fabric":null,"interfaces":[],"fabricRequest":{},"annotations":{},"floors":{"tflops":null,"memoryBandwidth":null,"hostCopy":null,"nodeBandwidth":null,"fabricBandwidth":null,"messageBytes":268435456,"fabricMessageBytes":268435456},"wake":false,"taint":false,"healthTolerations":[]}'}
 gpuyard:stacks:AiCluster$gpuyard:cluster:Validation$pulumi-python:dynamic/gpuyard:Validation::lab-validation.platform:
-  inputs: {basis: '25737999', context: lab, extent: '', part: gpuyard.platform, plan: '{"image":"public.ecr.aws/docker/library/python:3.12.11-slim","pullSecrets":[],"tolerations":[{"key":"nvidia.com/gpu","operator":"Exists","effect":"NoSchedule"}],"waitSeconds":1800,"deadlineSeconds":300,"cluster":"lab","onAws":false,"stores":{"datasets":"write"},"ownLustre":[],"storageClasses":[],"queues":[{"team":"language","pool":"dgx","device":"nvidia.com/gpu","guaranteed":true},{"team":"language","pool":"infer","device":"nvidia.com/gpu.shared","guaranteed":true},{"team":"vision","pool":"dgx","device":"nvidia.com/gpu","guaranteed":true},{"team":"vision","pool":"infer","device":"nvidia.com/gpu.shared","guaranteed":true}],"closedTeam":"language","gpuPools":["dgx","infer"],"maintenance":[],"monitoringNamespace":"monitoring","skip":[],"healthPools":[]}'}
+  inputs: {basis: '25737999', context: lab, extent: '', part: gpuyard.platform, plan: '{"image":"public.ecr.aws/docker/library/python:3.12.11-slim","pullSecrets":[],"tolerations":[{"key":"nvidia.com/gpu","operator":"Exists","effect":"NoSchedule"}],"waitSeconds":1800,"deadlineSeconds":300,"cluster":"lab","onAws":false,"stores":{"datasets":"write"},"ownLustre":[],"storageClasses":[],"queues":[{"team":"language","pool":"dgx","device":"nvidia.com/gpu","guaranteed":true},{"team":"language","pool":"infer","device":"nvidia.com/gpu.shared","guaranteed":true},{"team":"vision","pool":"dgx","device":"nvidia.com/gpu","guaranteed":true},{"team":"vision","pool":"infer","device":"nvidia.com/gpu.shared","guaranteed":true}],"closedTeam":"language","gpuPools":["dgx","infer"],"maintenance":[],"monitoringNamespace":"monitoring","skip":[],"healthPools":[],"noGpuMetrics":null}'}
 gpuyard:stacks:AiCluster$gpuyard:cluster:Validation::lab-validation: {}
 ? gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicy::lab-service-gpuyard-agent.held-jobs
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicy::lab-service-gpuyard-agent.held-jobs',
@@ -2645,12 +2650,12 @@ gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:core/v1:ConfigMap::la
     data: {settings.json: '{"dependencies": {"paths": ["/apis/batch/v1/jobs"]}, "idle": {"pools": {}, "source": {"url": "http://prometheus-operated.monitoring.svc:9090",
         "exporters": [{"namespace": "gpu-operator", "utilization": "DCGM_FI_DEV_GPU_UTIL", "activity": "DCGM_FI_PROF_GR_ENGINE_ACTIVE",
         "sliceLabel": "GPU_I_ID"}]}}, "status": {"pools": {"dgx": {"gpu": "H100 80GB", "perNode": {"nvidia.com/gpu": 8}, "units":
-        {"nvidia.com/gpu": "GPU"}, "maxNodes": 4, "grows": false}, "infer": {"gpu": "L40S", "perNode": {"nvidia.com/gpu.shared":
-        16}, "units": {"nvidia.com/gpu.shared": "share"}, "maxNodes": 1, "grows": false}}}, "usage": {"pools": {"dgx": {"gpus":
-        8, "shares": {"nvidia.com/gpu": 0.125}, "usdPerHour": null}, "infer": {"gpus": 4, "shares": {"nvidia.com/gpu.shared":
-        0.0625}, "usdPerHour": null}}, "source": {"url": "http://prometheus-operated.monitoring.svc:9090", "exporters": [{"namespace":
-        "gpu-operator", "utilization": "DCGM_FI_DEV_GPU_UTIL", "activity": "DCGM_FI_PROF_GR_ENGINE_ACTIVE", "sliceLabel":
-        "GPU_I_ID"}]}}}'}
+        {"nvidia.com/gpu": "GPU"}, "maxNodes": 4, "grows": false, "vcpus": {}, "capacity": {}}, "infer": {"gpu": "L40S", "perNode":
+        {"nvidia.com/gpu.shared": 16}, "units": {"nvidia.com/gpu.shared": "share"}, "maxNodes": 1, "grows": false, "vcpus":
+        {}, "capacity": {}}}}, "usage": {"pools": {"dgx": {"gpus": 8, "shares": {"nvidia.com/gpu": 0.125}, "usdPerHour": null,
+        "sizes": {}}, "infer": {"gpus": 4, "shares": {"nvidia.com/gpu.shared": 0.0625}, "usdPerHour": null, "sizes": {}}},
+        "source": {"url": "http://prometheus-operated.monitoring.svc:9090", "exporters": [{"namespace": "gpu-operator", "utilization":
+        "DCGM_FI_DEV_GPU_UTIL", "activity": "DCGM_FI_PROF_GR_ENGINE_ACTIVE", "sliceLabel": "GPU_I_ID"}]}}}'}
     immutable: true
     kind: ConfigMap
     metadata: {namespace: gpuyard-agent}
@@ -2769,6 +2774,8 @@ gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:scheduling.k8s.io/v1:
     metadata: {name: gpuyard-platform-gpuyard-agent}
     value: 1000000000
 gpuyard:stacks:AiCluster$gpuyard:services:Agent::lab-service-gpuyard-agent: {}
+gpuyard:stacks:AiCluster$pulumi-python:dynamic/gpuyard:AdoptionGate::lab:
+  inputs: {context: lab, footprint: '(9190 characters, sha256 885170ff8168)'}
 gpuyard:stacks:AiCluster$pulumi-python:dynamic/gpuyard:ChartPriority::lab-network-operator:
   inputs: {context: lab, namespace: nvidia-network-operator, priorityClass: gpuyard-platform-network-operator, release: network-operator,
     version: 26.4.1}
@@ -2861,6 +2868,15 @@ gpuyard:stacks:AiCluster$pulumi-python:dynamic/gpuyard:Cordon::lab-infer:
     context: lab
     nodes: []
     pool: infer
+gpuyard:stacks:AiCluster$pulumi-python:dynamic/gpuyard:CrdBaseline::lab:
+  inputs:
+    context: lab
+    releases: [lab-gpu-operator, lab-kueue, lab-monitoring, lab-network-operator]
+gpuyard:stacks:AiCluster$pulumi-python:dynamic/gpuyard:CrdMarks::lab:
+  inputs:
+    context: lab
+    known: ${lab.known}
+    releases: [lab-gpu-operator, lab-kueue, lab-monitoring, lab-network-operator]
 gpuyard:stacks:AiCluster$pulumi-python:dynamic/gpuyard:RenameGate::lab:
   inputs:
     resources: {the Namespace lab-monitoring: false}

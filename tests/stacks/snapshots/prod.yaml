@@ -2235,7 +2235,7 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:Monitoring$kubernetes:helm.sh/v3:Releas
           dashboards: {searchNamespace: monitoring}
       kube-state-metrics:
         collectorsExclude: [secrets]
-        metricLabelsAllowlist: ['nodes=[gpuyard.io/pool]', 'namespaces=[gpuyard.io/team]']
+        metricLabelsAllowlist: ['nodes=[gpuyard.io/pool,node.kubernetes.io/instance-type]', 'namespaces=[gpuyard.io/team]']
         nodeSelector: {gpuyard.io/pool: system}
         priorityClassName: gpuyard-platform-monitoring
         resources:
@@ -2517,7 +2517,35 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:Monitoring$kubernetes:monitoring.coreos
           record: gpuyard:pool_cards:per_node
         - {expr: 'topk by (node) (1, group by (node, pool) (label_replace(kube_node_labels{label_gpuyard_io_pool!=""}, "pool",
             "$1", "label_gpuyard_io_pool", "(.+)")))', record: 'gpuyard:node:info'}
-        - {expr: 'gpuyard:node:info * on (pool) group_left (resource, kind) gpuyard:pool_devices:per_node{resource="nvidia_com_gpu"}
+        - expr: vector(4)
+          labels: {instance_type: g6e.12xlarge, pool: experiments}
+          record: gpuyard:size_cards:per_node
+        - expr: vector(4)
+          labels: {instance_type: g6e.12xlarge, pool: experiments}
+          record: gpuyard:size_devices:per_node
+        - expr: vector(10.4926)
+          labels: {instance_type: g6e.12xlarge, pool: experiments}
+          record: gpuyard:size_cost:usd_per_hour
+        - expr: vector(4)
+          labels: {instance_type: g6e.24xlarge, pool: experiments}
+          record: gpuyard:size_cards:per_node
+        - expr: vector(4)
+          labels: {instance_type: g6e.24xlarge, pool: experiments}
+          record: gpuyard:size_devices:per_node
+        - expr: vector(15.0656)
+          labels: {instance_type: g6e.24xlarge, pool: experiments}
+          record: gpuyard:size_cost:usd_per_hour
+        - {expr: 'max by (node, pool) (topk by (node) (1, group by (node, instance_type) (label_replace(kube_node_labels{label_node_kubernetes_io_instance_type!=""},
+            "instance_type", "$1", "label_node_kubernetes_io_instance_type", "(.+)"))) * on (node) group_left (pool) gpuyard:node:info
+            * on (pool, instance_type) group_left () gpuyard:size_cards:per_node)', record: 'gpuyard:node_cards:declared'}
+        - {expr: 'max by (node, pool) (topk by (node) (1, group by (node, instance_type) (label_replace(kube_node_labels{label_node_kubernetes_io_instance_type!=""},
+            "instance_type", "$1", "label_node_kubernetes_io_instance_type", "(.+)"))) * on (node) group_left (pool) gpuyard:node:info
+            * on (pool, instance_type) group_left () gpuyard:size_devices:per_node)', record: 'gpuyard:node_size:devices'}
+        - {expr: 'max by (node, pool) (topk by (node) (1, group by (node, instance_type) (label_replace(kube_node_labels{label_node_kubernetes_io_instance_type!=""},
+            "instance_type", "$1", "label_node_kubernetes_io_instance_type", "(.+)"))) * on (node) group_left (pool) gpuyard:node:info
+            * on (pool, instance_type) group_left () gpuyard:size_cost:usd_per_hour)', record: 'gpuyard:node_cost:usd_per_hour'}
+        - {expr: 'gpuyard:node_cards:declared * on (pool) group_left (resource, kind) group without () (gpuyard:pool_devices:per_node{kind="gpu"}
+            and on (pool) gpuyard:size_cards:per_node) or gpuyard:node:info * on (pool) group_left (resource, kind) gpuyard:pool_devices:per_node{resource="nvidia_com_gpu"}
             or gpuyard:node:info * on (pool) group_left (resource, kind) gpuyard:pool_devices:per_node{resource="nvidia_com_gpu_shared"}
             or gpuyard:node:info * on (pool) group_left (resource, kind) gpuyard:pool_devices:per_node{resource="nvidia_com_mig_1g_10gb"}
             or gpuyard:node:info * on (pool) group_left (resource, kind) gpuyard:pool_devices:per_node{resource="nvidia_com_mig_2g_20gb"}
@@ -2531,9 +2559,10 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:Monitoring$kubernetes:monitoring.coreos
               }} declares. Drain the node, and reboot or replace it.', runbook_url: 'http://localhost:3000/d/gpuyard-runbooks?viewPanel=308639#gpucardmissing',
             summary: '{{ $labels.node }} shows {{ $value | printf "%.0f" }} GPUs, fewer than pool {{ $labels.pool }} declares.'}
           expr: (count by (node) (group by (node, gpu) (DCGM_FI_DEV_GPU_TEMP)) * on (node) group_left (pool) gpuyard:node:info
-            < on (pool) group_left () gpuyard:pool_cards:per_node) unless on (node) ((last_over_time(gpuyard_health_node_since_seconds{namespace="gpuyard-health",
-            state=~"testing|draining|quarantined|retired"}[3m]) or last_over_time(gpuyard_health_node_since_seconds{namespace="gpuyard-health",
-            cordoned="true"}[3m])) and on () max_over_time(gpuyard_health_synced{namespace="gpuyard-health"}[3m]) == 1)
+            < on (node) group_left () (gpuyard:node_cards:declared or gpuyard:node:info * on (pool) group_left () gpuyard:pool_cards:per_node))
+            unless on (node) ((last_over_time(gpuyard_health_node_since_seconds{namespace="gpuyard-health", state=~"testing|draining|quarantined|retired"}[3m])
+            or last_over_time(gpuyard_health_node_since_seconds{namespace="gpuyard-health", cordoned="true"}[3m])) and on
+            () max_over_time(gpuyard_health_synced{namespace="gpuyard-health"}[3m]) == 1)
           for: 5m
           labels: {severity: critical}
         - alert: GpuDevicesMissing
@@ -2614,8 +2643,10 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:Monitoring$kubernetes:monitoring.coreos
         - {expr: 'topk by (namespace) (1, group by (namespace, team) (label_replace(kube_namespace_labels{label_gpuyard_io_team!=""},
             "team", "$1", "label_gpuyard_io_team", "(.+)")))', record: 'gpuyard:team:info'}
         - {expr: 'count by (pool) (gpuyard:node:info)', record: 'gpuyard:pool_nodes:count'}
-        - {expr: 'gpuyard:pool_nodes:count * gpuyard:pool_cards:per_node', record: 'gpuyard:pool_gpus:count'}
-        - {expr: 'gpuyard:pool_nodes:count * gpuyard:pool_node_cost:usd_per_hour', record: 'gpuyard:pool_cost:usd_per_hour'}
+        - {expr: 'sum by (pool) (gpuyard:node_cards:declared) or gpuyard:pool_nodes:count * gpuyard:pool_cards:per_node',
+          record: 'gpuyard:pool_gpus:count'}
+        - {expr: 'sum by (pool) (gpuyard:node_cost:usd_per_hour) or gpuyard:pool_nodes:count * gpuyard:pool_node_cost:usd_per_hour',
+          record: 'gpuyard:pool_cost:usd_per_hour'}
         - {expr: 'sum by (team, pool, resource) ((max by (namespace, pod, container, node, resource) (kube_pod_container_resource_requests{resource=~"cpu|nvidia_com_.+"})
             and on (namespace, pod) kube_pod_status_phase{phase=~"Pending|Running"} == 1) * on (node) group_left (pool) gpuyard:node:info
             * on (namespace) group_left (team) gpuyard:team:info) and on (pool, resource) gpuyard:device_nodes:ratio or label_replace(max
@@ -2625,7 +2656,11 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:Monitoring$kubernetes:monitoring.coreos
         - {expr: 'sum by (team, pool) (gpuyard:team_devices:allocated * on (pool, resource) group_left () gpuyard:device_nodes:ratio)',
           record: 'gpuyard:team_nodes:allocated'}
         - {expr: 'gpuyard:team_nodes:allocated * on (pool) group_left () gpuyard:pool_cards:per_node', record: 'gpuyard:team_gpus:allocated'}
-        - {expr: 'gpuyard:team_nodes:allocated * on (pool) group_left () gpuyard:pool_node_cost:usd_per_hour', record: 'gpuyard:team_cost:usd_per_hour'}
+        - {expr: 'sum by (team, pool) ((sum by (team, pool, resource, node) ((max by (namespace, pod, container, node, resource)
+            (kube_pod_container_resource_requests{resource=~"cpu|nvidia_com_.+"}) and on (namespace, pod) kube_pod_status_phase{phase=~"Pending|Running"}
+            == 1) * on (node) group_left (pool) gpuyard:node:info * on (namespace) group_left (team) gpuyard:team:info) and
+            on (pool, resource) gpuyard:device_nodes:ratio) * on (node) group_left () (gpuyard:node_cost:usd_per_hour / gpuyard:node_size:devices))
+            or gpuyard:team_nodes:allocated * on (pool) group_left () gpuyard:pool_node_cost:usd_per_hour', record: 'gpuyard:team_cost:usd_per_hour'}
         - {expr: 'avg by (team, pool) (gpuyard:gpu_busy:ratio{team!=""} * on (node) group_left (pool) gpuyard:node:info)',
           record: 'gpuyard:team_gpu_busy:ratio'}
         - {expr: 'sum_over_time(gpuyard:team_gpus:allocated[1d:1m]) / 60', record: 'gpuyard:team_gpu_hours:sum1d'}
@@ -3873,7 +3908,7 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy::prod-tenancy: {}
 gpuyard:stacks:AiCluster$gpuyard:cluster:Tenant$kubernetes:core/v1:ConfigMap::prod-team-product.gpuyard:
   inputs:
     apiVersion: v1
-    data: {facts.json: '(4016 characters, sha256 3e9771e4b824)'}
+    data: {facts.json: '(4263 characters, sha256 06ec6c8e8d5e)'}
     kind: ConfigMap
     metadata:
       labels: {gpuyard.io/kept: 'true'}
@@ -3882,7 +3917,7 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:Tenant$kubernetes:core/v1:ConfigMap::pr
 gpuyard:stacks:AiCluster$gpuyard:cluster:Tenant$kubernetes:core/v1:ConfigMap::prod-team-research.gpuyard:
   inputs:
     apiVersion: v1
-    data: {facts.json: '(3048 characters, sha256 e7658147f4dd)'}
+    data: {facts.json: '(3291 characters, sha256 83d770c08a68)'}
     kind: ConfigMap
     metadata:
       labels: {gpuyard.io/kept: 'true'}
@@ -4060,7 +4095,7 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:Tenant$kubernetes:core/v1:ResourceQuota
     kind: ResourceQuota
     metadata: {name: gpuyard, namespace: product}
     spec:
-      hard: {persistentvolumeclaims: '201', pods: 5k, requests.cpu: 1056140m, requests.memory: 8583504Mi, requests.nvidia.com/gpu: '32',
+      hard: {persistentvolumeclaims: '201', pods: 5k, requests.cpu: 1247660m, requests.memory: 10029604Mi, requests.nvidia.com/gpu: '32',
         requests.nvidia.com/gpu.shared: '32', requests.nvidia.com/mig-1g.10gb: '32', requests.nvidia.com/mig-2g.20gb: '16',
         requests.nvidia.com/mig-3g.40gb: '16', requests.storage: 2049Gi, requests.vpc.amazonaws.com/efa: '64', services.loadbalancers: '0',
         services.nodeports: '0'}
@@ -4070,7 +4105,7 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:Tenant$kubernetes:core/v1:ResourceQuota
     kind: ResourceQuota
     metadata: {name: gpuyard, namespace: research}
     spec:
-      hard: {persistentvolumeclaims: '203', pods: 5k, requests.cpu: 2985440m, requests.memory: 23811940Mi, requests.nvidia.com/gpu: '128',
+      hard: {persistentvolumeclaims: '203', pods: 5k, requests.cpu: 3751520m, requests.memory: 29596340Mi, requests.nvidia.com/gpu: '128',
         requests.nvidia.com/gpu.shared: '128', requests.storage: 2051Gi, requests.vpc.amazonaws.com/efa: '256', services.loadbalancers: '0',
         services.nodeports: '0'}
 gpuyard:stacks:AiCluster$gpuyard:cluster:Tenant$kubernetes:core/v1:Service::prod-team-product.gpuyard-ranks:
@@ -4140,8 +4175,8 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:Tenant$kubernetes:kueue.x-k8s.io/v1beta
         flavors:
         - name: experiments
           resources:
-          - {borrowingLimit: '0', lendingLimit: 95020m, name: cpu, nominalQuota: 99020m}
-          - {borrowingLimit: '0', lendingLimit: 719290Mi, name: memory, nominalQuota: 735674Mi}
+          - {borrowingLimit: '0', lendingLimit: 190780m, name: cpu, nominalQuota: 194780m}
+          - {borrowingLimit: '0', lendingLimit: 1442340Mi, name: memory, nominalQuota: 1458724Mi}
           - {borrowingLimit: '0', name: nvidia.com/gpu, nominalQuota: '8'}
 gpuyard:stacks:AiCluster$gpuyard:cluster:Tenant$kubernetes:kueue.x-k8s.io/v1beta2:ClusterQueue::prod-team-product.notebooks:
   inputs:
@@ -4242,8 +4277,8 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:Tenant$kubernetes:kueue.x-k8s.io/v1beta
         flavors:
         - name: experiments
           resources:
-          - {lendingLimit: 285060m, name: cpu, nominalQuota: 289060m}
-          - {lendingLimit: 2157870Mi, name: memory, nominalQuota: 2174254Mi}
+          - {lendingLimit: 572340m, name: cpu, nominalQuota: 576340m}
+          - {lendingLimit: 4327020Mi, name: memory, nominalQuota: 4343404Mi}
           - {name: nvidia.com/gpu, nominalQuota: '24'}
 gpuyard:stacks:AiCluster$gpuyard:cluster:Tenant$kubernetes:kueue.x-k8s.io/v1beta2:ClusterQueue::prod-team-research.notebooks:
   inputs:
@@ -4666,7 +4701,7 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:Validation$pulumi-python:dynamic/gpuyar
       "cluster": {"server": "${prod.endpoint}", "certificate-authority-data": "${prod.certificateAuthority.data}"}}], "users":
       [{"name": "prod", "user": {"exec": {"apiVersion": "client.authentication.k8s.io/v1beta1", "command": "aws", "args":
       ["eks", "get-token", "--cluster-name", "prod", "--region", "us-west-2", "--output", "json"]}}}], "contexts": [{"name":
-      "prod", "context": {"cluster": "prod", "user": "prod"}}], "current-context": "prod"}', part: gpuyard.platform, plan: '{"image":"public.ecr.aws/docker/library/python:3.12.11-slim","pullSecrets":[],"tolerations":[{"key":"dedicated","operator":"Exists","effect":"NoSchedule"},{"key":"gpuyard.io/queued","operator":"Exists","effect":"NoSchedule"},{"key":"nvidia.com/gpu","operator":"Exists","effect":"NoSchedule"}],"waitSeconds":1800,"deadlineSeconds":300,"cluster":"prod","onAws":true,"stores":{"datasets":"read","home":"write","models":"write"},"ownLustre":["datasets"],"storageClasses":["gp3","scratch"],"queues":[{"team":"product","pool":"experiments","device":"nvidia.com/gpu","guaranteed":true},{"team":"product","pool":"notebooks","device":"nvidia.com/gpu.shared","guaranteed":true},{"team":"product","pool":"preprocess","device":null,"guaranteed":true},{"team":"product","pool":"serve","device":"nvidia.com/mig-1g.10gb","guaranteed":true},{"team":"product","pool":"train","device":"nvidia.com/gpu","guaranteed":true},{"team":"research","pool":"experiments","device":"nvidia.com/gpu","guaranteed":true},{"team":"research","pool":"notebooks","device":"nvidia.com/gpu.shared","guaranteed":true},{"team":"research","pool":"preprocess","device":null,"guaranteed":true},{"team":"research","pool":"train","device":"nvidia.com/gpu","guaranteed":true}],"closedTeam":"product","gpuPools":["experiments","notebooks","serve","train"],"maintenance":[],"monitoringNamespace":"monitoring","skip":[],"healthPools":["experiments","notebooks","serve","train"]}'}
+      "prod", "context": {"cluster": "prod", "user": "prod"}}], "current-context": "prod"}', part: gpuyard.platform, plan: '{"image":"public.ecr.aws/docker/library/python:3.12.11-slim","pullSecrets":[],"tolerations":[{"key":"dedicated","operator":"Exists","effect":"NoSchedule"},{"key":"gpuyard.io/queued","operator":"Exists","effect":"NoSchedule"},{"key":"nvidia.com/gpu","operator":"Exists","effect":"NoSchedule"}],"waitSeconds":1800,"deadlineSeconds":300,"cluster":"prod","onAws":true,"stores":{"datasets":"read","home":"write","models":"write"},"ownLustre":["datasets"],"storageClasses":["gp3","scratch"],"queues":[{"team":"product","pool":"experiments","device":"nvidia.com/gpu","guaranteed":true},{"team":"product","pool":"notebooks","device":"nvidia.com/gpu.shared","guaranteed":true},{"team":"product","pool":"preprocess","device":null,"guaranteed":true},{"team":"product","pool":"serve","device":"nvidia.com/mig-1g.10gb","guaranteed":true},{"team":"product","pool":"train","device":"nvidia.com/gpu","guaranteed":true},{"team":"research","pool":"experiments","device":"nvidia.com/gpu","guaranteed":true},{"team":"research","pool":"notebooks","device":"nvidia.com/gpu.shared","guaranteed":true},{"team":"research","pool":"preprocess","device":null,"guaranteed":true},{"team":"research","pool":"train","device":"nvidia.com/gpu","guaranteed":true}],"closedTeam":"product","gpuPools":["experiments","notebooks","serve","train"],"maintenance":[],"monitoringNamespace":"monitoring","skip":[],"healthPools":["experiments","notebooks","serve","train"],"noGpuMetrics":null}'}
 gpuyard:stacks:AiCluster$gpuyard:cluster:Validation::prod-validation: {}
 ? gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicy::prod-service-gpuyard-agent.held-jobs
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicy::prod-service-gpuyard-agent.held-jobs',
@@ -4926,22 +4961,7 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:Validation::prod-validation: {}
 gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:core/v1:ConfigMap::prod-service-gpuyard-agent.code:
   inputs:
     apiVersion: v1
-    data: {settings.json: '{"dependencies": {"paths": ["/apis/batch/v1/jobs"]}, "idle": {"pools": {}, "source": {"url": "http://prometheus-operated.monitoring.svc:9090",
-        "exporters": [{"namespace": "gpu-operator", "utilization": "DCGM_FI_DEV_GPU_UTIL", "activity": "DCGM_FI_PROF_GR_ENGINE_ACTIVE",
-        "sliceLabel": "GPU_I_ID"}]}}, "status": {"pools": {"experiments": {"gpu": "L40S", "perNode": {"nvidia.com/gpu": 4},
-        "units": {"nvidia.com/gpu": "GPU"}, "maxNodes": 8, "grows": true}, "notebooks": {"gpu": "L4", "perNode": {"nvidia.com/gpu.shared":
-        16}, "units": {"nvidia.com/gpu.shared": "share"}, "maxNodes": 4, "grows": true}, "preprocess": {"gpu": null, "perNode":
-        {"cpu": 15}, "units": {"cpu": "vCPU"}, "maxNodes": 10, "grows": true}, "serve": {"gpu": "A100 80GB", "perNode": {"nvidia.com/mig-1g.10gb":
-        16, "nvidia.com/mig-2g.20gb": 8, "nvidia.com/mig-3g.40gb": 8}, "units": {"nvidia.com/mig-1g.10gb": "1g.10gb slice",
-        "nvidia.com/mig-2g.20gb": "2g.20gb slice", "nvidia.com/mig-3g.40gb": "3g.40gb slice"}, "maxNodes": 1, "grows": false},
-        "train": {"gpu": "H100 80GB", "perNode": {"nvidia.com/gpu": 8}, "units": {"nvidia.com/gpu": "GPU"}, "maxNodes": 4,
-        "grows": false}}}, "usage": {"pools": {"experiments": {"gpus": 4, "shares": {"nvidia.com/gpu": 0.25}, "usdPerHour":
-        15.0656}, "notebooks": {"gpus": 4, "shares": {"nvidia.com/gpu.shared": 0.0625}, "usdPerHour": 4.6016}, "preprocess":
-        {"gpus": 0, "shares": {"cpu": 0.06666666666666667}, "usdPerHour": 0.8064}, "serve": {"gpus": 8, "shares": {"nvidia.com/mig-1g.10gb":
-        0.017857142857142856, "nvidia.com/mig-2g.20gb": 0.03571428571428571, "nvidia.com/mig-3g.40gb": 0.05357142857142857},
-        "usdPerHour": 27.4471}, "train": {"gpus": 8, "shares": {"nvidia.com/gpu": 0.125}, "usdPerHour": 55.04}}, "source":
-        {"url": "http://prometheus-operated.monitoring.svc:9090", "exporters": [{"namespace": "gpu-operator", "utilization":
-        "DCGM_FI_DEV_GPU_UTIL", "activity": "DCGM_FI_PROF_GR_ENGINE_ACTIVE", "sliceLabel": "GPU_I_ID"}]}}}'}
+    data: {settings.json: '(2370 characters, sha256 86610bf6009a)'}
     immutable: true
     kind: ConfigMap
     metadata: {namespace: gpuyard-agent}
@@ -5250,7 +5270,7 @@ gpuyard:stacks:AiCluster$gpuyard:services:Agent::prod-service-gpuyard-agent: {}
 gpuyard:stacks:AiCluster$gpuyard:services:Health$kubernetes:core/v1:ConfigMap::prod-service-health.code:
   inputs:
     apiVersion: v1
-    data: {settings.json: '(5016 characters, sha256 2ea2f300d4f1)'}
+    data: {settings.json: '(5063 characters, sha256 a08a51a7004e)'}
     immutable: true
     kind: ConfigMap
     metadata: {namespace: gpuyard-health}
