@@ -67,7 +67,9 @@ class Running:
         self.layout, self.api = layout, KubeClient.local(layout.admin_kubeconfig)
 
     def add(self, objects):
-        for each in (*namespaces_for(objects), *sorted(objects, key=lambda each: each["kind"] != "Namespace")):
+        # A ResourceQuota refuses pods until its controller has counted them.
+        order = {"Namespace": -1, "ResourceQuota": 1}
+        for each in (*namespaces_for(objects), *sorted(objects, key=lambda each: order.get(each["kind"], 0))):
             create(self.api, each)
 
     def user(self, name, without=()):
