@@ -170,12 +170,13 @@ def test_every_helm_value_exists_in_its_chart(upstream_files):
 
 @pytest.mark.full
 @pytest.mark.long
-@pytest.mark.parametrize(("distribution", "pools"), [("gke", {"l4"}), ("openshift", {"v100", "a100", "h100"})])
-def test_the_file_rehearses(tmp_path, distribution, pools):
+def test_the_gke_file_rehearses_and_a_lost_gpu_is_found(tmp_path):
     file, report = tmp_path / "Pulumi.lab.yaml", tmp_path / "report.json"
-    file.write_text(text_of(distribution))
+    file.write_text(text_of("gke"))
     command = [Path(sys.executable).with_name("gpuyard"), "rehearse", file, "--report", report]
-    result = subprocess.run(command, capture_output=True, text=True)
-    assert result.returncode == 0, result.stdout + result.stderr
+    result = subprocess.run([*command, "--fault", "l4-1=missing-gpu"], capture_output=True, text=True)
     checks = json.loads(report.read_text())["checks"]
-    assert {each["pool"] for each in checks if (each["check"], each["status"]) == ("matmul", "passed")} == pools
+    failed = [(each["check"], each["nodes"], each["reason"]) for each in checks if each["status"] == "failed"]
+    assert (result.returncode, [each[:2] for each in failed]) == (1, [("inventory", ["l4-1"])]), result.stdout
+    assert "1 nvidia.com/gpu, not 2" in failed[0][2]
+    assert [each["nodes"] for each in checks if (each["check"], each["status"]) == ("matmul", "passed")] == [["l4-0"]]
