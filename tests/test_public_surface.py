@@ -15,7 +15,7 @@ PUBLIC = {
     "policies": "Refused pack_folder preflight",
     "spec": """Addon Chart Image JobKind KeepsData Monitor Pods always
         ChartSettings Cluster ClusterSpec EbsSpec EfsSpec LustreSpec NfsSpec PeerSpec Pool PoolSpec S3Spec Team
-        TeamSpec resolve resolve_pool resolve_team""",
+        TeamSpec VolumeSpec resolve resolve_pool resolve_team""",
     "components": "KubeAccess cluster_from_config",
     "components.addons": "Installed Operator Platform",
     "components.services": "CloudService Platform Service",

@@ -176,7 +176,7 @@ class Accelerator:
     faults: Faults | None
     cluster_parts: str
     """The path, as `MODULE:NAME`, of its `ClusterParts`: alerts, admission rules and graphs. It is imported late."""
-    multi_node_environment: Callable[[GpuModel], Mapping[str, str]] = lambda _: {}
+    multi_node_environment: Callable[[GpuModel], Mapping[str, str]]
     """The variables that a workload across nodes of a GPU model needs. Any `env` in the stack file wins."""
 
     def __post_init__(self) -> None:

@@ -92,7 +92,7 @@ def test_a_secret_that_became_part_of_a_key_is_not_repeated(tmp_path, line):
         ("    teams:", "  teams:", "misplaced-key", "Indent `teams`"),
         ("config:", "config:\n  pullSecrets: {}", "misplaced-key", "Indent `pullSecrets`"),
         ("fabric: efa", "timeSlicing: 2", "unknown-key", "is a key of `sharing`"),
-        ("fabric: efa", "tags: {a: b}", "unknown-key", "is a key of gpuyard:cluster"),
+        ("fabric: efa", "budget: 5000", "unknown-key", "is a key of gpuyard:cluster"),
     ],
 )
 def test_a_slip_that_would_drop_a_setting_is_an_error(tmp_path, old, new, rule, says):

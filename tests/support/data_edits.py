@@ -56,7 +56,8 @@ NEW_VALUES = {
     "services.argoWorkflows": _SERVICE_EDITS | {"egress": _PEERS, "objectStores": {"research": _OBJECT_STORE}},
     "services.custom.labels": _SERVICE_EDITS
     | {"repository": "https://other.example", "chart": "other", "version": "2.0.0", "values": {"a": 1}}
-    | {"bucket": False, "serviceAccount": "other", "port": 80, "metricsPort": "http", "podSecurity": "restricted"},
+    | {"bucket": False, "serviceAccount": "other", "port": 80, "metricsPort": "http", "podSecurity": "restricted"}
+    | {"awsPolicies": ["arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess"]},
     "teams.research": {"protect": False, "podSecurity": "restricted", "volumes.home": "read", "volumes.models": None},
     "monitoring": {"protect": False, "enabled": False, "size": "200Gi"},
     "eks": {"kmsKey": KEY},
@@ -102,6 +103,7 @@ EDITS = {
             "storage.datasets.id": {"storage.datasets": {"kind": "lustre", "id": THEIR_LUSTRE}},
             "storage.datasets.size shrunk": {"storage.datasets.size": "2400Gi"},
             "storage.datasets.export": {"storage.datasets.s3": f"s3://{THEIR_BUCKET}", "storage.datasets.export": True},
+            "storage.datasets.deployment": {"storage.datasets.deployment": "scratch"},
             "storage.datasets.kind": {"storage.datasets": {"kind": "efs"}},
             "storage.home.securityGroup": {"storage.home.id": THEIR_EFS, "storage.home.securityGroup": THEIR_GROUP},
             "storage.datasets.securityGroup": {

@@ -36,4 +36,5 @@ ACCELERATOR = Accelerator(
     ),
     faults=None,
     cluster_parts="gpuyard.components.acme:PARTS",
+    multi_node_environment=lambda _: {},
 )
