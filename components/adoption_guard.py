@@ -1,10 +1,11 @@
 """Makes all that a stack does to an existing cluster wait for the check of its conflicts with that cluster."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
 import pulumi
+from pulumi_kubernetes.meta.v1 import ObjectMetaArgs
 
 from gpuyard.components.base import KubeAccess
 from gpuyard.components.cluster.kueue import TEAM_NAMESPACES
@@ -57,7 +58,8 @@ class AdoptionGuard:
         access, opts = KubeAccess(context=existing.context), pulumi.ResourceOptions(parent=parent)
         gate = AdoptionGate(name, collected.apply(lambda _: self._footprint().model_dump_json()), access, opts)
         releases = collected.apply(lambda _: sorted(self._releases))
-        baseline = CrdBaseline(name, releases, access, opts.merge(pulumi.ResourceOptions(depends_on=[gate])))
+        checked = opts.merge(pulumi.ResourceOptions(depends_on=[gate]))
+        baseline = CrdBaseline(name, releases, sorted(self._cluster.addons), access, checked)
         self._first = gate, baseline
         try:
             yield
@@ -78,14 +80,12 @@ class AdoptionGuard:
         first: pulumi.Resource = self._first[0]
         if args.type_ == _RELEASE:
             self._releases[args.name], first = args.resource, self._first[1]
-        elif args.type_.startswith("kubernetes:") and not args.type_.endswith("Patch"):
-            _, api_version, kind = args.type_.split(":")
-            metadata = args.props["metadata"]
-            key = Declared(api_version.removeprefix("core/"), kind, metadata.get("namespace", ""), metadata.get("name"))
-            if isinstance(key.name, str):
-                self._objects[key] = dict(args.props)
+        elif key := _created(args):
+            self._objects[key] = dict(args.props)
+        # A removed team's namespace is released last, or not yet. Until then, `admission: warn` must still spare it.
+        kept = ["spec.matchResources"] if _binds_everywhere(args) else None
         return pulumi.ResourceTransformationResult(
-            args.props, args.opts.merge(pulumi.ResourceOptions(depends_on=[first]))
+            args.props, args.opts.merge(pulumi.ResourceOptions(depends_on=[first], ignore_changes=kept))
         )
 
     def _footprint(self) -> Footprint:
@@ -118,6 +118,11 @@ class AdoptionGuard:
         return AdoptedTeam(
             namespace=namespace(team),
             hard=resource_quota(team, self._cluster)["spec"]["hard"],
+            claims={
+                key.name: _size(claim)
+                for key, claim in self._objects.items()
+                if (key.kind, key.namespace) == ("PersistentVolumeClaim", team.name) and key.name in team.spec.volumes
+            },
             enforces_admission=team.spec.admission == "enforce",
             enforces_network=team.spec.network == "enforce",
             names_ingress="ingress" in team.spec.model_fields_set,
@@ -132,6 +137,33 @@ class AdoptionGuard:
         denying = {binding["policyName"] for binding in bindings if "Deny" in binding["validationActions"]}
         policies = specs("ValidatingAdmissionPolicy")
         return [spec for name, spec in policies.items() if name in denying and checks_teams_new_pods(spec)]
+
+
+def _created(args: pulumi.ResourceTransformationArgs) -> Declared | None:
+    """The Kubernetes object that a resource creates, if the program knows its name. An add-on's may be typed."""
+    if not args.type_.startswith("kubernetes:") or args.type_.endswith("Patch") or args.opts.id or args.opts.import_:
+        return None
+    metadata = args.props.get("metadata")
+    if isinstance(metadata, ObjectMetaArgs):
+        metadata = {"name": metadata.name, "namespace": metadata.namespace}
+    if not isinstance(metadata, Mapping):
+        return None
+    _, api_version, kind = args.type_.split(":")
+    name, where = metadata.get("name"), metadata.get("namespace")
+    known = isinstance(name, str) and isinstance(where, str | None)
+    return Declared(api_version.removeprefix("core/"), kind, where or "", str(name)) if known else None
+
+
+def _binds_everywhere(args: pulumi.ResourceTransformationArgs) -> bool:
+    spec = args.props.get("spec") if args.type_.endswith(":ValidatingAdmissionPolicyBinding") else None
+    return isinstance(spec, Mapping) and "matchResources" not in spec
+
+
+def _size(claim: Manifest) -> str:
+    """The storage that a claim requests, or 0 if only the update will know it."""
+    size = claim["spec"]["resources"]["requests"]
+    size = size.get("storage") if isinstance(size, Mapping) else None
+    return size if isinstance(size, str) else "0"
 
 
 def checks_teams_new_pods(policy: Manifest) -> bool:

@@ -9,6 +9,7 @@ from pulumi.dynamic import Resource
 
 from gpuyard.agent.ledger import TEAM_COPY
 from gpuyard.components.base import KubeAccess
+from gpuyard.components.dynamic.adopted_accounts import accounts_in, settle_accounts
 from gpuyard.components.dynamic.kube_api import connect
 from gpuyard.components.dynamic.provider import KubeInputs, Outputs, Provider
 from gpuyard.kube.client import Json, KubeClient
@@ -43,11 +44,12 @@ class AdoptedNamespaceInputs(KubeInputs):
     namespace: str
     labels: dict[str, str]
     annotations: dict[str, str]
+    accounts: list[Json]
 
 
 class AdoptedNamespaceProvider(Provider[AdoptedNamespaceInputs]):
     id_key = "namespace"
-    watched = (*_PARTS, "kubeconfig", "context")
+    watched = (*_PARTS, "accounts", "kubeconfig", "context")
 
     def on_update(self, old: AdoptedNamespaceInputs | None, new: AdoptedNamespaceInputs) -> Outputs:
         api, path = connect(new), _path(new["namespace"])
@@ -57,13 +59,17 @@ class AdoptedNamespaceProvider(Provider[AdoptedNamespaceInputs]):
                 f"gpuyard created the namespace {new['namespace']}, so it cannot adopt it. Remove `adopt`."
             )
         api.merge(path, marked(metadata, {"labels": new["labels"], "annotations": new["annotations"]}))
+        settle_accounts(api, new["namespace"], new["accounts"])
         return new
 
     def on_refresh(self, old: AdoptedNamespaceInputs) -> Outputs:
         """Drops what somebody has changed, so that the next update puts it back."""
-        metadata = (connect(old).find(_path(old["namespace"])) or {}).get("metadata", {})
+        api = connect(old)
+        metadata = (api.find(_path(old["namespace"])) or {}).get("metadata", {})
+        present = accounts_in(api, old["namespace"])
         return {
             **old,
+            "accounts": [each for each in old["accounts"] if each["metadata"]["name"] in present],
             "labels": dict(old["labels"].items() & metadata.get("labels", {}).items()),
             "annotations": dict(old["annotations"].items() & metadata.get("annotations", {}).items()),
         }
@@ -72,15 +78,19 @@ class AdoptedNamespaceProvider(Provider[AdoptedNamespaceInputs]):
         api, path = connect(old), _path(old["namespace"])
         if namespace := api.find(path):
             api.merge(path, marked(namespace["metadata"], {}))
+            settle_accounts(api, old["namespace"], [])
             # The agent writes this while the namespace has the team's label. It is a copy of part of its own ledger.
             api.delete(f"{path}/configmaps/{TEAM_COPY}")
 
 
 class AdoptedNamespace(Resource, module="gpuyard", name="AdoptedNamespace"):
-    """Gives a namespace that exists the labels and annotations of `metadata`, for as long as this resource exists."""
+    """Gives a namespace that exists the labels and annotations of `metadata`, and `accounts`, while this exists."""
 
-    def __init__(self, name: str, metadata: Json, access: KubeAccess, opts: pulumi.ResourceOptions) -> None:
-        props = {"namespace": metadata["name"], **{part: metadata[part] for part in _PARTS}, **access.inputs}
+    def __init__(
+        self, name: str, metadata: Json, accounts: Sequence[Json], access: KubeAccess, opts: pulumi.ResourceOptions
+    ) -> None:
+        parts = {part: metadata[part] for part in _PARTS}
+        props = {"namespace": metadata["name"], **parts, "accounts": accounts, **access.inputs}
         super().__init__(AdoptedNamespaceProvider(), name, props, opts)
 
 

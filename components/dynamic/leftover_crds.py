@@ -5,6 +5,7 @@ deleted after the charts, and removes the marked CRDs that hold no objects.
 """
 
 from collections.abc import Sequence
+from typing import NotRequired
 
 import pulumi
 from pulumi.dynamic import Resource
@@ -14,6 +15,7 @@ from gpuyard.components.dynamic.kube_api import connect
 from gpuyard.components.dynamic.provider import KubeInputs, Outputs, Provider, say
 from gpuyard.kube.client import Json, KubeClient
 from gpuyard.kube.errors import ApiError
+from gpuyard.policies.adoption.installed import installed_addons
 
 _CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 _MARK = "gpuyard.io/installed"
@@ -25,20 +27,33 @@ class CrdInputs(KubeInputs):
     releases: list[str]
 
 
-class CrdBaselineProvider(Provider[CrdInputs]):
+class CrdBaselineInputs(CrdInputs):
+    addons: list[str]
+    former: NotRequired[list[str]]
+    """An output: the add-ons that gpuyard once installed, and the cluster's owners may have installed since."""
+
+
+class CrdBaselineProvider(Provider[CrdBaselineInputs]):
     fixed_id = "crds"
-    watched = ("releases", "kubeconfig", "context")
+    watched = ("releases", "addons", "kubeconfig", "context")
 
-    def on_update(self, old: CrdInputs | None, new: CrdInputs) -> Outputs:
-        return {**new, "known": sorted(each["metadata"]["name"] for each in connect(new).metadata(_CRDS))}
+    def on_update(self, old: CrdBaselineInputs | None, new: CrdBaselineInputs) -> Outputs:
+        known = sorted(each["metadata"]["name"] for each in connect(new).metadata(_CRDS))
+        earlier = {*old["addons"], *old.get("former", ())} if old else set()
+        return {**new, "known": known, "former": sorted(earlier - set(new["addons"]))}
 
-    def on_delete(self, old: CrdInputs) -> None:
+    def on_delete(self, old: CrdBaselineInputs) -> None:
         api = connect(old)
+        # Nothing records which chart brought which CRD, so an operator that may need some keeps them all.
+        successors = ", ".join(sorted(installed_addons(api).keys() & old.get("former", ())))
         for crd in api.items(_CRDS, labelSelector=_MARK):
-            if _is_empty(api, crd):
-                api.delete(f"{_CRDS}/{crd['metadata']['name']}")
-            else:
-                say(f"The CRD {crd['metadata']['name']} stays, because deleting it would delete its objects.")
+            name = crd["metadata"]["name"]
+            if not successors and _is_empty(api, crd):
+                api.delete(f"{_CRDS}/{name}")
+                continue
+            api.merge(f"{_CRDS}/{name}", {"metadata": {"labels": {_MARK: None}}})
+            why = f"the cluster's own {successors} may use it" if successors else "deleting it would delete its objects"
+            say(f"The CRD {name} stays, because {why}.")
 
 
 def _is_empty(api: KubeClient, crd: Json) -> bool:
@@ -57,9 +72,15 @@ class CrdBaseline(Resource, module="gpuyard", name="CrdBaseline"):
     known: pulumi.Output[list[str]]
 
     def __init__(
-        self, name: str, releases: pulumi.Input[Sequence[str]], access: KubeAccess, opts: pulumi.ResourceOptions
+        self,
+        name: str,
+        releases: pulumi.Input[Sequence[str]],
+        addons: Sequence[str],
+        access: KubeAccess,
+        opts: pulumi.ResourceOptions,
     ) -> None:
-        super().__init__(CrdBaselineProvider(), name, {"releases": releases, "known": None, **access.inputs}, opts)
+        props = {"releases": releases, "addons": addons, "known": None, **access.inputs}
+        super().__init__(CrdBaselineProvider(), name, props, opts)
 
 
 class CrdMarksInputs(CrdInputs):

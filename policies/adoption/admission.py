@@ -53,7 +53,9 @@ def exceeded_quota(footprint: Footprint, live: LiveCluster) -> Iterator[Finding]
     """The limits of the team's ResourceQuota that the namespace is past already, so that it would refuse more."""
     for name, team in _not_yet_enforced(footprint, live):
         claims = live.api.items(f"/api/v1/namespaces/{name}/persistentvolumeclaims")
-        used = _used(live.pods_in[name], live.services_in[name], claims)
+        # The ResourceQuota is raised by the claims on stores.
+        others = [each for each in claims if each["metadata"]["name"] not in team.claims]
+        used = _used(live.pods_in[name], live.services_in[name], others)
         over = (key for key, limit in sorted(team.hard.items()) if used[key] > parse_quantity(limit))
         if text := ", ".join(f"{key} (limit {team.hard[key]})" for key in over):
             message = (

@@ -2,7 +2,7 @@
 
 from gpuyard.kube.client import KubeClient
 from gpuyard.kube.errors import ApiError
-from gpuyard.policies.adoption import admission, network, nodes, objects, queues
+from gpuyard.policies.adoption import admission, claims, network, nodes, objects, queues
 from gpuyard.policies.adoption.footprint import Footprint
 from gpuyard.policies.adoption.live import LiveCluster
 from gpuyard.spec.findings import Finding
@@ -20,6 +20,7 @@ _CHECKS = {
     "admission policies": admission.refused_pods,
     "Pod Security": admission.pod_security,
     "ResourceQuotas": admission.exceeded_quota,
+    "room for claims": claims.refused_claims,
     "NetworkPolicies": network.cut_connections,
 }
 

@@ -46,6 +46,8 @@ class AdoptedTeam(BaseModel):
     """The Namespace as gpuyard would have it, with admission enforced."""
     hard: dict[str, str]
     """The limits of its ResourceQuota."""
+    claims: dict[str, str]
+    """The sizes of its claims on stores, by name."""
     enforces_admission: bool
     enforces_network: bool
     names_ingress: bool

@@ -8,7 +8,7 @@ from gpuyard.policies.adoption.footprint import Footprint, PoolFootprint
 from gpuyard.policies.adoption.live import LiveCluster, listed, pods_listed
 from gpuyard.policies.adoption.taints import shut_out
 from gpuyard.spec.findings import Finding
-from gpuyard.spec.names import POOL_LABEL
+from gpuyard.spec.names import POOL_LABEL, QUEUE_LABEL
 from gpuyard.spec.taints import Taint
 
 _ADMITTED_TO = "kueue.x-k8s.io/cluster-queue-name"
@@ -23,7 +23,7 @@ def new_taints(footprint: Footprint, live: LiveCluster) -> Iterator[Finding]:
             for taint in _missing_taints(pool, node):
                 lacking[taint][node["metadata"]["name"]] = node
         for taint, nodes in lacking.items():
-            there = (pod for pod in _others_pods(footprint, live) if _uses(pod, pool, nodes))
+            there = (pod for pod in _affected_pods(footprint, live, pool, taint) if _uses(pod, pool, nodes))
             if pods := shut_out(there, [taint]):
                 yield _taint_finding(pool, taint, pods)
 
@@ -35,14 +35,18 @@ def _missing_taints(pool: PoolFootprint, node: Json) -> list[Taint]:
     return [taint for taint in wanted if (taint.key, taint.effect) not in present]
 
 
-def _others_pods(footprint: Footprint, live: LiveCluster) -> Iterator[Json]:
-    """The pods to which the update gives no new toleration: all but gpuyard's own, and those in its queues."""
+def _affected_pods(footprint: Footprint, live: LiveCluster, pool: PoolFootprint, taint: Taint) -> Iterator[Json]:
+    """All pods but the platform's and the queued ones, whose successors get the toleration. No running pod gets it."""
     declared = (each.name for each in footprint.objects if each.kind == "Namespace")
     own = {name for name in declared if name in live.namespaces and live.is_own(live.namespaces[name])}
-    queues = {queue.name for pool in footprint.pools for queue in pool.queues}
+    queues = {queue.name for each in footprint.pools for queue in each.queues}
     for pod in live.pods:
-        metadata = pod["metadata"]
-        if metadata["namespace"] not in own and metadata.get("labels", {}).get(_ADMITTED_TO) not in queues:
+        where, labels = pod["metadata"]["namespace"], pod["metadata"].get("labels", {})
+        if where in own and where not in footprint.teams:
+            continue
+        in_queue = not queues.isdisjoint((labels.get(_ADMITTED_TO), f"{where}.{labels.get(QUEUE_LABEL)}"))
+        evicted = taint.effect == "NoExecute" and "nodeName" in pod["spec"]
+        if evicted or not (in_queue or (where in own and pool.queues)):
             yield pod
 
 

@@ -12,6 +12,16 @@ from gpuyard.spec.findings import Finding, suggest
 from gpuyard.spec.names import TEAM_LABEL
 from gpuyard.spec.team import ORIGINAL
 
+_RENAME = "Rename or delete yours. If it is named after a pool, store or workload, you can rename that instead."
+_FIXES = {
+    "Namespace": "If an operator runs there, list it under `existing.installed`, or for Prometheus use "
+    "`monitoring.existing`. Otherwise switch that add-on off, or move what the namespace holds and then delete it.",
+    "PersistentVolumeClaim": "Give the store or workload another name. Deleting your claim may delete its data.",
+    "LocalQueue": "Give the pool another name. Deleting your LocalQueue would strand the jobs that wait in it.",
+    "PriorityClass": "Delete yours, and put its value under `queues.priorities`. Running pods keep their priority, but "
+    "no new pod can name the class until `pulumi up` has run, or after `destroy`. gpuyard's classes never preempt.",
+}
+
 
 def team_namespaces(footprint: Footprint, live: LiveCluster) -> Iterator[Finding]:
     """The teams whose `adopt` does not agree with who made their namespace."""
@@ -21,6 +31,9 @@ def team_namespaces(footprint: Footprint, live: LiveCluster) -> Iterator[Finding
         if adopted and not metadata:
             problem = f"The cluster has no namespace {team} to adopt."
             fix = f"Remove `adopt`, and gpuyard creates it. {suggest(team, live.namespaces)}"
+        elif adopted and _in_the_state(team, live):
+            problem = f"This stack created the namespace {team}, and with `adopt` this update would delete it."
+            fix = "Remove `adopt`. `protect` keeps the namespace from being deleted."
         elif adopted and made_here:
             problem = f"gpuyard created the namespace {team}, and with `adopt` this update would delete it."
             fix = f"Remove `adopt`. If no stack owns the namespace any more, remove its label {TEAM_LABEL}."
@@ -32,9 +45,15 @@ def team_namespaces(footprint: Footprint, live: LiveCluster) -> Iterator[Finding
         yield Finding("adoption-namespace", "error", f"teams.{team}", problem, fix)
 
 
+def _in_the_state(team: str, live: LiveCluster) -> bool:
+    """Whether the stack's last update created the team's namespace, whatever has happened to its labels since."""
+    made = live.before is not None and team in live.before.teams and live.before.teams[team] is None
+    return made and live.is_own(live.namespaces[team])
+
+
 def existing_objects(footprint: Footprint, live: LiveCluster) -> Iterator[Finding]:
     """The objects that the stack would create, and whose names somebody else has taken."""
-    checked = set(live.before.objects if live.before else ())
+    checked = set(live.before.objects if live.before else _in_own_namespaces(footprint, live))
     by_kind: defaultdict[tuple[str, str], set[Declared]] = defaultdict(set)
     for each in set(footprint.objects) - checked:
         is_team = each.kind == "Namespace" and each.name in footprint.teams
@@ -47,14 +66,16 @@ def existing_objects(footprint: Footprint, live: LiveCluster) -> Iterator[Findin
             if _is_others(item, footprint, live)
         }
         if names := listed("/".join(filter(None, (each.namespace, each.name))) for each in taken):
-            fix = (
-                "If an operator runs there, list it under `existing.installed`, or for Prometheus use "
-                "`monitoring.existing`. Otherwise delete the namespace."
-                if kind == "Namespace"
-                else "Rename or delete yours. If it is named after a pool or store, you can rename that instead."
-            )
             message = f"gpuyard would create a {kind} whose name is taken: {names}."
-            yield Finding("adoption-object", "error", "existing", message, fix)
+            yield Finding("adoption-object", "error", "existing", message, _FIXES.get(kind, _RENAME))
+
+
+def _in_own_namespaces(footprint: Footprint, live: LiveCluster) -> Iterator[Declared]:
+    """What the stack has in the namespaces that it made. A controller may have become the only manager of some."""
+    if not live.is_new:
+        declared = (each.name for each in footprint.objects if each.kind == "Namespace")
+        own = {name for name in declared if name in live.namespaces and live.is_own(live.namespaces[name])}
+        yield from (each for each in footprint.objects if each.namespace in own)
 
 
 def _is_others(item: Json, footprint: Footprint, live: LiveCluster) -> bool:

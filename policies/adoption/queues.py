@@ -7,7 +7,7 @@ from gpuyard.policies.adoption.footprint import Footprint, PoolFootprint
 from gpuyard.policies.adoption.live import LiveCluster, listed
 from gpuyard.spec.findings import Finding, Severity
 
-_VOLCANO_QUEUES = "/apis/scheduling.volcano.sh/v1beta1/queues"
+_VOLCANO = "/apis/scheduling.volcano.sh/v1beta1"
 _FIX = (
     "Stop the old queues from admitting more, which leaves their running jobs alone: set `spec.stopPolicy: Hold` on "
     "a ClusterQueue, or close a Volcano queue. If a queue also serves other nodes, set its quota for these to 0."
@@ -19,7 +19,7 @@ def double_promises(footprint: Footprint, live: LiveCluster) -> Iterator[Finding
     if not (pools := [pool for pool in footprint.pools if pool.queues and pool.devices]):
         return
     kueue = {kind: _kueue_objects(live, kind) for kind in ("clusterqueues", "cohorts", "resourceflavors")}
-    volcano = live.api.items(_VOLCANO_QUEUES)
+    volcano = live.api.items(f"{_VOLCANO}/queues") if live.api.find(_VOLCANO) else []
     made = {each["metadata"]["name"] for each in (*kueue["clusterqueues"], *volcano) if live.is_own(each)}
     for pool in pools:
         if others := [*_of_kueue(pool, kueue, live), *_of_volcano(pool, volcano, live)]:
@@ -65,7 +65,8 @@ def _reaches(flavor: Json, pool: PoolFootprint, live: LiveCluster) -> bool:
 
 def _of_volcano(pool: PoolFootprint, queues: list[Json], live: LiveCluster) -> Iterator[str]:
     """A Volcano queue names no nodes, so its GPUs may be any pool's."""
-    for queue in queues:
+    # Volcano itself writes the whole cluster's resources into the root queue, which admits no job.
+    for queue in (each for each in queues if each["metadata"]["name"] != "root"):
         spec, is_open = queue.get("spec", {}), queue.get("status", {}).get("state", "Open") == "Open"
         promised = spec.get("guarantee", {}).get("resource", {}) | spec.get("deserved", {})
         for device in pool.devices if is_open and not live.is_own(queue) else ():

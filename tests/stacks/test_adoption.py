@@ -106,7 +106,7 @@ def test_enforcing_is_refused_while_it_would_shut_a_pod_out(run):
 
 
 def test_a_namespace_that_gpuyard_made_cannot_become_an_adopted_one_which_would_delete_it(run):
-    assert "gpuyard created the namespace made" in run.too_soon.output
+    assert "This stack created the namespace made" in run.too_soon.output
 
 
 def test_once_enforced_an_adopted_namespace_is_like_any_other(run):

@@ -70,9 +70,9 @@ class Tenant(Component):
         body["metadata"]["labels"] |= cluster.site.distribution.queued_namespace_labels
         self.namespace: pulumi.CustomResource
         if access and team.spec.adopt:
-            self.namespace = AdoptedNamespace(
-                name, _adopted_metadata(team, body["metadata"]), access, self.child(*used)
-            )
+            metadata = _adopted_metadata(team, body["metadata"])
+            accounts = [account | pulls(cluster.spec) for account in service_accounts(team)]
+            self.namespace = AdoptedNamespace(name, metadata, accounts, access, self.child(*used))
         else:
             self.namespace = declare(name, body, self.child(*used, protect=team.protect))
         self.contents = [self._inside(admin_only(body)) for body in (*contents, *more)]
@@ -82,10 +82,12 @@ class Tenant(Component):
         # A claim comes after the quota, which is raised to make room for a new store.
         self.contents += [self._inside(body, *guards[:1]) for body in claims]
         if team.spec.network == "enforce":
-            egress, *ingress = network_policies(team, cluster, openings)
+            egress, closing, peers = network_policies(team, cluster, openings)
             # In a stack of format 1, an ingress policy holds the egress rules too, so their new one must exist first.
             first = self._inside(egress)
-            guards += [first, *(self._inside(body, first) for body in ingress)]
+            opened = self._inside(peers, first)
+            # Without the policy for peers, the other cuts running pods off from each other.
+            guards += [first, self._inside(closing, opened if team.spec.adopt else first), opened]
         # Nobody gets access before the quota and the network policies are in place.
         self.contents += [*guards, *(self._inside(body, *guards) for body in role_bindings(team))]
         if access and team.spec.adopt:
@@ -108,8 +110,10 @@ def _adopted_metadata(team: Team, metadata: Manifest) -> Manifest:
 
 def _identities(team: Team, cluster: Cluster) -> list[Manifest]:
     """The team's pull Secret and ServiceAccounts. A pod that names no pull secret gets its ServiceAccount's."""
-    accounts = service_accounts(team)
-    # The default ServiceAccount of an adopted namespace is its owners', and a patch would replace their pull secrets.
-    if (secrets := pull_secrets(cluster.spec, team.name)) and not team.spec.adopt:
+    secrets, accounts = pull_secrets(cluster.spec, team.name), service_accounts(team)
+    # The default ServiceAccount of an adopted namespace is its owners', and AdoptedNamespace makes the others.
+    if team.spec.adopt:
+        return secrets
+    if secrets:
         accounts.append(manifest("v1", "ServiceAccountPatch", "default", team.name))
     return [*secrets, *(account | pulls(cluster.spec) for account in accounts)]

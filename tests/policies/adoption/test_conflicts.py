@@ -40,6 +40,7 @@ THEIRS = [
     ),
     body("v1", "Service", "unused", "vision", spec={"selector": {"app": "gone"}, "ports": [{"port": 80}]}),
     body("v1", "ServiceAccount", "inference", "infra"),
+    body("v1", "LimitRange", "gpuyard", "infra", spec={"limits": []}),
     body("scheduling.k8s.io/v1", "PriorityClass", "urgent", value=5),
     flavor("a100s", {"card": "a100"}),
     flavor("l4s", {"card": "l4"}),
@@ -175,7 +176,7 @@ def test_taken_names_are_found_in_and_outside_namespaces(api):
     edits = team("infra", adopt=True) | {"queues.priorities": {"urgent": 7}}
     assert [each.message for each in found(api, edits, "adoption-object")] == [
         "gpuyard would create a PriorityClass whose name is taken: urgent.",
-        "gpuyard would create a ServiceAccount whose name is taken: infra/inference.",
+        "gpuyard would create a LimitRange whose name is taken: infra/gpuyard.",
     ]
 
 
