@@ -20,16 +20,16 @@ POOLS = {
 
 def test_jobs_of_1_4_and_8_gpus_run_side_by_side_and_one_of_32_cpus_is_admitted(tmp_path):
     cluster = keys({}, pools=POOLS, monitoring=False, validation={"enabled": False})
-    cluster["teams"]["lab"] |= {"quota": {"g": "100%", "c": "100%"}}
+    cluster["teams"]["lab"] |= {"groups": {"lab": "scientist"}, "quota": {"g": "100%", "c": "100%"}}
     file = tmp_path / "Pulumi.lab.yaml"
     file.write_text(yaml.safe_dump({"config": {"aws:region": "us-west-2", "gpuyard:cluster": cluster}}))
     with sandbox_for(load_cluster(file), upstream=True) as sandbox:
         project(sandbox, file).up()
         api = KubeClient.local(sandbox.layout.admin_kubeconfig)
-        member = Member.impersonated(sandbox.layout, "lab", "gpuyard:lab:scientist")
+        member = Member.impersonated(sandbox.layout, "lab")
 
         def submit(name, *options):
-            member.run("job", name, "--image=busybox:1.37", *options, "--", "sleep", "600")
+            member.run("job", name, "--submit", "--image=busybox:1.37", *options, "--", "sleep", "600")
 
         def instance_type_of(job):
             pods = api.items("/api/v1/namespaces/lab/pods", labelSelector=f"job-name={job}")
