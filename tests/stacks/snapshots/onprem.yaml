@@ -205,6 +205,7 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:GpuOperator::lab-gpu-operator: {}
 ? gpuyard:stacks:AiCluster$gpuyard:cluster:Kueue$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-kueue-uninstall
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:cluster:Kueue$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-kueue-uninstall',
     'gpuyard:stacks:AiCluster$gpuyard:cluster:Kueue$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-kueue-uninstall']
+  ignoreChanges: [spec.matchResources]
   inputs:
     apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding
@@ -1568,6 +1569,7 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:PoolQueue::lab-queue-infer: {}
 ? gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-tenancy-gates
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-tenancy-gates',
     'gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-tenancy-gates']
+  ignoreChanges: [spec.matchResources]
   inputs:
     apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding
@@ -1578,6 +1580,7 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:PoolQueue::lab-queue-infer: {}
 ? gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-tenancy-kept
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-tenancy-kept',
     'gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-tenancy-kept']
+  ignoreChanges: [spec.matchResources]
   inputs:
     apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding
@@ -1588,6 +1591,7 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:PoolQueue::lab-queue-infer: {}
 ? gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-tenancy-objects
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-tenancy-objects',
     'gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-tenancy-objects']
+  ignoreChanges: [spec.matchResources]
   inputs:
     apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding
@@ -1598,6 +1602,7 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:PoolQueue::lab-queue-infer: {}
 ? gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-tenancy-orphans
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-tenancy-orphans',
     'gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-tenancy-orphans']
+  ignoreChanges: [spec.matchResources]
   inputs:
     apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding
@@ -1608,6 +1613,7 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:PoolQueue::lab-queue-infer: {}
 ? gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-tenancy-platform
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-tenancy-platform',
     'gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-tenancy-platform']
+  ignoreChanges: [spec.matchResources]
   inputs:
     apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding
@@ -1618,6 +1624,7 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:PoolQueue::lab-queue-infer: {}
 ? gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-tenancy-pod-edits
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-tenancy-pod-edits',
     'gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-tenancy-pod-edits']
+  ignoreChanges: [spec.matchResources]
   inputs:
     apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding
@@ -1628,6 +1635,7 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:PoolQueue::lab-queue-infer: {}
 ? gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-tenancy-pods
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-tenancy-pods',
     'gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-tenancy-pods']
+  ignoreChanges: [spec.matchResources]
   inputs:
     apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding
@@ -1638,6 +1646,7 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:PoolQueue::lab-queue-infer: {}
 ? gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-tenancy-priorities
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-tenancy-priorities',
     'gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-tenancy-priorities']
+  ignoreChanges: [spec.matchResources]
   inputs:
     apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding
@@ -1648,6 +1657,7 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:PoolQueue::lab-queue-infer: {}
 ? gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-tenancy-queues
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-tenancy-queues',
     'gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-tenancy-queues']
+  ignoreChanges: [spec.matchResources]
   inputs:
     apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding
@@ -1658,6 +1668,7 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:PoolQueue::lab-queue-infer: {}
 ? gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-tenancy-secrets
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-tenancy-secrets',
     'gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-tenancy-secrets']
+  ignoreChanges: [spec.matchResources]
   inputs:
     apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding
@@ -2547,6 +2558,7 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:Validation::lab-validation: {}
 ? gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.held-jobs
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.held-jobs',
     'gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.held-jobs']
+  ignoreChanges: [spec.matchResources]
   inputs:
     apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding
@@ -2557,6 +2569,7 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:Validation::lab-validation: {}
 ? gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.job-annotations
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.job-annotations',
     'gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.job-annotations']
+  ignoreChanges: [spec.matchResources]
   inputs:
     apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding
@@ -2567,6 +2580,7 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:Validation::lab-validation: {}
 ? gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.ledgers
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.ledgers',
     'gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.ledgers']
+  ignoreChanges: [spec.matchResources]
   inputs:
     apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding
@@ -2577,6 +2591,7 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:Validation::lab-validation: {}
 ? gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.usage
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.usage',
     'gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.usage']
+  ignoreChanges: [spec.matchResources]
   inputs:
     apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding
@@ -2587,6 +2602,7 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:Validation::lab-validation: {}
 ? gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.workloads
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.workloads',
     'gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.workloads']
+  ignoreChanges: [spec.matchResources]
   inputs:
     apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding
@@ -2870,6 +2886,7 @@ gpuyard:stacks:AiCluster$pulumi-python:dynamic/gpuyard:Cordon::lab-infer:
     pool: infer
 gpuyard:stacks:AiCluster$pulumi-python:dynamic/gpuyard:CrdBaseline::lab:
   inputs:
+    addons: [gpu-operator, gpuyard-agent, kube-prometheus-stack, kueue, network-operator]
     context: lab
     releases: [lab-gpu-operator, lab-kueue, lab-monitoring, lab-network-operator]
 gpuyard:stacks:AiCluster$pulumi-python:dynamic/gpuyard:CrdMarks::lab:
