@@ -8,6 +8,7 @@ import pulumi
 
 from gpuyard.components.base import Component
 from gpuyard.components.kubernetes import Manifest, declare, manifest
+from gpuyard.spec.cluster import ClusterSpec
 from gpuyard.spec.team import WARN_LABEL
 
 _API = "admissionregistration.k8s.io/v1"
@@ -77,18 +78,20 @@ def policy(
 
 
 def declare_policy(
-    name: str, bodies: tuple[Manifest, Manifest], parent: Component, *, some_warn: bool = False
+    name: str, bodies: tuple[Manifest, Manifest], parent: Component, *, teams_of: ClusterSpec | None = None
 ) -> pulumi.CustomResource:
     """Declares a policy and its binding. Returns the binding, after which the policy is in force.
 
-    With `some_warn`, a second binding makes the policy only warn in the namespaces of teams with `admission: warn`.
+    With `teams_of`, a second binding makes the policy only warn in the namespaces of its teams with `admission: warn`.
+    The first spares such namespaces on every existing cluster: a team leaves the stack file before it is released.
     """
     body, binding = bodies
     after = [declare(name, body, parent.child())]
-    if some_warn and binding["spec"]["validationActions"] == ["Deny"]:
-        spec = binding["spec"] | {"validationActions": ["Audit", "Warn"], "matchResources": _where(WARNING_ONLY)}
-        warning = manifest(_API, binding["kind"], f"{binding['metadata']['name']}-warn", spec=spec)
-        after.append(declare(f"{name}-warn", warning, parent.child(*after)))
+    if teams_of and teams_of.existing and binding["spec"]["validationActions"] == ["Deny"]:
+        if teams_of.some_teams_warn:
+            spec = binding["spec"] | {"validationActions": ["Audit", "Warn"], "matchResources": _where(WARNING_ONLY)}
+            warning = manifest(_API, binding["kind"], f"{binding['metadata']['name']}-warn", spec=spec)
+            after.append(declare(f"{name}-warn", warning, parent.child(*after)))
         binding = binding | {"spec": binding["spec"] | {"matchResources": _where(ENFORCING)}}
     return declare(name, binding, parent.child(*after))
 

@@ -82,10 +82,8 @@ class AdoptionGuard:
             self._releases[args.name], first = args.resource, self._first[1]
         elif key := _created(args):
             self._objects[key] = dict(args.props)
-        # A removed team's namespace is released last, or not yet. Until then, `admission: warn` must still spare it.
-        kept = ["spec.matchResources"] if _binds_everywhere(args) else None
         return pulumi.ResourceTransformationResult(
-            args.props, args.opts.merge(pulumi.ResourceOptions(depends_on=[first], ignore_changes=kept))
+            args.props, args.opts.merge(pulumi.ResourceOptions(depends_on=[first]))
         )
 
     def _footprint(self) -> Footprint:
@@ -152,11 +150,6 @@ def _created(args: pulumi.ResourceTransformationArgs) -> Declared | None:
     name, where = metadata.get("name"), metadata.get("namespace")
     known = isinstance(name, str) and isinstance(where, str | None)
     return Declared(api_version.removeprefix("core/"), kind, where or "", str(name)) if known else None
-
-
-def _binds_everywhere(args: pulumi.ResourceTransformationArgs) -> bool:
-    spec = args.props.get("spec") if args.type_.endswith(":ValidatingAdmissionPolicyBinding") else None
-    return isinstance(spec, Mapping) and "matchResources" not in spec
 
 
 def _size(claim: Manifest) -> str:

@@ -49,7 +49,7 @@ class Kyverno(CloudService[KyvernoSpec]):
     def _policy(self, name: str, signer: SignerSpec) -> Manifest:
         pods = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["pods"]}
         message = f"Images from {signer.registry} must be signed by {name}."
-        spared = [ENFORCING] if self.spec.enforce and self.cluster.spec.some_teams_warn else []
+        spared = [ENFORCING] if self.spec.enforce and self.cluster.spec.existing else []
         namespaces = [*TEAM_NAMESPACES["matchExpressions"], *spared]
         spec: dict[str, Any] = {
             "validationActions": ["Deny" if self.spec.enforce else "Warn"],

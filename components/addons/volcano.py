@@ -32,9 +32,8 @@ class Volcano(Operator):
             for team in self.cluster.teams.values()
             if pool.name in team.pools
         ]
-        some_warn = self.cluster.spec.some_teams_warn
         return [
-            declare_policy(f"{name}-volcano", scheduler_policy(self.cluster), self.group, some_warn=some_warn),
+            declare_policy(f"{name}-volcano", scheduler_policy(self.cluster), self.group, teams_of=self.cluster.spec),
             *queues,
         ]
 

@@ -42,7 +42,7 @@ class Tenancy(Component):
         policies = {key: trusting_own_kueue(bodies, cluster) for key, bodies in policies.items()}
         # `kept` guards only gpuyard's own objects, so enforcing it shuts nobody out.
         self.bindings = [
-            declare_policy(f"{name}-{key}", bodies, self, some_warn=cluster.spec.some_teams_warn and key != "kept")
+            declare_policy(f"{name}-{key}", bodies, self, teams_of=None if key == "kept" else cluster.spec)
             for key, bodies in policies.items()
         ]
         self.register_outputs({"policies": [body["metadata"]["name"] for body, _ in policies.values()]})

@@ -5,6 +5,7 @@ import pytest
 from pulumi_kubernetes.core.v1 import ConfigMap
 from pulumi_kubernetes.meta.v1 import ObjectMetaArgs
 
+from gpuyard.components.admission import ENFORCING
 from gpuyard.components.adoption_guard import ADOPTION_GATE, AdoptionGuard
 from gpuyard.components.dynamic.leftover_crds import CrdBaselineProvider
 from gpuyard.kube.client import KubeClient
@@ -177,3 +178,10 @@ def test_an_adopted_namespace_is_closed_only_while_its_pods_may_reach_each_other
         if each["type"].endswith(":NetworkPolicy") and each["inputs"]["metadata"]["namespace"] == "capped"
     }
     assert any(urn.endswith("capped.gpuyard-peers") for urn in policies["gpuyard"]["dependsOn"])
+
+
+def test_kyverno_spares_a_namespace_with_warn_even_when_its_team_has_left_the_stack_file():
+    signer = {"registry": "ghcr.io/example", "issuer": "https://issuer.example", "subject": "https://ci.example"}
+    declared = cluster(services={"kyverno": {"signers": {"ci": signer}}})
+    (policy,) = (each for each in render(lambda: AiCluster("lab", declared)) if "ImageValidating" in each["type"])
+    assert ENFORCING in policy["inputs"]["spec"]["matchConstraints"]["namespaceSelector"]["matchExpressions"]

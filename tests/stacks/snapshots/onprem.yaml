@@ -205,7 +205,6 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:GpuOperator::lab-gpu-operator: {}
 ? gpuyard:stacks:AiCluster$gpuyard:cluster:Kueue$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-kueue-uninstall
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:cluster:Kueue$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-kueue-uninstall',
     'gpuyard:stacks:AiCluster$gpuyard:cluster:Kueue$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-kueue-uninstall']
-  ignoreChanges: [spec.matchResources]
   inputs:
     apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding
@@ -1569,18 +1568,22 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:PoolQueue::lab-queue-infer: {}
 ? gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-tenancy-gates
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-tenancy-gates',
     'gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-tenancy-gates']
-  ignoreChanges: [spec.matchResources]
   inputs:
     apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding
     metadata: {name: gpuyard-gates}
     spec:
+      matchResources:
+        namespaceSelector:
+          matchExpressions:
+          - key: gpuyard.io/admission
+            operator: NotIn
+            values: [warn]
       policyName: gpuyard-gates
       validationActions: [Deny]
 ? gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-tenancy-kept
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-tenancy-kept',
     'gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-tenancy-kept']
-  ignoreChanges: [spec.matchResources]
   inputs:
     apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding
@@ -1591,84 +1594,118 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:PoolQueue::lab-queue-infer: {}
 ? gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-tenancy-objects
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-tenancy-objects',
     'gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-tenancy-objects']
-  ignoreChanges: [spec.matchResources]
   inputs:
     apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding
     metadata: {name: gpuyard-objects}
     spec:
+      matchResources:
+        namespaceSelector:
+          matchExpressions:
+          - key: gpuyard.io/admission
+            operator: NotIn
+            values: [warn]
       policyName: gpuyard-objects
       validationActions: [Deny]
 ? gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-tenancy-orphans
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-tenancy-orphans',
     'gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-tenancy-orphans']
-  ignoreChanges: [spec.matchResources]
   inputs:
     apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding
     metadata: {name: gpuyard-orphans}
     spec:
+      matchResources:
+        namespaceSelector:
+          matchExpressions:
+          - key: gpuyard.io/admission
+            operator: NotIn
+            values: [warn]
       policyName: gpuyard-orphans
       validationActions: [Deny]
 ? gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-tenancy-platform
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-tenancy-platform',
     'gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-tenancy-platform']
-  ignoreChanges: [spec.matchResources]
   inputs:
     apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding
     metadata: {name: gpuyard-platform}
     spec:
+      matchResources:
+        namespaceSelector:
+          matchExpressions:
+          - key: gpuyard.io/admission
+            operator: NotIn
+            values: [warn]
       policyName: gpuyard-platform
       validationActions: [Deny]
 ? gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-tenancy-pod-edits
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-tenancy-pod-edits',
     'gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-tenancy-pod-edits']
-  ignoreChanges: [spec.matchResources]
   inputs:
     apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding
     metadata: {name: gpuyard-pod-edits}
     spec:
+      matchResources:
+        namespaceSelector:
+          matchExpressions:
+          - key: gpuyard.io/admission
+            operator: NotIn
+            values: [warn]
       policyName: gpuyard-pod-edits
       validationActions: [Deny]
 ? gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-tenancy-pods
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-tenancy-pods',
     'gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-tenancy-pods']
-  ignoreChanges: [spec.matchResources]
   inputs:
     apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding
     metadata: {name: gpuyard-pods}
     spec:
+      matchResources:
+        namespaceSelector:
+          matchExpressions:
+          - key: gpuyard.io/admission
+            operator: NotIn
+            values: [warn]
       policyName: gpuyard-pods
       validationActions: [Deny]
 ? gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-tenancy-priorities
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-tenancy-priorities',
     'gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-tenancy-priorities']
-  ignoreChanges: [spec.matchResources]
   inputs:
     apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding
     metadata: {name: gpuyard-priorities}
     spec:
+      matchResources:
+        namespaceSelector:
+          matchExpressions:
+          - key: gpuyard.io/admission
+            operator: NotIn
+            values: [warn]
       policyName: gpuyard-priorities
       validationActions: [Deny]
 ? gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-tenancy-queues
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-tenancy-queues',
     'gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-tenancy-queues']
-  ignoreChanges: [spec.matchResources]
   inputs:
     apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding
     metadata: {name: gpuyard-queues}
     spec:
+      matchResources:
+        namespaceSelector:
+          matchExpressions:
+          - key: gpuyard.io/admission
+            operator: NotIn
+            values: [warn]
       policyName: gpuyard-queues
       validationActions: [Deny]
 ? gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-tenancy-secrets
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-tenancy-secrets',
     'gpuyard:stacks:AiCluster$gpuyard:cluster:Tenancy$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-tenancy-secrets']
-  ignoreChanges: [spec.matchResources]
   inputs:
     apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding
@@ -2558,7 +2595,6 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:Validation::lab-validation: {}
 ? gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.held-jobs
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.held-jobs',
     'gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.held-jobs']
-  ignoreChanges: [spec.matchResources]
   inputs:
     apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding
@@ -2569,7 +2605,6 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:Validation::lab-validation: {}
 ? gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.job-annotations
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.job-annotations',
     'gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.job-annotations']
-  ignoreChanges: [spec.matchResources]
   inputs:
     apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding
@@ -2580,7 +2615,6 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:Validation::lab-validation: {}
 ? gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.ledgers
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.ledgers',
     'gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.ledgers']
-  ignoreChanges: [spec.matchResources]
   inputs:
     apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding
@@ -2591,7 +2625,6 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:Validation::lab-validation: {}
 ? gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.usage
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.usage',
     'gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.usage']
-  ignoreChanges: [spec.matchResources]
   inputs:
     apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding
@@ -2602,7 +2635,6 @@ gpuyard:stacks:AiCluster$gpuyard:cluster:Validation::lab-validation: {}
 ? gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.workloads
 : aliases: ['gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1alpha1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.workloads',
     'gpuyard:stacks:AiCluster$gpuyard:services:Agent$kubernetes:admissionregistration.k8s.io/v1beta1:ValidatingAdmissionPolicyBinding::lab-service-gpuyard-agent.workloads']
-  ignoreChanges: [spec.matchResources]
   inputs:
     apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicyBinding
