@@ -62,7 +62,7 @@ def _pool_row(pool: PlannedPool) -> list[str]:
     return [
         pool["name"],
         ", ".join(pool["instanceTypes"]) or "existing",
-        f"{pool['gpusPerNode']} x {pool['gpu']}" if pool["gpu"] else "",
+        ", ".join(f"{' or '.join(map(str, counts))} x {gpu}" for gpu, counts in pool["gpuCounts"].items()),
         str(high) if low == high else f"{low} to {high}",
         ", ".join(f"{count} x {_device(resource)}" for resource, count in pool["devices"].items()),
     ]

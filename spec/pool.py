@@ -1,10 +1,11 @@
 """A pool as the stack file declares it."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field, NonNegativeInt, StringConstraints, model_validator
 
-from gpuyard.spec.base import AnyCase, Model, OneOrMore
+from gpuyard.spec.base import AnyCase, Model, OneOrMore, refuse
 from gpuyard.spec.deferred import BuiltOnUse
 from gpuyard.spec.fabric import FabricSpec
 from gpuyard.spec.hardware import HardwareSpec
@@ -28,6 +29,9 @@ class NodesSpec(Model):
     def _count_or_names(cls, value: Any) -> Any:
         if isinstance(value, list | tuple):
             return {"min": len(value), "max": len(value), "names": value}
+        if isinstance(value, str) and re.search(r"[a-z].*[0-9]|[0-9]\s*(-|\.\.|to)\s*[0-9]", value):
+            fix = "Write a count such as 4, a range as {min: 0, max: 4}, or each name in a list, as [gpu-01, gpu-02]."
+            refuse("value", f"{value!r} is not a count, a map or a list, which `nodes` needs.", fix)
         if isinstance(value, int | float | str):
             return {"min": value, "max": value}
         return value

@@ -75,6 +75,10 @@ def _pool(cost: PoolCost) -> PlannedPool:
         "instanceTypes": [each.name for each in pool.instance_types],
         "gpu": pool.gpu.name if pool.gpu else None,
         "gpusPerNode": pool.gpus_per_node,
+        "gpuCounts": {
+            model.name: sorted({each.gpus for each in pool.instance_types if each.gpu == model} or {pool.gpus_per_node})
+            for model in pool.gpu_models
+        },
         "nodes": {"min": pool.min_nodes, "max": pool.max_nodes},
         "devices": pool.capacity,
         "nodeHour": cost.per_node,

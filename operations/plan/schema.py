@@ -28,6 +28,8 @@ class PlannedPool(Cost):
     instanceTypes: list[str]
     gpu: str | None
     gpusPerNode: int
+    gpuCounts: dict[str, list[int]]
+    """For each model, how many GPUs a node may have. `gpu` is only the weakest model, and `gpusPerNode` the most."""
     nodes: dict[Literal["min", "max"], int]
     devices: dict[str, int]
     """How many of each Kubernetes resource the pool has at its maximum size."""

@@ -73,13 +73,25 @@ def is_virtual(name: str) -> bool:
     return bool(re.search(r"-\d+[QC]$", name, re.IGNORECASE))
 
 
+def _all_words(gpu: GpuModel) -> set[str]:
+    return {*_words(" ".join((gpu.name, *gpu.products))), f"{gpu.memory_gb}gb", *(["sxm"] if gpu.linked else [])}
+
+
+def _number(name: str) -> list[str]:
+    return re.findall(r"\b[a-z][0-9]+|[0-9]+", name.lower())[:1]
+
+
 def likely_meant(text: str) -> list[str]:
-    """The names of the few models that have all the words of an unknown name, or else of those spelt most like it."""
+    """The names of the few models that have all the words of an unknown name, or else of those spelt most like it.
+
+    A model with another number is another card, and no guess: whoever took it would describe the wrong hardware.
+    """
     from difflib import get_close_matches
 
-    words = set(_words(text))
-    fuller = [gpu.name for gpu in GPUS.values() if words <= set(_words(" ".join((gpu.name, *gpu.products))))]
+    words, number = set(_words(text)), _number(text)
+    fuller = [gpu.name for gpu in GPUS.values() if words <= _all_words(gpu)]
     if 0 < len(fuller) <= _MOST_GUESSES:
         return sorted(fuller)
-    close = get_close_matches(product_key(text)[:100], _by_key(), n=3, cutoff=0.75)
+    keys = [key for key, models in _by_key().items() if _number(models[0].name) == number]
+    close = get_close_matches(product_key(text)[:100], keys, n=3, cutoff=0.75)
     return list(dict.fromkeys(_by_key()[key][0].name for key in close))

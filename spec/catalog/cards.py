@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, PositiveFloat, ValidatorFunctionWrap
 from gpuyard.spec.accelerators.gpu_model import GpuModel
 from gpuyard.spec.accelerators.nvidia import mig
 from gpuyard.spec.accelerators.nvidia.cuda_gpu import FIRST_WITH_BF16, CudaGpu
-from gpuyard.spec.accelerators.products import gpu_named, likely_meant, product_key, without_suffix
+from gpuyard.spec.accelerators.products import gpu_named, is_virtual, likely_meant, product_key, without_suffix
 from gpuyard.spec.accelerators.registry import GPUS
 from gpuyard.spec.base import AnyCase, Model, OneOrMore, refuse
 from gpuyard.spec.deferred import BuiltOnUse
@@ -109,6 +109,10 @@ def _catalog_name(text: str) -> str:
 
 def _refuse_unknown(text: str) -> NoReturn:
     _refuse_other_vendors(text)
+    if is_virtual(name := without_suffix(text)):
+        # A vGPU's profile ends with its memory in GB and a letter for its kind.
+        fix = f"Describe it: `gpu: {{name: {name}, memory: {name.rpartition('-')[2][:-1]}Gi}}`."
+        refuse("gpu-model", f"{text!r} is a virtual GPU, which the catalog lacks.", fix)
     guess = (
         f"Did you mean {' or '.join(near)}?" if (near := likely_meant(text)) else "docs/hardware.md lists the names."
     )

@@ -1,6 +1,7 @@
 """Turns pydantic's validation errors into findings in the stack file's terms."""
 
 import re
+from collections.abc import Collection
 from typing import Any
 
 from pydantic.alias_generators import to_camel
@@ -25,6 +26,37 @@ _KINDS = {
     "ip": ("an IPv4 network", "Write its first address and a prefix length, such as 10.0.0.0/16."),
 }
 _BOUNDS = {"ge": "at least", "gt": "more than", "le": "at most", "lt": "less than"}
+# Keys of Kubernetes, Karpenter, eksctl and Terraform's modules, in camelCase, and what a stack file calls them.
+_KNOWN_AS = {
+    "nvidia.com/gpu": "gpus",
+    "nodeSelector": "selector",
+    "minSize": "min",
+    "minCount": "min",
+    "maxSize": "max",
+    "maxCount": "max",
+    "desiredCapacity": "nodes",
+    "volumeSize": "disk",
+    "diskSize": "disk",
+    "availabilityZones": "zone",
+    "kubeletExtraConfig": "kubelet",
+    "ram": "memory",
+    "vcpus": "cpu",
+}
+# How to write a key whose value has the wrong shape, where other tools take that shape.
+_FORMS = {
+    "capacity": "Write on-demand, spot or a map. For spot and then on demand, write {market: spot, fallback: true}.",
+    "selector": "Write labels and their values, as in {example.com/group: gpu}.",
+    "matchLabels": "Leave out `matchLabels`, and write the labels themselves.",
+    "taints": 'Write it as ["key=value:NoSchedule"].',
+    "budgets": "Write it as [{nodes: 10%}].",
+    "fabric": "Write efa, or a map such as {kind: infiniband}.",
+}
+
+
+def meant_key(typed: str, valid: Collection[str]) -> str | None:
+    """The valid key that an unknown one is a misspelling of, or another tool's name for."""
+    known = _KNOWN_AS.get(to_camel(typed) if "_" in typed else typed)
+    return known if known in valid else nearest(typed, valid)
 
 
 def explain(error: ErrorDetails, keys: Keys) -> Finding:
@@ -63,7 +95,8 @@ def _explain(error: ErrorDetails, keys: Keys) -> tuple[str, str, str]:
     if kind in ("literal_error", "union_tag_invalid"):
         choices = re.findall(r"[\w.+-]+", context.get("expected_tags") or context["expected"].replace(" or ", " "))
         typed = context.get("tag", value)
-        return "value", f"{_shown(typed, keys)} is not one of the choices.", suggest(str(typed), choices)
+        fix = suggest(str(typed), choices) + (" For one that is not listed, write other." if "other" in choices else "")
+        return "value", f"{_shown(typed, keys)} is not one of the choices.", fix
     if bound := next((name for name in _BOUNDS if name in context), None):
         limit = str(context[bound]).removesuffix(".0")
         return "value", f"{shown} is out of range.", f"Write a number that is {_BOUNDS[bound]} {limit}."
@@ -76,6 +109,8 @@ def _explain(error: ErrorDetails, keys: Keys) -> tuple[str, str, str]:
         return "value", f"`{_key(keys)}` has more than {most} {unit}.", f"Shorten it to {most} or fewer."
     if kind.partition("_")[0] in _KINDS and not context.keys() & {"min_length", "max_length"}:
         noun, fix = _KINDS[kind.partition("_")[0]]
+        if keys[:1] == ("pools",) and len(keys) > 2:
+            fix = _FORMS.get(_key(keys), fix)
         if noun == "a map" and isinstance(value, str) and re.match(r"[\w.-]+:(?!//)\S", value):
             fix = "To make it a key with a value, add a space after the colon."
         return "value", f"{shown} is not {noun}, which `{_key(keys)}` needs.", fix
@@ -93,8 +128,8 @@ def _for_unknown_key(location: Keys, keys: Keys) -> str:
     """
     valid, typed = fields_at(location[:-1]), str(location[-1])
     fix, name = suggest(typed, valid) or "Remove it.", to_camel(typed) if "_" in typed else typed
-    if nearest(typed, valid):
-        return fix
+    if meant := meant_key(typed, valid):
+        return fix if meant == nearest(typed, valid) else f"Here it is called `{meant}`."
     if inner := [key for key, field in valid.items() if name in fields_of(alternatives(field.annotation))]:
         return f"`{name}` is a key of {' and of '.join(f'`{key}`' for key in inner)}: check its indentation. {fix}"
     for depth in reversed(range(len(keys) - 1)):

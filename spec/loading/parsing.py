@@ -11,11 +11,10 @@ from pydantic_core import ErrorDetails
 
 from gpuyard.spec.cluster import ClusterSpec
 from gpuyard.spec.findings import Finding
-from gpuyard.spec.findings.spelling import nearest
 from gpuyard.spec.loading.document import DEEPEST
 from gpuyard.spec.loading.empty_keys import empty_key, lacks_space, missing_space, split_at_colon
 from gpuyard.spec.loading.layout import fields_at, places
-from gpuyard.spec.loading.messages import explain
+from gpuyard.spec.loading.messages import explain, meant_key
 from gpuyard.spec.loading.paths import Keys, dotted, within
 from gpuyard.spec.loading.scalars import as_text, read_plain
 from gpuyard.spec.loading.stack_file import StackFile, misread
@@ -27,6 +26,8 @@ _PLACEHOLDERS: dict[Keys, str] = {
     ("existing", "context"): "any",
     ("existing", "distribution"): "k3s",
 }
+# Keys that are required only without another. If that one is dropped, its finding is enough.
+_STAND_INS = {"nodes": "limits"}
 
 
 @dataclass
@@ -66,12 +67,13 @@ def parse(raw: Any, file: StackFile | None = None) -> Parsed:
                 return parsed
             if keys in repaired:
                 continue
-            if not any(within(dotted(keys), path) or within(path, dotted(keys)) for path in reported):
+            if not _follows(keys, error, reported):
                 parsed.findings.append(explain(error, keys))
             if error["type"] == "extra_forbidden" and isinstance(_at(data, keys[:-1]), dict) and keys:
                 repaired += _respell(data, keys, error)
             elif keys in _PLACEHOLDERS and isinstance(section := _at(data, keys[:-1]), dict):
-                section[keys[-1]] = _PLACEHOLDERS[keys]
+                on_eks = keys[-1] == "distribution" and "eks" in section
+                section[keys[-1]] = "eks" if on_eks else _PLACEHOLDERS[keys]
                 repaired.append(keys)
             else:
                 dropped.append(_whole_value(keys[:-1] if error["type"] == "missing" else keys))
@@ -83,6 +85,14 @@ def parse(raw: Any, file: StackFile | None = None) -> Parsed:
         parsed.dropped += dropped
         reported += map(dotted, dropped + repaired)
     return parsed
+
+
+def _follows(keys: Keys, error: ErrorDetails, reported: list[str]) -> bool:
+    """Whether an error only follows from one of those that have been reported."""
+    paths = [dotted(keys)]
+    if error["type"] == "missing" and keys[-1] in _STAND_INS:
+        paths.append(dotted((*keys[:-1], _STAND_INS[str(keys[-1])])))
+    return any(within(path, other) or within(other, path) for path in paths for other in reported)
 
 
 def _check_empty_keys(data: Any, file: StackFile | None, parsed: Parsed) -> list[str]:
@@ -150,7 +160,7 @@ def _as_text(data: Any, keys: Keys, error: ErrorDetails) -> bool:
 def _respell(data: Any, keys: Keys, error: ErrorDetails) -> list[Keys]:
     """Renames an unknown key to the one that was probably meant, whose absence would cause findings of its own."""
     section = _at(data, keys[:-1])
-    value, meant = section.pop(keys[-1], None), nearest(str(keys[-1]), fields_at(error["loc"][:-1]))
+    value, meant = section.pop(keys[-1], None), meant_key(str(keys[-1]), fields_at(error["loc"][:-1]))
     if not meant or section.get(meant) is not None or section.get(to_snake(meant)) is not None:
         return []
     section[meant] = value

@@ -106,3 +106,9 @@ def test_a_replaced_claim_names_no_field_that_stays_the_same(edits, cause):
     replaced = document(cluster("dev", small | edits), cluster("dev", small))["changes"]["replaced"]
     fields = {each["name"]: each["fields"] for each in replaced if each["type"].endswith(":PersistentVolumeClaim")}
     assert fields["dev-team-research.datasets"] == [cause]
+
+
+def test_a_pool_of_several_sizes_shows_only_nodes_that_it_can_have(tmp_path):
+    types = ["g5.xlarge", "g6e.xlarge", "g6e.12xlarge"]
+    edits = {"pools.mixed": {"provisioner": "karpenter", "instanceType": types, "limits": {"gpus": 8}}}
+    assert "1 x A10G, 1 or 4 x L40S" in plan(stack_file(tmp_path, "dev", edits), "--format", "markdown").stdout

@@ -131,5 +131,5 @@ def health_probes_run_on_the_gpus(cluster: Cluster) -> Problems:
 def _beyond_the_stock_image(cluster: Cluster) -> Iterator[tuple[Pool, str]]:
     """The pools whose probes run a stock image that does not support their GPU, each with that GPU's name."""
     for pool in () if cluster.spec.validation.image else nvidia_pools(cluster):
-        if pool.gpu and images.PROBE_BUILD.why_not(pool.gpu):
-            yield pool, pool.gpu.name
+        if gpu := next((each for each in pool.gpu_models if images.PROBE_BUILD.why_not(each)), None):
+            yield pool, gpu.name

@@ -44,6 +44,8 @@ _GKE = {
 }
 
 _ROWS = (
+    card("M40", "Tesla M40", 5.2, 12, 288),
+    card("M40-24GB", "Tesla M40 24GB", 5.2, 24, 288),
     card("P4", "Tesla P4", 6.1, 8, 192),
     card("P40", "Tesla P40", 6.1, 24, 347),
     card("P100-PCIe-12GB", "Tesla P100-PCIE-12GB", 6.0, 12, 549),
