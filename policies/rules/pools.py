@@ -71,11 +71,13 @@ def types_are_alike(pool: Pool) -> Problems:
     types = pool.instance_types
     kind = (lambda each: f"{bool(each.gpu)} {each.architecture}") if pool.karpenter else _hardware_of
     if unlike := next((each for each in types if kind(each) != kind(types[0])), None):
+        may_differ = pool.created and not pool.karpenter and unlike.architecture == types[0].architecture
         yield Problem(
             "instanceType",
             f"{types[0].name} has {_hardware_of(types[0])}, but {unlike.name} has {_hardware_of(unlike)}. "
             "Quota, images and validation count on a pool's nodes being alike.",
-            f"Give {unlike.name} a pool of its own. With `provisioner: karpenter`, GPU counts and models may differ.",
+            f"Give {unlike.name} a pool of its own."
+            + (" With `provisioner: karpenter`, GPU counts and models may differ." if may_differ else ""),
         )
     for name, count in Counter(each.name for each in types).items():
         if count > 1:

@@ -25,6 +25,8 @@ from gpuyard.spec.size import Size
 
 _NAME = r"[a-z][a-z0-9-]{1,29}\.[a-z0-9-]{1,30}"
 _GPU_FAMILY = re.compile(r"(g|gr|p)[0-9]")
+# Azure's and Google's machine types, such as Standard_NC24ads_A100_v4 and a2-highgpu-1g.
+_OTHER_CLOUDS = re.compile(r"standard_|[a-z][0-9][a-z]?-(standard|high|ultra|mega|edge|custom)[^.]*$")
 _TOO_OLD = {"g2": "GRID K520", "g3": "Tesla M60", "g3s": "Tesla M60", "p2": "Tesla K80"}
 _DESCRIBE = "For a type that the catalog lacks, write `{name: TYPE, cpu: 96, memory: 768Gi, gpu: MODEL, gpus: 8}`."
 # The figures of a type that is described without them. Most types of two vCPUs or more have at least these addresses.
@@ -99,6 +101,9 @@ def _name_or_description(value: Any, _: ValidatorFunctionWrapHandler) -> "str | 
     if gpu := _TOO_OLD.get(name.partition(".")[0]):
         message = f"{name} has the {gpu}, which is too old for the drivers and images that gpuyard uses."
         refuse("instance-type", message, "Choose a later type, such as g4dn.xlarge or g6.xlarge.")
+    if _OTHER_CLOUDS.match(name):
+        fix = "Describe the nodes with `hardware: {gpu, gpus, cpu, memory}` in its place."
+        refuse("instance-type", f"{value!r} is not one of EC2's types, which are all that `instanceType` takes.", fix)
     if name not in instance_type_names():
         fix = f"{suggest(name, instance_type_names())} {_DESCRIBE}"
         refuse("instance-type", f"{value!r} is not a known instance type.", fix)

@@ -96,3 +96,25 @@ def test_a_misspelt_distribution_does_not_refuse_what_needs_eks():
     existing = {"context": "ml", "distribution": "eks.", "eks": eks}
     (only,) = errors({"name": "ml", "existing": existing, "pools": {"p": {"instanceType": "g6.xlarge", "nodes": 1}}})
     assert only.path == "existing.distribution"
+
+
+@pytest.mark.parametrize("machine", ["Standard_NC24ads_A100_v4", "a2-highgpu-1g", "g2-standard-4"])
+def test_another_clouds_machine_type_is_pointed_to_hardware(machine):
+    pool = {"selector": {"group": "gpu"}, "nodes": 2, "instanceType": machine}
+    (only,) = errors({"name": "ml", "existing": {"context": "ml", "distribution": "gke"}, "pools": {"p": pool}})
+    assert "`hardware: {" in only.fix
+
+
+@pytest.mark.parametrize(("other", "advised"), [("g5.12xlarge", True), ("g5g.xlarge", False)])
+def test_karpenter_is_advised_only_for_types_that_it_can_mix(other, advised):
+    pool = {"provisioner": "managed", "instanceType": ["g5.xlarge", other], "nodes": 1}
+    assert ("karpenter" in pool_findings(pool, "error")["instanceType"].fix) == advised
+
+
+@pytest.mark.parametrize(("installed", "warns"), [("device-plugin", True), ("cert-manager", False)])
+def test_k3s_with_its_own_device_plugin_is_told_of_the_default_runtime(installed, warns):
+    existing = {"context": "home", "distribution": "k3s", "installed": installed}
+    findings = review(
+        {"name": "home", "existing": existing, "pools": {"p": {"nodes": ["a"], "hardware": HARDWARE}}}, None
+    )
+    assert any("default-runtime: nvidia" in each.fix for each in findings.findings) == warns

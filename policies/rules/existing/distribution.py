@@ -60,6 +60,13 @@ def own_plugin_serves_the_pools(cluster: Cluster) -> Problems:
         for each in (*pool.taints, *pool.health_taints)
         if pool.accelerator and each.key != pool.accelerator.taint.key and each.effect != "PreferNoSchedule"
     }
+    if existing.distribution == "k3s":
+        message = (
+            "gpuyard's pods name no RuntimeClass, and k3s does not make `nvidia` the default "
+            "runtime by itself. Unless your plugin uses CDI, jobs would start without their GPUs."
+        )
+        fix = "Give each GPU node the option `default-runtime: nvidia`, then waive this rule."
+        yield Problem("existing.distribution", message, fix)
     if taints:
         message = f"Your device plugin must tolerate {', '.join(sorted(taints))}, or a new node offers no GPU."
         yield Problem("existing.installed", message, "Add the tolerations, then waive this rule.")
