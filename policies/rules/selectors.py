@@ -3,13 +3,14 @@
 from itertools import permutations
 
 from gpuyard.policies.registry import Problem, Problems, cluster_rule, pool_rule
+from gpuyard.spec.accelerators.nvidia.names import PRODUCT_LABEL
 from gpuyard.spec.catalog import gpu_named
 from gpuyard.spec.resolved import Cluster, Pool
 from gpuyard.spec.storage import LocalSpec
 
 # The most `nodeLabels` that a ResourceFlavor of Kueue may have.
 _MOST_LABELS = 8
-_CARD_LABELS = ("nvidia.com/gpu.product", "cloud.google.com/gke-accelerator", "k8s.amazonaws.com/accelerator")
+_CARD_LABELS = (PRODUCT_LABEL, "cloud.google.com/gke-accelerator", "k8s.amazonaws.com/accelerator")
 _TYPE_LABELS = ("node.kubernetes.io/instance-type", "beta.kubernetes.io/instance-type")
 
 

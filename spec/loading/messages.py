@@ -7,6 +7,7 @@ from typing import Any
 from pydantic.alias_generators import to_camel
 from pydantic_core import ErrorDetails
 
+from gpuyard.spec.accelerators.registry import DEFAULT
 from gpuyard.spec.findings import Finding, suggest
 from gpuyard.spec.findings.spelling import nearest
 from gpuyard.spec.loading.layout import alternatives, fields_at, fields_of
@@ -28,7 +29,7 @@ _KINDS = {
 _BOUNDS = {"ge": "at least", "gt": "more than", "le": "at most", "lt": "less than"}
 # Keys of Kubernetes, Karpenter, eksctl and Terraform's modules, in camelCase, and what a stack file calls them.
 _KNOWN_AS = {
-    "nvidia.com/gpu": "gpus",
+    DEFAULT.resource: "gpus",
     "nodeSelector": "selector",
     "minSize": "min",
     "minCount": "min",

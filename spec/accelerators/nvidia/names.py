@@ -8,6 +8,7 @@ if TYPE_CHECKING:
 KEY = "nvidia"
 WHOLE_GPU = "nvidia.com/gpu"
 
+PRODUCT_LABEL = "nvidia.com/gpu.product"
 MIG_LAYOUT_LABEL = "nvidia.com/mig.config"
 MIG_STATE_LABEL = "nvidia.com/mig.config.state"
 PLUGIN_CONFIG_LABEL = "nvidia.com/device-plugin.config"
