@@ -46,6 +46,7 @@ SLOWEST_FIRST = (
     "validation/test_stage.py",
     "cli/test_rehearse_robustness.py",
     "stacks/test_onprem_lifecycle.py",
+    "stacks/test_adoption.py",
     "cli/test_rehearse_charts.py",
     "spec/test_architectures.py",
     "sandbox/charts/test_check.py",

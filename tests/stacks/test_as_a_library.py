@@ -4,7 +4,7 @@ import pulumi
 import pulumi_aws as aws
 import pytest
 
-from gpuyard.components.cluster.volume_guard import GUARDS
+from gpuyard.operations.plan.changes import BOOKKEEPING
 from gpuyard.stacks import AiCluster
 from gpuyard.stacks.late_values import STAND_INS
 from support.rendering import rendered, rendered_program
@@ -126,7 +126,7 @@ def test_a_new_team_costs_13_resources_and_2_for_each_pool_and_store_and_changes
     assert 2 * 3 < len(after.keys() - before.keys()) <= 13 + 2 * 3
     changed = [after[urn] for urn in before if after[urn]["inputs"] != before[urn]["inputs"]]
     readers = "lab-service-gpuyard-agent.gpuyard-agent.status-readers"
-    assert {each["name"] for each in changed if each["type"] not in GUARDS} == {"lab-validation.platform", readers}
+    assert {each["name"] for each in changed if each["type"] not in BOOKKEEPING} == {"lab-validation.platform", readers}
 
 
 def test_the_outputs_that_other_stacks_read_keep_their_keys():

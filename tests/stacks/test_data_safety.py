@@ -18,7 +18,7 @@ pytestmark = pytest.mark.full
 
 # The two paths on which the engine does not ask `protect`, and one on which it asks late. True adds `protect: false`.
 REFUSED = {"storage.home.mountTargets": False, "storage.datasets.size shrunk": True, "storage.models renamed": False}
-SEED, STEPS = 5, 2
+SEED, STEPS = 6, 2
 # The provider would pretend to change this, so the cluster has it under `replace_on_changes`.
 FORCED_BY_US = {("aws:eks/cluster:Cluster", "encryptionConfig")}
 
