@@ -43,8 +43,8 @@ class AdoptionGuard:
 
     def watching(self, opts: pulumi.ResourceOptions | None) -> pulumi.ResourceOptions:
         """`opts` with the transformation that collects the objects."""
-        transformations = [self._note] if self._cluster.spec.existing else []
-        return pulumi.ResourceOptions.merge(opts, pulumi.ResourceOptions(transformations=transformations))
+        watched = pulumi.ResourceOptions(transformations=[self._note]) if self._cluster.spec.existing else None
+        return pulumi.ResourceOptions.merge(opts, watched)
 
     @contextmanager
     def collecting(self, name: str, parent: pulumi.Resource) -> Iterator[None]:

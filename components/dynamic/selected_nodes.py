@@ -38,7 +38,7 @@ class SelectedNodesProvider(Provider[SelectedNodesInputs]):
     def on_check(self, old: SelectedNodesInputs | None, new: SelectedNodesInputs) -> CheckResult:
         settings = Membership.from_json(new["membership"])
         earlier = Membership.from_json(old["membership"]) if old else _NO_POOLS
-        problems = try_query(new, lambda api: list(refusals(settings, earlier, api.items(NODES))), [])
+        problems: list[str] = try_query(new, lambda api: list(refusals(settings, earlier, api.items(NODES))), [])
         return checked(new, *problems, key="membership")
 
     def has_changes(self, old: SelectedNodesInputs, new: SelectedNodesInputs) -> bool | None:

@@ -95,7 +95,7 @@ def _stem(group: Group) -> str:
 def _hardware(name: str, group: Group, snapshot: Snapshot, notes: Notes) -> Json:
     cpu, gib = usable_size(group, snapshot)
     cpus, memory = group.capacity("cpu"), group.capacity("memory") // GIB
-    if (cpu, gib) != (cpus, memory):
+    if cpu != cpus or gib != memory:
         text = f"Lowered from {cpus} CPUs and {memory}Gi, so that a job of a whole node fits beside the system's pods."
         notes.comment(("pools", name, "hardware"), text)
     gpus = {"gpu": group.gpus.card, "gpus": group.gpus.cards} if group.gpus else {}

@@ -29,7 +29,7 @@ def answers(written: Json, drafts: Mapping[str, Draft], cluster: Cluster, snapsh
         notes.comment(("validation",), f"{risk} gpuyard does not change yours, so it does not test that.")
         notes.gap("installed", [DEVICE_PLUGIN], risk, "Set it up as docs/distributions.md says, and remove `skip`.")
     warned = {each.rule for each in review(written | sections, None).findings}
-    waivers = {}
+    waivers: dict[str, str] = {}
     if (rules := warned & set(TOLERATION_RULES)) and _daemons_tolerate(drafts, cluster, snapshot):
         waivers |= dict.fromkeys(rules, "At adoption, the nodes had these taints, and the GPUs' pods tolerated them.")
     if _NO_METRICS in warned:

@@ -95,7 +95,7 @@ def describe(snapshot: Snapshot, name: str) -> Adoption:
         "teams": teams,
         "security": security_section(work, cluster.spec.trusted_registries, notes),
     }
-    written = {"name": name, "existing": existing} | {key: value for key, value in sections.items() if value}
+    written: Json = {"name": name, "existing": existing} | {key: value for key, value in sections.items() if value}
     written["monitoring"] = base["monitoring"]
     written |= answers(written, drafts, cluster, snapshot, notes)
     text = stack_text(written, notes)
@@ -126,7 +126,8 @@ def _without_refused(base: Json, drafts: dict[str, Draft], namespaces: dict[str,
             section, name = [*finding.path.split("."), ""][:2]
             if section == "pools" and name in drafts:
                 notes.gap("nodes", drafts.pop(name).group.names, f"In no pool. {finding.message}", finding.fix)
-            elif section == "teams" and namespaces.pop(name, None):
+            elif section == "teams" and name in namespaces:
+                del namespaces[name]
                 message = "A team has its namespace's name, which may not be reserved or longer than 30 characters."
                 notes.gap("teams", [name], message, "They stay as they are, outside gpuyard's quota and rules.")
         if len(drafts) + len(namespaces) == before:

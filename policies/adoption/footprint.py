@@ -35,7 +35,7 @@ class PoolFootprint(BaseModel):
     def has(self, node: Json) -> bool:
         """Whether a node is, or would become, one of the pool's."""
         if self.selector:
-            return self.selector.items() <= node["metadata"].get("labels", {}).items()
+            return bool(self.selector.items() <= node["metadata"].get("labels", {}).items())
         return node["metadata"]["name"] in self.nodes
 
 

@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from gpuyard.spec.catalog import GpuModel, InstanceType
 from gpuyard.spec.pool import PoolSpec
 from gpuyard.spec.quantity import MIB
 
 
-class NodeSize(NamedTuple):
+@dataclass(frozen=True)
+class NodeSize:
     """One instance type of a pool, with the CPU and memory that it has left for teams' pods."""
 
     instance: InstanceType

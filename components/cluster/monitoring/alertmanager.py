@@ -29,7 +29,10 @@ def secrets(spec: MonitoringSpec) -> dict[str, SecretStr]:
     return {
         f"{name}.{channel}": secret
         for name, receiver in sorted(spec.receivers.items())
-        for channel, secret in (*receiver.channels.items(), ("email", receiver.email and receiver.email.password))
+        for channel, secret in (
+            *receiver.channels.items(),
+            ("email", receiver.email.password if receiver.email else None),
+        )
         if secret is not None
     }
 

@@ -32,7 +32,10 @@ if TYPE_CHECKING:
     from gpuyard.spec.sites.eks.karpenter import DisruptionSpec, PoolLimitsSpec, SizeSpec
     from gpuyard.spec.sites.eks.kubelet import KubeletSpec
 
-    _Sizes, _Limits, _Disruption, _Kubelet = dict[str, SizeSpec], PoolLimitsSpec, DisruptionSpec, KubeletSpec
+    _Sizes = dict[str, SizeSpec]
+    _Limits = PoolLimitsSpec
+    _Disruption = DisruptionSpec
+    _Kubelet = KubeletSpec
 else:
     _KARPENTER = "gpuyard.spec.sites.eks.karpenter"
     _Sizes = imported_on_use(lambda: dict[InstanceTypeName, import_module(_KARPENTER).SizeSpec])

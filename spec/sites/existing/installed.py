@@ -45,9 +45,9 @@ def _as_map(value: Any) -> Any:
 
 
 def _annotation() -> Any:
-    name = Literal[_names()]  # type: ignore[valid-type]
-    by_name = dict[name, InstalledSpec | bool | None]
-    shapes = name | by_name | list[name | by_name]  # type: ignore[operator]
+    name: Any = Literal[_names()]
+    by_name: Any = dict[name, InstalledSpec | bool | None]
+    shapes = name | by_name | list[name | by_name]
     return Annotated[dict[str, InstalledSpec], BeforeValidator(_as_map, json_schema_input_type=shapes)]
 
 

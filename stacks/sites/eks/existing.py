@@ -22,7 +22,7 @@ from gpuyard.spec.resolved import Cluster, Pool
 from gpuyard.spec.sites.eks.access import principals
 from gpuyard.spec.sites.eks.egress import proxy_environment
 from gpuyard.spec.sites.eks.existing.settings import ExistingEksSpec
-from gpuyard.spec.storage import LocalSpec
+from gpuyard.spec.storage import LocalSpec, StorageSpec
 from gpuyard.stacks.sites.eks.control_plane import require_one_identity
 from gpuyard.stacks.sites.eks.nodes import build_pools
 from gpuyard.stacks.sites.eks.storage import build_storage, csi_drivers
@@ -44,7 +44,9 @@ class ExistingEksSite(ExistingSite):
             return replace(site, addons=install_stage("site", site.platform, {}, site.options(parent), site.labelled))
         require_one_identity()
         # Local storage here is on the NVMe disks of new nodes, and not in folders of named ones.
-        others = {store: spec for store, spec in cluster.storage.items() if not isinstance(spec, LocalSpec)}
+        others: dict[str, StorageSpec] = {
+            store: spec for store, spec in cluster.storage.items() if not isinstance(spec, LocalSpec)
+        }
         site = super().build(name, replace(cluster, storage=others), parent)
         found, target = _target(name, cluster, eks, pulumi.ResourceOptions(parent=parent))
         platform = replace(site.platform, cluster=cluster, cloud=AwsCloud(target))
