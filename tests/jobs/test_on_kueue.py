@@ -59,8 +59,9 @@ def test_each_kind_of_device_is_counted_in_its_own_unit(alpha):
         return {(r["pool"], r["unit"]): (r["total"], r["free"], r["used"]) for r in alpha.json("status")["pools"]}
 
     eventually(lambda: expected.items() <= counts().items())
-    total, free, used = counts()["cpu", "vCPU"]
-    assert (total - free, used) == (3, 3)
+    # A job counts as used once it is admitted, and comes off what is free only once its pod has a node.
+    total = counts()["cpu", "vCPU"][0]
+    eventually(lambda: counts()["cpu", "vCPU"] == (total, total - 3, 3))
     assert {name: row["devices"] for name, row in alpha.jobs().items()} == {
         "mixed": 1,
         "sliced": 1,
