@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, NoReturn
+from typing import Any
 
 import pulumi
 from pulumi_kubernetes.meta.v1 import ObjectMetaArgs
 
-from gpuyard.components.base import KubeAccess
+from gpuyard.components.base import KubeAccess, failed_output
 from gpuyard.components.cluster.kueue import TEAM_NAMESPACES
 from gpuyard.components.cluster.queues import KUEUE_API
 from gpuyard.components.cluster.tenancy.namespace import namespace, resource_quota
@@ -65,7 +65,7 @@ class AdoptionGuard:
             yield
         except Exception as error:
             # Pulumi would otherwise wait for the gate's inputs for ever.
-            resolve(pulumi.Output.from_input(None).apply(_raising(error)))
+            resolve(failed_output(error))
             raise
         finally:
             self._first = None
@@ -173,10 +173,3 @@ def _instead_of(addon: Addon) -> str:
     if addon.adoptable:
         return f"Add {addon.key} to `existing.installed`, and gpuyard uses yours."
     return "Switch it off in the stack file, or uninstall yours."
-
-
-def _raising(error: Exception) -> Callable[[object], NoReturn]:
-    def again(_: object) -> NoReturn:
-        raise error
-
-    return again

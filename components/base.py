@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 import pulumi
 
@@ -39,3 +39,12 @@ class KubeAccess:
 def digest(content: Sequence[Any] | dict[str, Any]) -> str:
     """A short hash of `content`, for the name of an object that must be replaced whenever `content` changes."""
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:8]
+
+
+def failed_output(error: Exception) -> pulumi.Output[Any]:
+    """An Output that raises `error`, and so fails every resource that waits for it."""
+
+    def again(_: object) -> NoReturn:
+        raise error
+
+    return pulumi.Output.from_input(None).apply(again)

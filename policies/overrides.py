@@ -5,7 +5,7 @@ from typing import Any
 
 from gpuyard.policies.registry import Problem, Problems
 from gpuyard.spec.resolved import Cluster, Pool
-from gpuyard.spec.taints import Taint
+from gpuyard.spec.taints import tolerates
 
 UNSET: Any = object()
 """Stands for a value that the stack file does not override."""
@@ -44,7 +44,7 @@ def dropped_tolerations(cluster: Cluster, path: str, pools: Iterable[Pool]) -> P
         return
     declared = (taint for pool in pools for taint in (*pool.taints, *pool.health_taints))
     taints = {taint for taint in declared if taint.effect != "PreferNoSchedule"}
-    if left := sorted(str(taint) for taint in taints if not any(_tolerates(each, taint) for each in maps_in(value))):
+    if left := sorted(str(taint) for taint in taints if not any(tolerates(each, taint) for each in maps_in(value))):
         message = f"This list replaces gpuyard's, and would keep the pods off nodes with {', '.join(left)}."
         yield override_problem(path, message, "Add a toleration for each, or remove the override.")
 
@@ -52,10 +52,3 @@ def dropped_tolerations(cluster: Cluster, path: str, pools: Iterable[Pool]) -> P
 def maps_in(value: Any) -> list[dict[str, Any]]:
     """The maps in a list. An override may hold anything, so all else is ignored."""
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
-
-
-def _tolerates(toleration: dict[str, Any], taint: Taint) -> bool:
-    exists = toleration.get("operator") == "Exists"
-    key = toleration.get("key") == taint.key or (exists and not toleration.get("key"))
-    value = exists or (toleration.get("value") or "") == taint.value
-    return key and value and (toleration.get("effect") or taint.effect) == taint.effect

@@ -61,3 +61,11 @@ def tolerations(taints: Iterable[Taint]) -> list[dict[str, str]]:
     """The tolerations that a pod needs for `taints`, sorted so that the taints' order does not matter."""
     pairs = sorted({(taint.key, taint.effect) for taint in taints})
     return [{"key": key, "operator": "Exists", "effect": effect} for key, effect in pairs]
+
+
+def tolerates(toleration: dict[str, Any], taint: Taint) -> bool:
+    """Whether a toleration matches a taint."""
+    exists = toleration.get("operator") == "Exists"
+    key = toleration.get("key") == taint.key or (exists and not toleration.get("key"))
+    value = exists or (toleration.get("value") or "") == taint.value
+    return key and value and (toleration.get("effect") or taint.effect) == taint.effect

@@ -7,12 +7,12 @@ TeamGate in the same way.
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, NoReturn
+from typing import Any
 
 import pulumi
 from pulumi.output import UNKNOWN
 
-from gpuyard.components.base import KubeAccess
+from gpuyard.components.base import KubeAccess, failed_output
 from gpuyard.components.cluster.local_volumes import LocalVolumes
 from gpuyard.components.cluster.volumes import STORE_LABEL
 from gpuyard.components.dynamic.claim_repair import ClaimRepair
@@ -48,11 +48,7 @@ class _Placeholder:
 
     def fail(self, error: Exception) -> None:
         """Fails every resource that depends on the placeholder."""
-
-        def again(_: object) -> NoReturn:
-            raise error
-
-        self._resolve(pulumi.Output.from_input(None).apply(again))
+        self._resolve(failed_output(error))
 
     def before(self, args: Declared, changed: dict[str, Any] | None = None, **options: Any) -> Transformed:
         """The resource of `args`, made to depend on the placeholder, with `changed` inputs and more `options`."""

@@ -15,8 +15,8 @@ from gpuyard.components.dynamic.provider import KubeInputs, Outputs, Provider
 from gpuyard.kube.client import Json, KubeClient
 from gpuyard.kube.conditions import is_true
 from gpuyard.policies.adoption.live import listed
+from gpuyard.policies.adoption.objects import made_for_a_team
 from gpuyard.policies.adoption.taints import is_live
-from gpuyard.spec.names import TEAM_LABEL
 from gpuyard.spec.team import ORIGINAL
 
 _PARTS = ("labels", "annotations")
@@ -54,7 +54,7 @@ class AdoptedNamespaceProvider(Provider[AdoptedNamespaceInputs]):
     def on_update(self, old: AdoptedNamespaceInputs | None, new: AdoptedNamespaceInputs) -> Outputs:
         api, path = connect(new), _path(new["namespace"])
         metadata = api.request("GET", path)["metadata"]
-        if TEAM_LABEL in metadata.get("labels", {}) and ORIGINAL not in metadata.get("annotations", {}):
+        if made_for_a_team(metadata):
             raise ValueError(
                 f"gpuyard created the namespace {new['namespace']}, so it cannot adopt it. Remove `adopt`."
             )

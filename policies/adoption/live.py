@@ -36,6 +36,11 @@ class LiveCluster:
     def namespaces(self) -> dict[str, Json]:
         return {each["metadata"]["name"]: each for each in self.api.items("/api/v1/namespaces")}
 
+    def own_namespaces(self, footprint: Footprint) -> set[str]:
+        """The namespaces that the stack declares, and has created already."""
+        declared = (each.name for each in footprint.objects if each.kind == "Namespace")
+        return {name for name in declared if name in self.namespaces and self.is_own(self.namespaces[name])}
+
     @cached_property
     def pods(self) -> list[Json]:
         """The pods that run or wait to."""

@@ -37,8 +37,7 @@ def _missing_taints(pool: PoolFootprint, node: Json) -> list[Taint]:
 
 def _affected_pods(footprint: Footprint, live: LiveCluster, pool: PoolFootprint, taint: Taint) -> Iterator[Json]:
     """All pods but the platform's and the queued ones, whose successors get the toleration. No running pod gets it."""
-    declared = (each.name for each in footprint.objects if each.kind == "Namespace")
-    own = {name for name in declared if name in live.namespaces and live.is_own(live.namespaces[name])}
+    own = live.own_namespaces(footprint)
     queues = {queue.name for each in footprint.pools for queue in each.queues}
     for pod in live.pods:
         where, labels = pod["metadata"]["namespace"], pod["metadata"].get("labels", {})

@@ -23,11 +23,16 @@ _FIXES = {
 }
 
 
+def made_for_a_team(metadata: Json) -> bool:
+    """Whether a namespace's metadata shows that gpuyard created it for a team, and did not adopt it."""
+    return TEAM_LABEL in metadata.get("labels", {}) and ORIGINAL not in metadata.get("annotations", {})
+
+
 def team_namespaces(footprint: Footprint, live: LiveCluster) -> Iterator[Finding]:
     """The teams whose `adopt` does not agree with who made their namespace."""
     for team, adopted in footprint.teams.items():
         metadata = live.namespaces.get(team, {}).get("metadata", {})
-        made_here = TEAM_LABEL in metadata.get("labels", {}) and ORIGINAL not in metadata.get("annotations", {})
+        made_here = made_for_a_team(metadata)
         if adopted and not metadata:
             problem = f"The cluster has no namespace {team} to adopt."
             fix = f"Remove `adopt`, and gpuyard creates it. {suggest(team, live.namespaces)}"
@@ -73,8 +78,7 @@ def existing_objects(footprint: Footprint, live: LiveCluster) -> Iterator[Findin
 def _in_own_namespaces(footprint: Footprint, live: LiveCluster) -> Iterator[Declared]:
     """What the stack has in the namespaces that it made. A controller may have become the only manager of some."""
     if not live.is_new:
-        declared = (each.name for each in footprint.objects if each.kind == "Namespace")
-        own = {name for name in declared if name in live.namespaces and live.is_own(live.namespaces[name])}
+        own = live.own_namespaces(footprint)
         yield from (each for each in footprint.objects if each.namespace in own)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from gpuyard.kube.client import Json
-from gpuyard.spec.taints import Taint
+from gpuyard.spec.taints import Taint, tolerates
 
 
 def shut_out(pods: Iterable[Json], taints: Iterable[Taint]) -> list[Json]:
@@ -22,13 +22,6 @@ def _shuts_out(taint: Taint, pod: Json) -> bool:
     # The kubelet starts a static pod itself, whatever the node's taints.
     if "kubernetes.io/config.mirror" in pod["metadata"].get("annotations", {}):
         return False
-    return not any(_tolerates(each, taint) for each in pod["spec"].get("tolerations", ()))
-
-
-def _tolerates(toleration: Json, taint: Taint) -> bool:
-    return (
-        toleration.get("effect", "") in ("", taint.effect)
-        and toleration.get("key", "") in ("", taint.key)
-        and (toleration.get("operator") == "Exists" or toleration.get("value", "") == taint.value)
-        and not (taint.effect == "NoExecute" and "tolerationSeconds" in toleration)
-    )
+    matching = (each for each in pod["spec"].get("tolerations", ()) if tolerates(each, taint))
+    # With tolerationSeconds, the eviction is only put off.
+    return all(taint.effect == "NoExecute" and "tolerationSeconds" in each for each in matching)
